@@ -1,0 +1,49 @@
+// `node scripts/test.mjs <unit|e2e|soak>... [jest options]` installs what those suites need and runs them.
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { ensureNodeModules, ensureToolchain, INSTALL_HINT, isCi, root, run } from "./setup.mjs";
+
+// Scenarios mostly wait for Terraform, so more of them run at once than there may be cores.
+const scenarios = [`--maxWorkers=${process.env.SANDBOX_WORKERS ?? 4}`];
+const SUITES = {
+  unit: ["--testPathIgnorePatterns", ...["e2e", "soak", "bench"].map((folder) => `<rootDir>/test/${folder}/`)],
+  e2e: ["--roots", "test/e2e", ...scenarios],
+  soak: ["--roots", "test/soak", ...scenarios],
+};
+
+const args = process.argv.slice(2);
+const firstOption = args.findIndex((argument) => !Object.hasOwn(SUITES, argument));
+const suites = firstOption < 0 ? args : args.slice(0, firstOption);
+const options = args.slice(suites.length);
+const total = { passed: 0, failed: 0, skipped: 0 };
+
+function jest(suite) {
+  const folder = mkdtempSync(join(tmpdir(), "jest-report-"));
+  const file = join(folder, "report.json");
+  const program = join(root, "node_modules/jest/bin/jest.js");
+  const report = ["--json", `--outputFile=${file}`, "--passWithNoTests"];
+  const status = run(process.execPath, [program, ...options, ...report, ...SUITES[suite]]);
+  const result = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
+  rmSync(folder, { recursive: true });
+  total.passed += result.numPassedTests ?? 0;
+  total.skipped += (result.numPendingTests ?? 0) + (result.numTodoTests ?? 0);
+  // A file that does not load, or a failed hook, has no failed test to count.
+  total.failed += (result.numFailedTests ?? 0) + (result.numRuntimeErrorTestSuites ?? 0) || (status === 0 ? 0 : 1);
+}
+
+function skip(suite) {
+  const files = readdirSync(join(root, "test", suite), { recursive: true }).filter((file) => file.endsWith(".test.ts"));
+  console.error(`\n${isCi ? "Could not run" : "Skipped"} these suites, which need the sandbox toolchain:`);
+  for (const file of files) console.error(`  test/${suite}/${file}`);
+  console.error(`${INSTALL_HINT}\n`);
+  total[isCi ? "failed" : "skipped"] += files.length;
+}
+
+ensureNodeModules();
+for (const suite of suites) {
+  if (suite === "unit" || (await ensureToolchain())) jest(suite);
+  else skip(suite);
+}
+console.log(`${total.passed} passed, ${total.failed} failed, ${total.skipped} skipped`);
+process.exitCode = total.failed > 0 ? 1 : 0;

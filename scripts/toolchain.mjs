@@ -1,0 +1,110 @@
+// Installs the sandbox's programs from conda-forge, once for each package list, in the user's cache folder.
+// As a command, `node scripts/toolchain.mjs [main|terraform-1.5.7]` prints the environment's folder.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+
+const ENVIRONMENTS = {
+  main: [
+    "terraform=1.15.5",
+    "opentofu=1.11",
+    "kubernetes-server=1.34",
+    "kubernetes-client=1.34",
+    "kubernetes-helm",
+    "etcd",
+    "moto=5.1",
+    "flask",
+    "terraform-provider-aws=6.25.0",
+    "terraform-provider-azurerm=4.59.0",
+    "terraform-provider-google=6.49.2",
+    "terraform-provider-kubernetes=2.38.0",
+    "terraform-provider-helm=3.1.1",
+    "terraform-provider-null=3.2.4",
+  ],
+  "terraform-1.5.7": ["terraform=1.5.7"],
+};
+
+export const INSTALL_HINT =
+  "The sandbox gets Terraform and Kubernetes from conda-forge. Install micromamba, mamba or conda, and put it on PATH.";
+
+/** The environment's folder, installed first if need be. Undefined when it is missing and nothing can install it. */
+export async function ensureToolchain(name = "main") {
+  const packages = ENVIRONMENTS[name];
+  if (!packages) throw new Error(`Unknown environment "${name}". Use one of: ${Object.keys(ENVIRONMENTS).join(", ")}.`);
+  const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "cdktf-kube-lifecycle");
+  const prefix = join(cache, `${name}-${createHash("sha256").update(packages.join(" ")).digest("hex").slice(0, 12)}`);
+  const complete = join(prefix, ".complete");
+  if (existsSync(complete)) return prefix;
+
+  const installer = findInstaller();
+  if (!installer) return undefined;
+  mkdirSync(cache, { recursive: true });
+  // An environment holds its own path, so it cannot be built elsewhere and renamed into place.
+  await withLock(`${prefix}.lock`, () => {
+    if (existsSync(complete)) return;
+    console.error(`Installing the sandbox toolchain (${name}) into ${prefix}`);
+    rmSync(prefix, { recursive: true, force: true });
+    const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "--channel", "conda-forge"];
+    const { status } = spawnSync(installer, [...args, ...packages], { stdio: ["ignore", 2, 2] });
+    if (status !== 0) throw new Error(`${installer} could not install ${packages.join(" ")}.`);
+    writeFileSync(complete, packages.join("\n"));
+  });
+  return prefix;
+}
+
+function findInstaller() {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  return ["micromamba", "mamba", "conda"]
+    .flatMap((program) => folders.map((folder) => join(folder, program)))
+    .find((path) => existsSync(path));
+}
+
+async function withLock(lock, action) {
+  // A hard link appears with its content, so a waiter never reads an empty lock.
+  const claim = `${lock}.${process.pid}`;
+  writeFileSync(claim, String(process.pid));
+  while (!tryLink(claim, lock)) {
+    if (isAbandoned(lock) && tryLink(claim, `${lock}.break`)) {
+      if (isAbandoned(lock)) rmSync(lock);
+      rmSync(`${lock}.break`);
+    } else await sleep(500);
+  }
+  rmSync(claim);
+  try {
+    action();
+  } finally {
+    rmSync(lock);
+  }
+}
+
+function tryLink(from, to) {
+  try {
+    linkSync(from, to);
+    return true;
+  } catch (error) {
+    if (error.code !== "EEXIST") throw error;
+    return false;
+  }
+}
+
+function isAbandoned(lock) {
+  try {
+    process.kill(Number(readFileSync(lock, "utf8")), 0);
+    return false;
+  } catch (error) {
+    return error.code === "ESRCH";
+  }
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+  const prefix = await ensureToolchain(process.argv[2]);
+  if (prefix) console.log(prefix);
+  else {
+    console.error(INSTALL_HINT);
+    process.exitCode = 1;
+  }
+}

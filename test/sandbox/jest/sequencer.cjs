@@ -1,0 +1,16 @@
+const { basename } = require("node:path");
+const Sequencer = require("@jest/test-sequencer").default;
+
+// These spend minutes in a cloud provider's own polling. A fresh clone has no timings that would tell jest so.
+const SLOWEST_FIRST = [/aks|azure/, /soak/, /eks|aws/, /gke|google/, /teardown|drain/];
+
+function rank(test) {
+  const index = SLOWEST_FIRST.findIndex((pattern) => pattern.test(basename(test.path)));
+  return index < 0 ? SLOWEST_FIRST.length : index;
+}
+
+module.exports = class extends Sequencer {
+  async sort(tests) {
+    return (await super.sort(tests)).sort((a, b) => rank(a) - rank(b));
+  }
+};
