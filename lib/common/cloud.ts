@@ -1,0 +1,35 @@
+import { IConstruct } from "constructs";
+
+export enum TaintEffect {
+  NO_SCHEDULE = "NoSchedule",
+  PREFER_NO_SCHEDULE = "PreferNoSchedule",
+  NO_EXECUTE = "NoExecute",
+}
+
+export interface NodeTaint {
+  readonly key: string;
+  /** @default - no value */
+  readonly value?: string;
+  readonly effect: TaintEffect;
+}
+
+/** What `addWorkloadIdentity` takes on every cloud, beside that cloud's rights. */
+export interface WorkloadIdentityOptions {
+  readonly namespace: string;
+  readonly serviceAccountName: string;
+  /**
+   * Also create the service account, with its annotations, in the `workloads` stage. Its namespace must exist by then.
+   * @default false - a chart creates it, from `serviceAccountAnnotations`
+   */
+  readonly createServiceAccount?: boolean;
+}
+
+/** Cloud rights for a Kubernetes service account. */
+export interface IWorkloadIdentity extends IConstruct {
+  readonly namespace: string;
+  readonly serviceAccountName: string;
+  /** What the service account must carry. */
+  readonly serviceAccountAnnotations: Record<string, string>;
+  /** What its pods must carry. */
+  readonly podLabels: Record<string, string>;
+}

@@ -1,0 +1,174 @@
+/**
+ * What the constructs hand to the bundled program: the only code that the two share.
+ *
+ * Terraform runs `node kube-lifecycle.cjs <command>` in the stack's folder, with one of these inputs as JSON in
+ * `KUBE_LIFECYCLE_INPUT`. A destroy runs today's program on the input that an earlier release left in state, so a field
+ * is never renamed or given a new meaning, and a new one is optional. Terraform may turn an absent field into null.
+ */
+
+/** Where a secret is found when the program runs. A path may start with `~`, or be relative to the working folder. */
+export type SecretInput =
+  | { readonly file: string }
+  | { readonly env: string }
+  /**
+   * A key of the JSON object in `KUBE_LIFECYCLE_SECRETS`. On destroy that holds the value from the first deploy, so
+   * `freshEnv`, where the environment has it, is tried first.
+   */
+  | { readonly slot: string; readonly freshEnv?: string };
+
+export interface ExecInput {
+  readonly apiVersion: string;
+  readonly command: string;
+  readonly args: string[];
+  readonly env: Record<string, string>;
+}
+
+/** Certificates and keys are PEM or base64 of PEM, perhaps with CRLF or a BOM. At most one way in is set. */
+export interface ConnectionInput {
+  /** Always the server that the providers use. It wins over the kubeconfig's. Absent only for `diagnose`. */
+  readonly host?: string;
+  readonly caCertificate?: string;
+  readonly caFile?: string;
+  readonly tlsServerName?: string;
+  readonly proxyUrl?: string;
+  /** Merged as kubectl does. The fields above win over it, and `exec` replaces its user's plugin. */
+  readonly kubeconfig?: { readonly paths: string[]; readonly context?: string };
+  readonly token?: SecretInput;
+  readonly clientCertificate?: string;
+  readonly clientCertificateFile?: string;
+  readonly clientKey?: SecretInput;
+  readonly exec?: ExecInput;
+}
+
+export interface BaseInput {
+  readonly version: 1;
+  /** The cluster's construct path. */
+  readonly cluster: string;
+  readonly connection: ConnectionInput;
+  readonly timeoutSeconds: number;
+  /** Variables that would send a provider elsewhere. The program fails at once if one is set. */
+  readonly refuseEnv?: string[];
+}
+
+export interface ReleaseInput {
+  readonly namespace: string;
+  readonly name: string;
+}
+
+export type CheckInput =
+  /** The caller is known, and may manage the marker in this namespace. */
+  | { readonly type: "access"; readonly namespace: string }
+  | { readonly type: "nodes"; readonly group: string; readonly labels: Record<string, string>; readonly minimum: number }
+  | { readonly type: "rollout"; readonly kind: string; readonly namespace: string; readonly name: string }
+  | { readonly type: "crd"; readonly name: string }
+  /** Every mutating or validating configuration of this name. `dryRun` is an object that it intercepts. */
+  | { readonly type: "webhook"; readonly name: string; readonly dryRun?: unknown }
+  /** With no `condition`, the object only has to exist. */
+  | {
+      readonly type: "object";
+      readonly apiVersion: string;
+      readonly kind: string;
+      readonly namespace?: string;
+      readonly name: string;
+      readonly condition?: string;
+      readonly status?: string;
+    }
+  /** Deployed. With `ready`, also the rollouts, CRDs and webhooks in its manifest. */
+  | ({ readonly type: "release"; readonly ready: boolean } & ReleaseInput);
+
+/** `probe`: waits, and changes nothing. */
+export interface ProbeInput extends BaseInput {
+  /** A checkpoint's construct ID, or a controller's construct path. */
+  readonly subject: string;
+  readonly checks: CheckInput[];
+}
+
+/** The ConfigMap that proves which cluster this is. */
+export interface MarkerInput {
+  readonly namespace: string;
+  readonly name: string;
+  readonly uid: string;
+}
+
+/**
+ * An annotation on the marker that Terraform manages, and that nothing waits for. Destroying the whole bootstrap removes
+ * it in its first moments; `-target`, `-replace` and `taint` leave it. Nothing is deleted while it is there.
+ */
+export type SealAnnotation = "kube-lifecycle/standing";
+
+export type DrainStepInput = "gitops" | "load-balancers" | "volumes" | "nodes";
+
+/** A kind that a controller adds to a step. The rules of one step run in the order given. */
+export interface DrainRuleInput {
+  readonly step: DrainStepInput;
+  /** Empty for the core group. */
+  readonly apiGroup: string;
+  readonly kind: string;
+  /** Its objects go when those of an earlier rule do: wait, and delete nothing. */
+  readonly waitOnly?: boolean;
+  /** Leave the objects that it owns to a later rule. */
+  readonly orphanDependents?: boolean;
+  /** With a finalizer that starts like this, deleting the object deletes what it deployed, claims included. */
+  readonly cascadeFinalizer?: string;
+  /** A JSON merge patch that stops an object which must not be deleted from recreating things. */
+  readonly suspendPatch?: string;
+}
+
+export interface DrainInput {
+  /** Absent: the whole cluster. With both fields, an object must match both. */
+  readonly scope?: { readonly namespaces?: string[]; readonly labels?: Record<string, string> };
+  readonly excludeNamespaces?: string[];
+  readonly deleteVolumeClaims: boolean;
+  /** Beside the built-in Ingresses, Gateways, LoadBalancer Services and claims. */
+  readonly rules: DrainRuleInput[];
+  /** Some time for controllers that have no finalizer to notice that the load balancers have gone. */
+  readonly settleSeconds?: number;
+}
+
+/** `teardown`: runs on destroy, just before its stage's members go. */
+export interface TeardownInput extends BaseInput {
+  /** At `workloads` only the gitops step runs. The others repeat the drain, as a failed deploy may have left only one. */
+  readonly stage: "workloads" | "config" | "controllers" | "nodes";
+  readonly marker: MarkerInput;
+  /** Absent: delete nothing. */
+  readonly drain?: DrainInput;
+  /** About to be uninstalled with hooks: a delete hook that no node can take fails here, with that cause. */
+  readonly releases: ReleaseInput[];
+}
+
+export interface FinalizedInput {
+  readonly apiGroup: string;
+  readonly kind: string;
+  /** Each matches a finalizer that starts with it. */
+  readonly finalizers: string[];
+}
+
+/**
+ * `guard`: runs on destroy, just before a controller is uninstalled, and waits until nothing holds its finalizers.
+ *
+ * `removal-guard` takes the same input, without `drain`. It runs when its key leaves the configuration, and on destroy.
+ * `KUBE_LIFECYCLE_DECLARED` holds a `DeclaredInput` from today's configuration, which tells the two apart.
+ */
+export interface GuardInput extends BaseInput {
+  /** The controller's construct path. */
+  readonly controller: string;
+  readonly marker: MarkerInput;
+  readonly finalizes: FinalizedInput[];
+  /** Run first, in case the deploy failed before any `teardown` after this controller was created. */
+  readonly drain?: DrainInput;
+}
+
+export interface DeclaredInput {
+  readonly controllers: string[];
+  readonly finalizers: string[];
+}
+
+/**
+ * `credential` takes a `BaseInput` and prints an ExecCredential: the providers' way to a secret in the environment.
+ *
+ * `diagnose` takes a `BaseInput` at synth, opens no connection, skips what is absent, and prints these as a JSON list.
+ */
+export interface Diagnosis {
+  readonly problem: string;
+  readonly remedy: string;
+}
