@@ -1,0 +1,61 @@
+import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { jsonHandler, listen } from "../support/network";
+import { tempDir } from "../support/process";
+
+export interface ExecCall {
+  readonly name: string;
+  readonly args: string[];
+  readonly env: Record<string, string>;
+}
+
+/** A token, or the whole `status` of an ExecCredential. */
+type Credential = string | object;
+
+export interface ExecPluginOptions {
+  /** Throw to make the plugin fail with that message. */
+  readonly token: (call: ExecCall) => Credential | Promise<Credential>;
+  /** The commands to provide. */
+  readonly names?: string[];
+}
+
+const NAMES = ["sandbox-credentials", "aws", "kubelogin", "gke-gcloud-auth-plugin"];
+
+/** An exec credential plugin that asks the test for each token. */
+export class ExecPlugin {
+  static async start({ token, names = NAMES }: ExecPluginOptions): Promise<ExecPlugin> {
+    const calls: ExecCall[] = [];
+    const answer = jsonHandler(async (call: ExecCall) => {
+      calls.push(call);
+      const credential = await token(call);
+      const { apiVersion = "client.authentication.k8s.io/v1beta1" } = JSON.parse(call.env.KUBERNETES_EXEC_INFO ?? "{}");
+      const status = typeof credential === "string" ? { token: credential } : credential;
+      return { apiVersion, kind: "ExecCredential", status };
+    });
+    const { port, close } = await listen(createServer(answer));
+    const { path, remove } = tempDir("exec");
+    for (const name of names) writeFileSync(join(path, name), program(name, port), { mode: 0o755 });
+    return new ExecPlugin(path, join(path, names[0]), calls, () => close().then(remove));
+  }
+
+  private constructor(
+    /** A folder to put on PATH. */
+    readonly bin: string,
+    /** The full path of the first command. */
+    readonly command: string,
+    readonly calls: ExecCall[],
+    readonly stop: () => Promise<void>,
+  ) {}
+}
+
+function program(name: string, port: number): string {
+  return `#!${process.execPath}
+require("node:http")
+  .request("http://127.0.0.1:${port}", { method: "POST", agent: false }, (response) => {
+    process.exitCode = response.statusCode === 200 ? 0 : 1;
+    response.pipe(process.exitCode ? process.stderr : process.stdout);
+  })
+  .end(JSON.stringify({ name: ${JSON.stringify(name)}, args: process.argv.slice(2), env: process.env }));
+`;
+}
