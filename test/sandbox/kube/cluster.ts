@@ -11,6 +11,7 @@ import { KubeApi, type KubeApiOptions } from "./api";
 import { type ControlPlane, startControlPlane } from "./control-plane";
 import { Door, type User } from "./door";
 import { kubeconfig, type KubeconfigContext } from "./kubeconfig";
+import { ServiceNetwork } from "./service-network";
 
 export type Authenticate = (token: string) => User | undefined | Promise<User | undefined>;
 
@@ -59,6 +60,7 @@ export class KubeCluster {
   readonly caFile: string;
   readonly adminToken: string = randomUUID();
   readonly dir: string;
+  readonly network: ServiceNetwork;
   authenticate?: Authenticate;
   /** The door's URL. */
   host!: string;
@@ -80,6 +82,7 @@ export class KubeCluster {
     this.onStop(folder.remove);
     this.dir = folder.path;
     this.caFile = join(this.dir, "ca.crt");
+    this.network = new ServiceNetwork(join(this.dir, "services.sock"), () => this.api);
   }
 
   /** A token that is valid at once. Its user has no rights until `grant`. */
@@ -196,6 +199,9 @@ export class KubeCluster {
     });
     const reviewer = await listen(createServer({ keepAliveTimeout: 0 }, review));
     this.onStop(reviewer.close);
+    await this.network.start();
+    this.onStop(() => this.network.stop());
+    const egress = `--egress-selector-config-file=${this.writeFile("egress.json", this.network.config)}`;
 
     const serving = this.authority.serverCertificate([...new Set([...serverNames, "127.0.0.1"])]);
     this.controlPlane = await startControlPlane({
@@ -205,7 +211,7 @@ export class KubeCluster {
       adminToken,
       tokenReviewUrl: `http://127.0.0.1:${reviewer.port}`,
       controllers: options.controllers ?? [],
-      apiServerArgs: options.apiServerArgs ?? [],
+      apiServerArgs: [egress, ...(options.apiServerArgs ?? [])],
     });
     this.onStop(this.controlPlane.stop);
     this.api = this.controlPlane.api;

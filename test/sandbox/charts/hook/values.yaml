@@ -1,0 +1,3 @@
+hook: pre-delete
+tolerations: []
+nodeSelector: {}
