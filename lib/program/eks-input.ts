@@ -1,0 +1,37 @@
+/** The inputs of the program's EKS commands. The rules of ./input.ts hold here too. */
+
+export interface AssumeRoleInput {
+  readonly roleArn: string;
+  readonly sessionName?: string;
+  readonly externalId?: string;
+  readonly sourceIdentity?: string;
+  readonly tags?: Record<string, string>;
+}
+
+/** How to call AWS as the provider does. What is absent comes from the environment. */
+export interface AwsCliInput {
+  readonly region: string;
+  readonly profile?: string;
+  /** Assumed one after the other. */
+  readonly assumeRoles?: AssumeRoleInput[];
+  /** Where the CLI is, if not `aws` on the PATH. */
+  readonly command?: string;
+  /** Such as `AWS_CONFIG_FILE`. Never a secret: this is kept in state. */
+  readonly env?: Record<string, string>;
+}
+
+/**
+ * `eks-sweep`: runs on destroy, after the cluster has gone and before its network goes, and deletes the detached network
+ * interfaces and the security groups that the cluster left in its VPC. It needs no connection to Kubernetes.
+ *
+ * While the cluster stands, it deletes only detached interfaces whose node has been terminated.
+ */
+export interface EksSweepInput {
+  readonly version: 1;
+  /** The cluster's construct path. */
+  readonly cluster: string;
+  readonly timeoutSeconds: number;
+  readonly clusterName: string;
+  readonly vpcId: string;
+  readonly aws: AwsCliInput;
+}
