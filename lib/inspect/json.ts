@@ -1,0 +1,38 @@
+export type Json = Readonly<Record<string, unknown>>;
+
+export function isObject(value: unknown): value is Json {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Terraform's JSON syntax gives a repeatable block as an object or as a list of objects. */
+export function objects(value: unknown): Json[] {
+  return (Array.isArray(value) ? value : [value]).filter(isObject);
+}
+
+/** The labelled children of a block, in either form, without comments. */
+export function entries(value: unknown): [string, unknown][] {
+  return objects(value).flatMap((object) => Object.entries(object).filter(([key]) => key !== "//"));
+}
+
+/** Every value at a dotted path, such as "kubernetes.token", through blocks in either form. */
+export function valuesAt(value: unknown, path: string): unknown[] {
+  let values = [value];
+  for (const key of path.split(".")) values = values.flatMap(objects).map((object) => object[key]);
+  return values.flat().filter((item) => item !== undefined && item !== null);
+}
+
+export function stringsAt(value: unknown, path: string): string[] {
+  return valuesAt(value, path).filter((item) => typeof item === "string");
+}
+
+/** Adds to the list that a map holds for a key. */
+export function append<K, V>(map: Map<K, V[]>, key: K, value: V): void {
+  const list = map.get(key);
+  if (list) list.push(value);
+  else map.set(key, [value]);
+}
+
+/** Compares by code unit, so that output does not depend on the machine's locale. */
+export function byText<T>(text: (item: T) => string): (a: T, b: T) => number {
+  return (a, b) => (text(a) < text(b) ? -1 : text(a) > text(b) ? 1 : 0);
+}

@@ -1,0 +1,97 @@
+/** A dotted name in an expression, such as ["aws_vpc", "main", "id"]. */
+export type Traversal = readonly string[];
+
+/** What the scanner is inside of. An expression counts the braces of its own objects. */
+type Frame = { kind: "text" | "quoted" } | { kind: "heredoc"; end: string } | { kind: "expression"; braces: number };
+
+const NAME = String.raw`[\p{ID_Start}_][\p{ID_Continue}-]*`;
+const TRAVERSAL = new RegExp(String.raw`${NAME}(?:\s*\.\s*${NAME})*`, "uy");
+// An attribute of something else, as in `f(x).a.b`; a comment; or a number.
+const SKIPPED = new RegExp(String.raw`\.\s*${NAME}|(?:#|//)[^\n]*|/\*[^]*?(?:\*/|$)|\d+(?:[eE][+-]?\d+)?`, "uy");
+const HEREDOC = new RegExp(String.raw`<<-?(${NAME})\r?\n`, "uy");
+const LINE = /[^\n]*/y;
+
+/**
+ * The traversals in a string of Terraform's JSON syntax, which is a template. Text outside `${…}` and `%{…}`, escaped
+ * text (`$${…}`), string literals and comments hold none. It never throws: malformed input is Terraform's to report.
+ */
+export function templateReferences(source: string): Traversal[] {
+  return source.includes("{") ? scan(source, { kind: "text" }) : [];
+}
+
+/** The same for the arguments, such as `depends_on`, whose strings are expressions with or without `${…}`. */
+export function expressionReferences(source: string): Traversal[] {
+  return scan(source, source.startsWith("${") ? { kind: "text" } : { kind: "expression", braces: 0 });
+}
+
+/** The traversals in every string and key of a JSON value. */
+export function valueReferences(value: unknown): Traversal[] {
+  const found: Traversal[] = [];
+  const pending = [value];
+  for (let index = 0; index < pending.length; index++) {
+    const item = pending[index];
+    if (typeof item === "string") {
+      for (const traversal of templateReferences(item)) found.push(traversal);
+    } else if (Array.isArray(item)) {
+      for (const element of item) pending.push(element);
+    } else if (typeof item === "object" && item !== null) {
+      for (const [key, element] of Object.entries(item)) pending.push(key, element);
+    }
+  }
+  return found;
+}
+
+function scan(source: string, outermost: Frame): Traversal[] {
+  const found: Traversal[] = [];
+  const frames = [outermost];
+  let at = 0;
+  const peek = (pattern: RegExp): RegExpExecArray | null => {
+    pattern.lastIndex = at;
+    return pattern.exec(source);
+  };
+
+  const inTemplate = (frame: Frame): number => {
+    const char = source[at];
+    if (frame.kind === "heredoc" && source[at - 1] === "\n") {
+      const line = peek(LINE)![0];
+      if (line.trim() === frame.end) {
+        frames.pop();
+        return line.length;
+      }
+    }
+    if (char === "$" || char === "%") {
+      if (source[at + 1] === char && source[at + 2] === "{") return 3;
+      if (source[at + 1] !== "{") return 1;
+      frames.push({ kind: "expression", braces: 0 });
+      return 2;
+    }
+    if (frame.kind === "quoted" && char === "\\") return 2;
+    if (frame.kind === "quoted" && char === '"') frames.pop();
+    return 1;
+  };
+
+  const inExpression = (frame: { braces: number }): number => {
+    const traversal = peek(TRAVERSAL)?.[0];
+    if (traversal) {
+      if (traversal.includes(".")) found.push(traversal.split(".").map((name) => name.trim()));
+      return traversal.length;
+    }
+    const char = source[at];
+    const heredoc = char === "<" && peek(HEREDOC);
+    if (heredoc) {
+      frames.push({ kind: "heredoc", end: heredoc[1] });
+      return heredoc[0].length;
+    }
+    if (char === '"') frames.push({ kind: "quoted" });
+    else if (char === "{") frame.braces++;
+    else if (char === "}" && frame.braces-- === 0) frames.pop();
+    else return peek(SKIPPED)?.[0].length ?? 1;
+    return 1;
+  };
+
+  while (at < source.length && frames.length > 0) {
+    const frame = frames[frames.length - 1];
+    at += frame.kind === "expression" ? inExpression(frame) : inTemplate(frame);
+  }
+  return found;
+}
