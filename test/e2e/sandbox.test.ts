@@ -1,0 +1,292 @@
+import { existsSync } from "node:fs";
+import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
+import { Release } from "@cdktf/provider-helm/lib/release";
+import { ConfigMap } from "@cdktf/provider-kubernetes/lib/config-map";
+import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
+import { NullProvider } from "@cdktf/provider-null/lib/provider";
+import { Resource } from "@cdktf/provider-null/lib/resource";
+import { TerraformOutput, TerraformStack } from "cdktf";
+import {
+  charts,
+  CloudController,
+  ConnectProxy,
+  crd,
+  ExecPlugin,
+  FinalizerController,
+  KubeCluster,
+  Kubelet,
+  Project,
+  repositoryRoot,
+  startProcess,
+  Timeline,
+  waitFor,
+  Webhook,
+} from "../sandbox";
+
+const timeline = new Timeline();
+const NAMESPACES = "/api/v1/namespaces";
+let kube, kubelet;
+
+const statusOf = (client, path = NAMESPACES) =>
+  client.list(path).then(
+    () => 200,
+    (error) => error.status ?? error.code,
+  );
+
+async function newProject(options) {
+  const project = await Project.create({ timeline, ...options });
+  kube.onStop(() => project.stop());
+  return project;
+}
+
+beforeAll(async () => {
+  const authenticate = (token) => (token === "cloud" ? { name: "cloud", groups: ["system:masters"] } : undefined);
+  kube = await KubeCluster.start({ timeline, authenticate, open: false });
+  kubelet = await Kubelet.start(kube);
+});
+afterAll(() => kube?.stop());
+
+describe("the control plane", () => {
+  test("refuses connections until its door opens", async () => {
+    const client = kube.client({ token: kube.adminToken });
+    expect(await statusOf(client)).toBe("ECONNREFUSED");
+    await kube.door.open();
+    expect(await statusOf(client)).toBe(200);
+  });
+
+  test("follows a token's rights and its rotation", async () => {
+    const token = kube.issueToken("dev");
+    const client = kube.client({ token });
+    expect(await statusOf(client)).toBe(403);
+    await kube.grant("dev");
+    expect(await statusOf(client)).toBe(200);
+    const renewed = kube.client({ token: await kube.rotateToken(token) });
+    expect([await statusOf(client), await statusOf(renewed)]).toEqual([401, 200]);
+    await kube.revoke("dev");
+    expect(await statusOf(renewed)).toBe(403);
+  });
+
+  test.each([
+    [undefined, 200],
+    ["server-only", 401],
+    ["expired", 401],
+    ["other-ca", 401],
+    ["wrong-key", "ERR_OSSL_X509_KEY_VALUES_MISMATCH"],
+  ])("answers a client certificate with the flaw %s with %s", async (flaw, expected) => {
+    expect(await statusOf(kube.client(kube.clientCertificate("ops", { groups: ["system:masters"], flaw })))).toBe(
+      expected,
+    );
+  });
+
+  test("repeats the faults of a seed", async () => {
+    const client = kube.client({ token: kube.adminToken });
+    const sample = async (seed) => {
+      kube.door.faults = { seed, tooManyRequests: 0.2, serverError: 0.2, dropped: 0.2 };
+      const statuses: unknown[] = [];
+      while (statuses.length < 30) statuses.push(await statusOf(client));
+      kube.door.faults = undefined;
+      return statuses;
+    };
+    const first = await sample(1);
+    expect(first).toEqual(expect.arrayContaining([200, 429, 503, "ECONNRESET"]));
+    expect(await sample(1)).toEqual(first);
+    expect(await sample(2)).not.toEqual(first);
+  });
+
+  test("serves kubectl through a proxy, with a token from an exec plugin", async () => {
+    const [proxy, plugin] = [await ConnectProxy.start(), await ExecPlugin.start({ token: () => "cloud" })];
+    kube.onStop(() => Promise.all([proxy.stop(), plugin.stop()]));
+    const exec = { apiVersion: "client.authentication.k8s.io/v1beta1", command: "aws", args: ["eks", "get-token"] };
+    const KUBECONFIG = kube.writeKubeconfig({ user: { exec }, cluster: { "proxy-url": proxy.url } });
+    const project = await newProject({ path: [plugin.bin], env: { KUBECONFIG } });
+    await project.run("kubectl", ["get", "--raw", `${NAMESPACES}/default`]);
+    expect(plugin.calls).toMatchObject([{ name: "aws", args: exec.args, env: { AWS_ACCESS_KEY_ID: "sandbox" } }]);
+    expect(proxy.tunnels).toContain(new URL(kube.host).host);
+    expect(kube.door.requests.at(-1)).toMatchObject({ user: "cloud", status: 200 });
+  });
+});
+
+describe("the kubelet", () => {
+  const containers = [{ name: "main", image: "sandbox.invalid/main" }];
+  const pod = `${NAMESPACES}/default/pods/plain`;
+  const waitForReason = (text) => kube.api.waitFor(pod, (p) => p.status.conditions?.[0].message?.includes(text));
+
+  test("runs a pod only once a CNI has made a suitable node Ready", async () => {
+    await kube.api.create({ apiVersion: "v1", kind: "Pod", metadata: { name: "plain" }, spec: { containers } });
+    await waitForReason("no nodes available");
+    const labels = { app: "cni" };
+    const ready = () => kubelet.hasReadyPod({ labels });
+    await kubelet.addNode("gpu", { ready, taints: [{ key: "gpu", value: "yes", effect: "NoSchedule" }] });
+    await waitForReason("0/1 nodes are available: 1 node(s) had untolerated taint {gpu: yes}");
+    await kubelet.addNode("first", { ready });
+    await waitForReason("1 node(s) had untolerated taint {node.kubernetes.io/not-ready: }");
+
+    const release = kubelet.hold((candidate) => candidate.metadata.name === "plain");
+    const template = {
+      metadata: { labels },
+      spec: { containers, hostNetwork: true, tolerations: [{ operator: "Exists" }] },
+    };
+    const spec = { selector: { matchLabels: labels }, template };
+    await kube.api.create({ apiVersion: "apps/v1", kind: "DaemonSet", metadata: { name: "cni" }, spec });
+    await timeline.waitFor("pod unready default/plain");
+    release();
+    expect((await timeline.waitFor("pod ready default/plain")).detail.spec.nodeName).toBe("first");
+    timeline.assertBefore(
+      timeline.all("pod ready default/cni-*")[0].name,
+      "node ready first",
+      "pod ready default/plain",
+    );
+  });
+
+  test("removes the pods of a removed node", async () => {
+    await kubelet.removeNode("first");
+    expect(await kube.api.waitFor(pod, (object) => !object)).toBeUndefined();
+  });
+});
+
+describe("charts and controllers", () => {
+  const runsIn = { namespace: "default", labels: { app: "operator" } };
+  const widget = { apiVersion: "sandbox.example.com/v1", kind: "Widget", metadata: { name: "one" } };
+  let cloud, widgets, webhook, project;
+
+  beforeAll(async () => {
+    await kubelet.addNode("second");
+    cloud = await CloudController.start(kube, { runsIn, finalizeMs: 50 });
+    const path = "/apis/sandbox.example.com/v1/widgets";
+    widgets = await FinalizerController.start(kube, { runsIn, path, finalizer: "sandbox.example.com/widget" });
+    webhook = await Webhook.start(kube, {
+      runsIn,
+      open: false,
+      service: { namespace: "default", name: "operator-webhook" },
+    });
+    project = await newProject({ env: { KUBECONFIG: kube.writeKubeconfig() } });
+  });
+
+  const releases = (values) => (app) => {
+    const stack = new TerraformStack(app, "charts");
+    new HelmProvider(stack, "helm", { kubernetes: { configPath: project.env.KUBECONFIG } });
+    for (const [name, chart] of Object.entries({ operator: charts.controller, web: charts.app, tidy: charts.hook })) {
+      if (values[name]) new Release(stack, name, { name, chart, wait: false, values: [JSON.stringify(values[name])] });
+    }
+  };
+
+  test("a webhook blocks its objects until it opens", async () => {
+    await project.synth(releases({ operator: { webhook: { caBundle: webhook.caBundle } } }));
+    await project.deploy();
+    await waitFor("the operator", () => cloud.working);
+    await expect(kube.api.create(widget)).rejects.toThrow("failed calling webhook");
+    webhook.open();
+    await kube.api.create(widget);
+    await timeline.waitFor("provisioned Widget default/one");
+    expect(widgets.orphans()).toEqual(["Widget default/one"]);
+  });
+
+  test("load balancers and volumes come and go with their objects", async () => {
+    const operator = { webhook: { caBundle: webhook.caBundle } };
+    const metadata = { name: "late" };
+    const storageClass = { metadata, provisioner: "csi.example.com", volumeBindingMode: "WaitForFirstConsumer" };
+    await kube.api.create({ apiVersion: "storage.k8s.io/v1", kind: "StorageClass", ...storageClass });
+    const web = { ingress: { enabled: true }, persistence: { enabled: true, storageClass: "late" } };
+    await project.synth(releases({ operator, web, tidy: {} }));
+    await project.deploy();
+    await timeline.waitFor("pod ready default/web-*");
+    await kube.api.waitFor(`${NAMESPACES}/default/services/web`, (service) => service.status.loadBalancer.ingress);
+    await timeline.waitFor("provisioned Ingress default/web");
+    expect(cloud.orphans()).toEqual(["Ingress default/web", "Service default/web", "Volume default/web"]);
+
+    const release = cloud.hold((object) => object.kind === "Ingress");
+    await project.synth(releases({ operator }));
+    await project.deploy();
+    await waitFor("all but the held Ingress to go", () => cloud.orphans().join() === "Ingress default/web");
+    release();
+    await waitFor("the Ingress to go", () => cloud.orphans().length === 0);
+    timeline.assertBefore("pod removed default/web-*", "finalized Volume default/web");
+    timeline.assertBefore("pod completed default/tidy-pre-delete-*", "destroyed helm_release.tidy");
+  });
+
+  test("a controller does nothing without a node, and resumes with one", async () => {
+    await kube.api.create(crd("gateway.networking.k8s.io/v1", "Gateway"));
+    const gateway = { apiVersion: "gateway.networking.k8s.io/v1", kind: "Gateway", metadata: { name: "edge" } };
+    const path = await kube.api.pathOf(await kube.api.create(gateway));
+    await kube.api.waitFor(path, (object) => object.status?.addresses);
+    await kubelet.removeNode("second");
+    timeline.clear();
+    await kube.api.delete(path);
+    await kube.api.delete(await kube.api.pathOf(widget));
+    await project.plan();
+    expect([...cloud.orphans(), ...widgets.orphans()]).toEqual(["Gateway default/edge", "Widget default/one"]);
+    await kubelet.addNode("third");
+    await timeline.waitFor("finalized Widget default/one");
+    await timeline.waitFor("finalized Gateway default/edge");
+    timeline.assertBefore("pod ready default/operator-*", "finalized *");
+  });
+});
+
+describe("a project", () => {
+  const twoStacks = (trigger) => (app) => {
+    const [second, first] = [new TerraformStack(app, "second"), new TerraformStack(app, "first")];
+    new NullProvider(first, "null");
+    const base = new Resource(first, "base", { triggers: { trigger } });
+    new TerraformOutput(first, "trigger", { value: trigger });
+    new KubernetesProvider(second, "kubernetes", { configPath: `${kube.dir}/config` });
+    new ConfigMap(second, "map", { metadata: { name: "map" }, data: { base: base.id } });
+  };
+
+  test("deploys stacks in order, plans a change of code, and destroys through cdktf", async () => {
+    kube.writeKubeconfig({ file: "config" });
+    const project = await newProject({ build: twoStacks("a") });
+    await project.deploy();
+    timeline.assertBefore("created null_resource.base", "creating kubernetes_config_map.map");
+    expect(await project.stack("first").output()).toMatchObject({ trigger: "a" });
+    expect(await project.stack("first").stateList()).toEqual(["null_resource.base"]);
+    expect(await project.plan()).toMatchObject({ empty: true, changes: [] });
+
+    await project.synth(twoStacks("b"));
+    const changes = [{ address: "null_resource.base", action: "replace" }];
+    expect(await project.stack("first").plan()).toMatchObject({ empty: false, changes });
+
+    await project.cdktf("destroy");
+    timeline.assertBefore("destroyed kubernetes_config_map.map", "destroying null_resource.base");
+    expect(await kube.api.get(`${NAMESPACES}/default/configmaps/map`)).toBeUndefined();
+  });
+
+  test("reports imports", async () => {
+    await kube.api.create({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "old" } });
+    const build = (app) => {
+      const stack = new TerraformStack(app, "import");
+      new KubernetesProvider(stack, "kubernetes", { configPath: kube.writeKubeconfig() });
+      new ConfigMap(stack, "old", { metadata: { name: "old" }, data: { a: "b" } }).importFrom("default/old");
+    };
+    const address = "kubernetes_config_map.old";
+    const plan = await (await newProject({ build })).plan();
+    expect(plan).toMatchObject({ imports: [address], changes: [{ address, action: "update" }] });
+  });
+
+  test("runs an app from a command, and interrupts Terraform", async () => {
+    const resource = {
+      terraform_data: { slow: { provisioner: { "local-exec": { command: "echo asleep; sleep 900" } } } },
+    };
+    const main = `const { App, TerraformStack } = require("cdktf");
+      const app = new App();
+      new TerraformStack(app, "slow").addOverride("resource", ${JSON.stringify(resource)});
+      app.synth();`;
+    const project = await newProject({ command: "node main.js", files: { "main.js": main } });
+    const result = await project.tryDeploy({ interruptOn: /\): asleep/ });
+    expect(result).toMatchObject({ exitCode: 1, text: expect.stringContaining("Interrupt received") });
+  });
+});
+
+test("processes and folders go when their owner is killed", async () => {
+  const script = `const { startProcess, tempDir } = require("./test/sandbox/support/process");
+    console.log(JSON.stringify([startProcess("/bin/sleep", ["900"]).pid, tempDir().path]));`;
+  const owner = startProcess(process.execPath, ["--import", "tsx", "-e", script], { cwd: repositoryRoot });
+  const [pid, folder] = JSON.parse(await waitFor("the owner to start", () => owner.output));
+  const state = async () => {
+    const ps = startProcess("/bin/ps", ["-o", "stat=", "-p", String(pid)]);
+    await ps.exited;
+    return /^\s*[RSDI]/.test(ps.stdout) ? "alive" : "dead";
+  };
+  expect([await state(), existsSync(folder)]).toEqual(["alive", true]);
+  await owner.stop();
+  await waitFor("both to go", async () => (await state()) === "dead" && !existsSync(folder));
+});
