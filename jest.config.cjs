@@ -15,6 +15,8 @@ module.exports = {
   moduleNameMapper: {
     "^cdktf-kube-lifecycle$": "<rootDir>/lib/index.ts",
     "^cdktf-kube-lifecycle/([a-z]+)$": "<rootDir>/lib/$1/index.ts",
+    // A dynamic import() must name the compiled file.
+    "^(\\.{1,2}/.*)\\.js$": ["$1.js", "$1"],
   },
   globalSetup: "<rootDir>/test/sandbox/jest/global-setup.cjs",
   setupFilesAfterEnv: ["<rootDir>/test/sandbox/jest/timeouts.cjs"],

@@ -32,7 +32,12 @@ export interface ConnectionInput {
   readonly tlsServerName?: string;
   readonly proxyUrl?: string;
   /** Merged as kubectl does. The fields above win over it, and `exec` replaces its user's plugin. */
-  readonly kubeconfig?: { readonly paths: string[]; readonly context?: string };
+  readonly kubeconfig?: {
+    readonly paths: string[];
+    readonly context?: string;
+    /** What the context named at deploy, where `host` overrides it. Any other server must prove that it is `host`. */
+    readonly server?: string;
+  };
   readonly token?: SecretInput;
   readonly clientCertificate?: string;
   readonly clientCertificateFile?: string;
@@ -104,6 +109,8 @@ export interface DrainRuleInput {
   /** Empty for the core group. */
   readonly apiGroup: string;
   readonly kind: string;
+  /** Only the objects whose annotation of this name contains this text. */
+  readonly annotation?: { readonly name: string; readonly contains: string };
   /** Its objects go when those of an earlier rule do: wait, and delete nothing. */
   readonly waitOnly?: boolean;
   /** Leave the objects that it owns to a later rule. */

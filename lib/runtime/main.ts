@@ -1,1 +1,46 @@
-export {};
+import { ApiError, Failure, Transient } from "./errors";
+import { readInput, refuseEnv } from "./input";
+import { redact } from "./output";
+
+interface Command {
+  run(input: never): Promise<void>;
+}
+
+/** Loaded on demand, so that no command pays for another's code. */
+const commands: Record<string, () => Promise<Command>> = {
+  credential: () => import("./credential.js"),
+  diagnose: () => import("./diagnose.js"),
+  teardown: () => import("./teardown/command.js"),
+  guard: () => import("./teardown/guard.js"),
+  "removal-guard": () => import("./teardown/removal-guard.js"),
+};
+
+function explain(error: unknown): string {
+  if (error instanceof Failure) return `${error.problem}\n${error.remedy}`;
+  if (error instanceof ApiError || error instanceof Transient) return `${error.message}\n${error.remedy}`;
+  return `Unexpected error, probably a bug in cdktf-kube-lifecycle: ${error instanceof Error ? error.stack : error}`;
+}
+
+/** Requests that were abandoned at the deadline must not keep the process alive. */
+function exit(code: number, message: string = ""): void {
+  process.stdout.write("", () => process.stderr.write(redact(message), () => process.exit(code)));
+}
+
+async function main(name: string): Promise<void> {
+  let prefix = "";
+  try {
+    if (!Object.hasOwn(commands, name)) {
+      throw new Failure(`There is no command "${name}".`, `Use one of: ${Object.keys(commands).join(", ")}.`);
+    }
+    const input = readInput();
+    prefix = `[${input.cluster}] `;
+    // Synth may run in another shell than the deploy does.
+    if (name !== "diagnose") refuseEnv(input);
+    await (await commands[name]()).run(input as never);
+    exit(0);
+  } catch (error) {
+    exit(1, `${prefix}${explain(error)}\n`);
+  }
+}
+
+void main(process.argv[2] ?? "");

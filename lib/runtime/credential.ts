@@ -1,0 +1,17 @@
+import type { BaseInput } from "../program/input";
+import { ownParts } from "./connection/user";
+import { Failure } from "./errors";
+import { jsonFromEnv } from "./input";
+
+/** The providers run this as their exec plugin, so that a secret reaches them without passing through Terraform. */
+export async function run({ connection }: BaseInput): Promise<void> {
+  const { token, pair } = ownParts(connection);
+  if (!token && !pair) throw new Failure("The connection has no token and no client certificate.", "Give it one.");
+  const request = jsonFromEnv<{ apiVersion?: string }>("KUBERNETES_EXEC_INFO");
+  const credential = {
+    apiVersion: request?.apiVersion ?? "client.authentication.k8s.io/v1beta1",
+    kind: "ExecCredential",
+    status: { token: token?.read(), clientCertificateData: pair?.certificate, clientKeyData: pair?.key },
+  };
+  process.stdout.write(`${JSON.stringify(credential)}\n`);
+}

@@ -1,0 +1,50 @@
+/** A problem that waiting cannot mend. It ends the command, and is printed without a stack trace. */
+export class Failure extends Error {
+  constructor(
+    readonly problem: string,
+    readonly remedy: string,
+  ) {
+    super(`${problem} ${remedy}`);
+  }
+}
+
+/** A problem that may pass by itself. The wait loop tries again, and shows the remedy only when time is up. */
+export class Transient extends Error {
+  constructor(
+    message: string,
+    readonly remedy: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The API server answered, and said no. */
+export class ApiError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+    /** As in the Status object: `Conflict`, `AlreadyExists`, `NotFound`. Empty when something else answered. */
+    readonly reason: string,
+    readonly remedy: string,
+    readonly retryAfterSeconds: number = 0,
+  ) {
+    super(message);
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
+  return error instanceof ApiError && statuses.includes(error.status);
+}
+
+/** 401 and 403 count, because access to a new cluster takes a while to propagate. */
+export function isTransient(error: unknown): error is Transient | ApiError {
+  return (
+    error instanceof Transient ||
+    hasStatus(error, 401, 403, 408, 429) ||
+    (error instanceof ApiError && error.status >= 500)
+  );
+}
+
+export function codeOf(error: unknown): string {
+  return String((error as { code?: unknown } | undefined)?.code ?? "");
+}
