@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { DrainRuleInput } from "../../program/input";
+import type { KubeObject } from "../kube/types";
+import { log } from "../output";
+import type { DrainContext } from "./context";
+import { drainGitOps } from "./gitops";
+import { describe } from "./item";
+import { refuseUnsafe, sweepRule } from "./rules";
+import { drainVolumes, listRemainingVolumes } from "./volumes";
+
+const step = "load-balancers";
+const INGRESSES: DrainRuleInput = { step, apiGroup: "networking.k8s.io", kind: "Ingress" };
+const GATEWAYS: DrainRuleInput = { step, apiGroup: "gateway.networking.k8s.io", kind: "Gateway" };
+const SERVICES: DrainRuleInput = { step, apiGroup: "", kind: "Service" };
+
+export interface DrainOptions {
+  readonly gitOpsOnly?: boolean;
+  /** Settle even if the drain finds no load balancer, as Terraform has just deleted those that it managed. */
+  readonly settle?: boolean;
+}
+
+/** Every step is safe to repeat, and costs a few lists when there is nothing to do. */
+export async function runDrain(drain: DrainContext, options: DrainOptions = {}): Promise<void> {
+  refuseUnsafe(drain.input.rules ?? []);
+  if (options.gitOpsOnly) return drainGitOps(drain);
+
+  let settleFrom = options.settle ? performance.now() : undefined;
+  // The nodes go only after a pass that found nothing, as what came back meanwhile may need them to clean up.
+  for (let before = -1; before !== drain.sweeper.changes;) {
+    before = drain.sweeper.changes;
+    await drainGitOps(drain);
+    await drainLoadBalancers(drain);
+    if (drain.sweeper.changes !== before) settleFrom = performance.now();
+    await drainVolumes(drain);
+  }
+  if (settleFrom !== undefined) await settle(drain, settleFrom);
+  for (const rule of drain.rules("nodes")) await sweepRule(drain, "nodes", rule);
+}
+
+/** What the drain leaves on purpose. */
+export async function listRemains(drain: DrainContext): Promise<void> {
+  if (drain.left.size > 0) log("The drain left these in the cluster:");
+  for (const item of drain.left.values()) log(`- ${describe({ ...item, finalizers: [] })}`);
+  await listRemainingVolumes(drain);
+}
+
+async function drainLoadBalancers(drain: DrainContext): Promise<void> {
+  const what = "load balancers";
+  // Ingresses and Gateways first: their controllers may own a Service, and would put it back.
+  await sweepRule(drain, what, INGRESSES);
+  await sweepRule(drain, what, GATEWAYS);
+  await sweepRule(drain, what, SERVICES, ({ spec }: KubeObject<{ type?: string }>) => spec?.type === "LoadBalancer");
+  for (const rule of drain.rules(step)) await sweepRule(drain, what, rule);
+}
+
+/** A controller without finalizers, such as external-dns, gives no sign that it has finished. */
+async function settle({ input }: DrainContext, from: number): Promise<void> {
+  const ms = (input.settleSeconds ?? 0) * 1000 - (performance.now() - from);
+  if (ms <= 0) return;
+  log(
+    `Giving controllers that have no finalizer ${Math.ceil(ms / 1000)} s to notice that the load balancers have gone`,
+  );
+  await sleep(ms);
+}

@@ -1,0 +1,45 @@
+import type { DrainRuleInput } from "../../program/input";
+import { Failure } from "../errors";
+import type { KubeObject } from "../kube/types";
+import type { DrainContext } from "./context";
+import type { Item } from "./item";
+import type { Target } from "./sweep";
+
+/** Deleting one of these takes claims or volumes along, whoever owns what. */
+const NEVER = [
+  "/Namespace",
+  "/PersistentVolume",
+  "/PersistentVolumeClaim",
+  "apiextensions.k8s.io/CustomResourceDefinition",
+];
+
+export function refuseUnsafe(rules: DrainRuleInput[]): void {
+  const unsafe = rules.find(({ apiGroup, kind, waitOnly }) => !waitOnly && NEVER.includes(`${apiGroup}/${kind}`));
+  if (unsafe) {
+    throw new Failure(
+      `A drain rule names ${unsafe.kind}, which could take volume claims along.`,
+      "Remove the rule, deploy, and destroy again. Use drain.deleteVolumeClaims to delete claims.",
+    );
+  }
+}
+
+/** Decides how each of a rule's objects goes. */
+export async function targetsOf(drain: DrainContext, rule: DrainRuleInput, items: Item[]): Promise<Target[]> {
+  if (rule.waitOnly || items.every(({ deleting }) => deleting))
+    return items.map((item) => ({ ...item, action: "wait" }));
+  if (rule.orphanDependents) return items.map((item) => ({ ...item, action: "orphan" }));
+  const protection = await drain.protection();
+  return items.map((item) => ({ ...item, action: protection.actionFor(item) }));
+}
+
+/** Deletes a rule's objects, and waits for their finalizers. */
+export function sweepRule<O extends KubeObject = KubeObject>(
+  drain: DrainContext,
+  step: string,
+  rule: DrainRuleInput,
+  matches: (object: O) => boolean = () => true,
+): Promise<void> {
+  return drain.sweeper.sweep(step, async () =>
+    targetsOf(drain, rule, await drain.collect(rule, (item, object: O) => matches(object) && item)),
+  );
+}
