@@ -1,0 +1,25 @@
+import { TerraformProvider, TerraformStack } from "cdktf";
+import { IConstruct } from "constructs";
+import { fail } from "./errors";
+
+/** The provider of this type and alias in the scope's stack. Ask at synth, as it may be declared until then. */
+export function findProvider<T extends TerraformProvider>(
+  scope: IConstruct,
+  type: string,
+  alias: string | undefined,
+): T {
+  const stack = TerraformStack.of(scope);
+  const isIt = (construct: IConstruct): boolean =>
+    TerraformProvider.isTerraformProvider(construct) &&
+    construct.terraformResourceType === type &&
+    construct.alias === alias;
+  const found = stack.node.children.find(isIt) ?? stack.node.findAll().find(isIt);
+  if (!found) {
+    fail(
+      scope,
+      `Stack "${stack.node.id}" has no ${type} provider ${alias ? `with the alias "${alias}"` : "without an alias"}.`,
+      "Declare one in that stack, or give the cluster a `provider` that each of its stacks has.",
+    );
+  }
+  return found as T;
+}
