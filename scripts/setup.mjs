@@ -26,10 +26,12 @@ export function ensureNodeModules() {
     );
   if (current) return;
   console.error("Installing node_modules");
-  // Only cdktf-cli's terminal addon needs an install script, and its package ships binaries for Linux.
-  const scripts = process.platform === "linux" ? ["--ignore-scripts"] : [];
-  if (run("npm", ["ci", "--include=dev", "--no-audit", "--no-fund", ...scripts]) !== 0) {
-    throw new Error("npm ci failed.");
+  // Without scripts, so that our own build does not run. Only cdktf-cli's terminal addon needs its script.
+  for (const args of [
+    ["ci", "--include=dev", "--no-audit", "--no-fund", "--ignore-scripts"],
+    ["rebuild", "@cdktf/node-pty-prebuilt-multiarch"],
+  ]) {
+    if (run("npm", args) !== 0) throw new Error(`npm ${args[0]} failed.`);
   }
 }
 

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { Release } from "@cdktf/provider-helm/lib/release";
 import { ConfigMap } from "@cdktf/provider-kubernetes/lib/config-map";
@@ -76,6 +77,20 @@ describe("the control plane", () => {
     expect(await statusOf(kube.client(kube.clientCertificate("ops", { groups: ["system:masters"], flaw })))).toBe(
       expected,
     );
+  });
+
+  test("leaves credentials to the API server itself when its door only passes bytes", async () => {
+    const plain = await KubeCluster.start();
+    kube.onStop(() => plain.stop());
+    await plain.grant("ops");
+    const flaws = [undefined, "server-only", "expired", "other-ca"] as const;
+    const certificates = flaws.map((flaw) => plain.clientCertificate("ops", { flaw }));
+    const tokens = [plain.issueToken("ops"), plain.issueToken("guest"), kube.adminToken].map((token) => ({ token }));
+    const clients = [...certificates, ...tokens].map((credentials) => plain.client(credentials));
+    expect(await Promise.all(clients.map((client) => statusOf(client)))).toEqual([200, 401, 401, 401, 200, 403, 401]);
+    await plain.door.close();
+    expect(await statusOf(plain.client(tokens[0]))).toBe("ECONNREFUSED");
+    await plain.stop();
   });
 
   test("repeats the faults of a seed", async () => {
@@ -248,6 +263,17 @@ describe("a project", () => {
     await project.cdktf("destroy");
     timeline.assertBefore("destroyed kubernetes_config_map.map", "destroying null_resource.base");
     expect(await kube.api.get(`${NAMESPACES}/default/configmaps/map`)).toBeUndefined();
+  });
+
+  test("keeps the contributor's environment and home from synth and from commands", async () => {
+    const home = homedir();
+    process.env.AWS_PROFILE = "production";
+    let seen;
+    const project = await newProject({ build: () => (seen = [homedir(), process.env.AWS_PROFILE, process.cwd()]) });
+    expect(seen).toEqual([project.env.HOME, undefined, project.dir]);
+    expect((await project.run("env", [])).stdout).not.toContain("AWS_PROFILE");
+    expect([homedir(), process.env.AWS_PROFILE]).toEqual([home, "production"]);
+    delete process.env.AWS_PROFILE;
   });
 
   test("reports imports", async () => {

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { runInThisContext } from "node:vm";
 import { App } from "cdktf";
 import { type TempDir, tempDir } from "../support/process";
 import { Timeline } from "../support/timeline";
@@ -197,17 +198,19 @@ async function eachStack<T extends RunResult>(
 
 /** cdktf puts state and assets relative to the working folder, and constructs may read the environment. */
 function within(dir: string, env: NodeJS.ProcessEnv, action: () => void): void {
-  const replaceEnv = (values: NodeJS.ProcessEnv) => {
-    for (const name of Object.keys(process.env)) delete process.env[name];
-    for (const [name, value] of Object.entries(values)) if (value !== undefined) process.env[name] = value;
+  const replace = (target: NodeJS.ProcessEnv, values: NodeJS.ProcessEnv) => {
+    for (const name of Object.keys(target)) delete target[name];
+    for (const [name, value] of Object.entries(values)) if (value !== undefined) target[name] = value;
   };
-  const before = { dir: process.cwd(), env: { ...process.env } };
+  // Jest gives tests a copy of process.env, while os.homedir() reads the original: `~` must not be the contributor's.
+  const targets: NodeJS.ProcessEnv[] = [process.env, runInThisContext("process.env")];
+  const before = { dir: process.cwd(), envs: targets.map((target) => ({ ...target })) };
   process.chdir(dir);
-  replaceEnv(env);
+  for (const target of targets) replace(target, env);
   try {
     action();
   } finally {
-    replaceEnv(before.env);
+    targets.forEach((target, index) => replace(target, before.envs[index]));
     process.chdir(before.dir);
   }
 }

@@ -71,7 +71,12 @@ export function runner({ cwd, env, timeline, stack, kill }: RunnerOptions): Runn
     const hooks = new Set<Promise<unknown>>();
     // After a failed hook, Terraform might wait for ever on what the hook was to do.
     const call = (hook: (line: string) => unknown, line: string) =>
-      hooks.add((async () => hook(line))().catch((error) => failures.push(error) && child.stop()));
+      hooks.add(
+        (async () => hook(line))().catch((error) => {
+          failures.push(error);
+          return child.stop();
+        }),
+      );
 
     const onLine = (line: string) => {
       if (process.env.SANDBOX_VERBOSE) process.stderr.write(`${line}\n`);
