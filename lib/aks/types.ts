@@ -1,0 +1,55 @@
+// Nothing here may import an Azure binding: the controllers use these types, also in apps for other clouds.
+import { TerraformProvider } from "cdktf";
+import { Construct } from "constructs";
+import { ICluster } from "../chain/cluster";
+import { IWorkloadIdentity, WorkloadIdentityOptions } from "../common/cloud";
+
+/** One role, on one resource and all that is below it. */
+export interface AksGrant {
+  /** A role's name, such as "DNS Zone Contributor", or the resource ID of its definition. A token counts as a name. */
+  readonly role: string;
+  /** The ID of a resource, a resource group or a subscription. */
+  readonly scope: string;
+}
+
+export interface AksWorkloadIdentityOptions extends WorkloadIdentityOptions {
+  /**
+   * Each under any name that stays the same.
+   * @default - none
+   */
+  readonly grants?: Record<string, AksGrant>;
+  /**
+   * Where to create it: another stack, say, when its grants name that stack's resources.
+   * @default - with the cluster's node pools
+   */
+  readonly scope?: Construct;
+}
+
+export interface IAksWorkloadIdentity extends IWorkloadIdentity {
+  /** What an application signs in with. */
+  readonly clientId: string;
+  /** The `principalId` for role assignments of your own. */
+  readonly principalId: string;
+  readonly tenantId: string;
+}
+
+/** An AKS cluster, created here or existing. Its strings may be tokens. */
+export interface IAksCluster extends ICluster {
+  readonly clusterId: string;
+  readonly clusterName: string;
+  readonly location: string;
+  readonly resourceGroupName: string;
+  readonly subscriptionId: string;
+  readonly oidcIssuerUrl: string;
+  /** The object ID of the identity that pulls images. */
+  readonly kubeletPrincipalId: string;
+  /** False with `AksCni.bringYourOwn`. Undefined for an existing cluster, where it is not known at synth. */
+  readonly managedCni?: boolean;
+  /** Undefined where pods take addresses from the nodes' subnet. For an existing cluster it is then empty. */
+  readonly podCidr?: string;
+  /** The `provider` for further Azure resources. Undefined stands for the stack's default. */
+  readonly azurermProvider?: TerraformProvider;
+
+  /** Lets a service account act as a managed identity, in `plugins`: before the pools come, and until they have gone. */
+  addWorkloadIdentity(id: string, options: AksWorkloadIdentityOptions): IAksWorkloadIdentity;
+}
