@@ -1,0 +1,161 @@
+import { CloudController } from "../controllers/cloud";
+import type { KubeObject } from "../kube/api";
+import { KubeCluster } from "../kube/cluster";
+import { ExecPlugin, type ExecCall } from "../kube/exec-plugin";
+import { Kubelet } from "../nodes/kubelet";
+import { isReady } from "../nodes/pods";
+import type { Taint } from "../nodes/scheduling";
+import { hasRole } from "./authorization";
+import { principalOf } from "./cluster-rules";
+import { DEPLOYER_ID } from "./sign-in";
+import { ArmError, type Resource, sameId, type Store } from "./store";
+
+const SERVER_ID = "6dae42f8-4368-4678-94ff-3960e28e3630";
+const ENTRA_TOKEN = "entra-token-of-the-deployer";
+const LOCAL_USER = "masterclient";
+const POOL_LABEL = "kubernetes.azure.com/agentpool";
+const ROLE_DELAY_MS = 3_000;
+
+const base64 = (text: string) => Buffer.from(text).toString("base64");
+
+/** What a managed cluster hands out and runs. */
+export interface DataPlane {
+  /** As in a kubeconfig. */
+  readonly endpoint: object;
+  readonly localAccount: object;
+  open(cluster: Resource): Promise<void>;
+  close(cluster: Resource): Promise<void>;
+  scale(cluster: Resource, pool: Resource, count: number): Promise<void>;
+  rolesChanged(): void;
+}
+
+/** For scenarios that never call Kubernetes. Any number of clusters may share it. */
+export function noDataPlane(server: () => string, ca: string): DataPlane {
+  const nothing = async () => {};
+  return {
+    get endpoint() {
+      return { server: server(), "certificate-authority-data": base64(ca) };
+    },
+    localAccount: { token: "unused" },
+    open: nothing,
+    close: nothing,
+    scale: nothing,
+    rolesChanged: nothing,
+  };
+}
+
+/** A real API server behind one managed cluster at a time, with AKS's nodes, sign-in and load balancers. */
+export class Kubernetes implements DataPlane {
+  static async start(store: Store): Promise<Kubernetes> {
+    const plane = new Kubernetes(store);
+    const authenticate = (token: string) =>
+      token === ENTRA_TOKEN && plane.cluster?.properties.aadProfile ? { name: DEPLOYER_ID } : undefined;
+    const kube = (plane.kube = await KubeCluster.start({ timeline: store.timeline, open: false, authenticate }));
+    kube.door.intercept = ({ user }) =>
+      user === LOCAL_USER && plane.cluster?.properties.disableLocalAccounts ? 401 : undefined;
+    plane.kubelet = await Kubelet.start(kube, { nodeReady: (node) => plane.hasCni(node) });
+    plane.cloud = await CloudController.start(kube, { accepts: (object) => plane.mayBalance(object) });
+    plane.kubelogin = await ExecPlugin.start({ names: ["kubelogin"], token: kubelogin });
+    kube.onStop(plane.kubelogin.stop);
+    kube.onStop(() => (clearTimeout(plane.propagation), plane.rights));
+    const { certificate, key } = kube.clientCertificate(LOCAL_USER, { groups: ["system:masters"] });
+    plane.localAccount = { "client-certificate-data": base64(certificate), "client-key-data": base64(key) };
+    return plane;
+  }
+
+  kube!: KubeCluster;
+  kubelet!: Kubelet;
+  cloud!: CloudController;
+  kubelogin!: ExecPlugin;
+  localAccount!: Record<string, string>;
+  private clusterId?: string;
+  private propagation?: NodeJS.Timeout;
+  private rights = Promise.resolve(false);
+  private readonly refused = new Set<string>();
+
+  private constructor(private readonly store: Store) {}
+
+  get endpoint(): object {
+    return { server: this.kube.host, "certificate-authority-data": base64(this.kube.caCertificate) };
+  }
+
+  async open(cluster: Resource): Promise<void> {
+    this.claim(cluster);
+    await this.kube.door.open();
+  }
+
+  async close(cluster: Resource): Promise<void> {
+    if (!sameId(cluster.id, this.clusterId)) return;
+    await this.kube.door.close();
+    for (const node of this.kubelet.nodes()) await this.kubelet.removeNode(node.metadata.name);
+    this.clusterId = undefined;
+  }
+
+  async scale(cluster: Resource, { name, properties }: Resource, count: number): Promise<void> {
+    this.claim(cluster);
+    const nodes = this.kubelet.nodes().filter((node) => node.metadata.labels[POOL_LABEL] === name);
+    const labels = { ...properties.nodeLabels, [POOL_LABEL]: name, agentpool: name };
+    const taints = (properties.nodeTaints ?? []).map(parseTaint);
+    const nodeName = (index: number) => `aks-${name}-${index}`;
+    for (let index = nodes.length; index < count; index++)
+      await this.kubelet.addNode(nodeName(index), { labels, taints });
+    for (let index = count; index < nodes.length; index++) await this.kubelet.removeNode(nodeName(index));
+  }
+
+  /** A role reaches the API server some time after Resource Manager has confirmed it. */
+  rolesChanged(): void {
+    clearTimeout(this.propagation);
+    const sync = async (had: boolean) => {
+      const { id, properties } = this.cluster ?? {};
+      const role = "Azure Kubernetes Service RBAC Cluster Admin";
+      const has = !!properties?.aadProfile?.enableAzureRBAC && hasRole(this.store, DEPLOYER_ID, role, id);
+      if (has !== had) await (has ? this.kube.grant(DEPLOYER_ID) : this.kube.revoke(DEPLOYER_ID));
+      return has;
+    };
+    this.propagation = setTimeout(() => (this.rights = this.rights.then(sync)), ROLE_DELAY_MS);
+  }
+
+  private get cluster(): Resource | undefined {
+    return this.store.get(this.clusterId);
+  }
+
+  private claim({ id }: Resource): void {
+    if (!sameId((this.clusterId ??= id), id)) throw new ArmError("QuotaExceeded", "The sandbox has one API server.");
+  }
+
+  /** With no managed CNI, any DaemonSet on the host's network that is ready on the node counts as one. */
+  private hasCni(node: KubeObject): boolean {
+    if (this.cluster?.properties.networkProfile.networkPlugin !== "none") return true;
+    const isAgent = ({ spec, metadata }: KubeObject) =>
+      spec.nodeName === node.metadata.name && spec.hostNetwork && metadata.ownerReferences?.[0].kind === "DaemonSet";
+    return this.kubelet.pods().some((pod) => isAgent(pod) && isReady(pod));
+  }
+
+  /** A load balancer joins the nodes' subnets, under the control plane's identity. */
+  private mayBalance({ kind, metadata, spec }: KubeObject): boolean {
+    const cluster = this.cluster;
+    if (!cluster || kind !== "Service" || spec.type !== "LoadBalancer") return false;
+    const subnets = this.store.all("agentPools", cluster.id).flatMap((pool) => pool.properties.vnetSubnetID ?? []);
+    const denied = subnets.find(
+      (id) => !hasRole(this.store, principalOf(this.store, cluster), "Network Contributor", id),
+    );
+    if (denied && !this.refused.has(metadata.uid)) {
+      this.refused.add(metadata.uid);
+      this.store.record(`refused LinkedAuthorizationFailed Service ${metadata.namespace}/${metadata.name}`, denied);
+    }
+    return !denied;
+  }
+}
+
+function kubelogin({ args }: ExecCall): string {
+  const flag = (name: string) => (args.includes(name) ? args[args.indexOf(name) + 1] : undefined);
+  if (args[0] !== "get-token" || flag("--server-id") !== SERVER_ID) throw new Error("The server ID is not AKS's.");
+  if (["devicecode", "interactive", undefined].includes(flag("--login")))
+    throw new Error("Nobody is there to sign in.");
+  return ENTRA_TOKEN;
+}
+
+function parseTaint(text: string): Taint {
+  const [, key, value, effect] = /^([^=:]+)=?([^:]*):(\w+)$/.exec(text)!;
+  return { key, value, effect } as Taint;
+}

@@ -1,0 +1,24 @@
+import { TENANT_ID } from "./store";
+
+/** The object ID of whoever runs Terraform. */
+export const DEPLOYER_ID = "00000000-0000-0000-0000-00000000000d";
+
+/** Sends every endpoint that the provider would call to the stand-in. */
+export function cloudMetadata(url: string): object {
+  return {
+    name: "AzureCloud",
+    resourceManager: url,
+    microsoftGraphResourceId: url,
+    graph: url,
+    authentication: { loginEndpoint: url, audiences: [url], tenant: "common", identityProvider: "AAD" },
+    suffixes: { keyVaultDns: "vault.invalid", storage: "storage.invalid", acrLoginServer: "registry.invalid" },
+  };
+}
+
+/** The provider reads the caller from the token's claims, and checks no signature. */
+export function accessToken(clientId: string | null): object {
+  const encode = (part: object) => Buffer.from(JSON.stringify(part)).toString("base64url");
+  const now = Math.floor(Date.now() / 1000);
+  const claims = { oid: DEPLOYER_ID, tid: TENANT_ID, appid: clientId, idtyp: "app", iat: now, exp: now + 3600 };
+  return { token_type: "Bearer", expires_in: 3600, access_token: `${encode({ alg: "none" })}.${encode(claims)}.x` };
+}
