@@ -8,6 +8,7 @@ interface Command {
 
 /** Loaded on demand, so that no command pays for another's code. */
 const commands: Record<string, () => Promise<Command>> = {
+  probe: () => import("./probe/command.js"),
   credential: () => import("./credential.js"),
   diagnose: () => import("./diagnose.js"),
   teardown: () => import("./teardown/command.js"),

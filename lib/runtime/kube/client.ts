@@ -21,6 +21,7 @@ export interface ListOptions {
   readonly fieldSelector?: string;
   /** Leaves out all but `metadata`, which saves memory on long lists. */
   readonly metadataOnly?: boolean;
+  readonly pageSize?: number;
 }
 
 export interface DeleteOptions {
@@ -94,7 +95,7 @@ export class KubeClient {
       let page: { items?: T[] | null; metadata?: { continue?: string } };
       try {
         page = await this.request("GET", path, {
-          query: { labelSelector, fieldSelector, limit: String(PAGE_SIZE), continue: next },
+          query: { labelSelector, fieldSelector, limit: String(options.pageSize ?? PAGE_SIZE), continue: next },
           accept: options.metadataOnly ? METADATA_ONLY : undefined,
         });
       } catch (error) {

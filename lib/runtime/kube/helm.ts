@@ -94,3 +94,29 @@ export async function objectsIn<T = KubeObject>(manifest: string, kinds?: readon
     .flatMap((object) => (object?.kind?.endsWith("List") && object.items) || object || [])
     .filter((object) => object.kind && object.metadata && (!kinds || kinds.includes(object.kind))) as T[];
 }
+
+export interface ObjectName {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name: string;
+}
+
+/** Like `objectsIn`, but it drops each `spec` unread: parsing a large chart's CRDs would take seconds. */
+export async function namesIn(manifest: string, kinds: readonly string[]): Promise<ObjectName[]> {
+  const heads = manifest.split(/^---(?=\s|$)/m).map((text) =>
+    // An alias could point into what is dropped.
+    /: +&\w/.test(text)
+      ? text
+      : text
+          .split(/^(?=[A-Za-z]|\.\.\.)/m)
+          .filter((field) => !field.startsWith("spec:"))
+          .join(""),
+  );
+  return (await objectsIn(heads.join("\n---\n"), kinds)).map(({ apiVersion = "", kind = "", metadata }) => ({
+    apiVersion,
+    kind,
+    namespace: metadata.namespace ? String(metadata.namespace) : undefined,
+    name: String(metadata.name),
+  }));
+}

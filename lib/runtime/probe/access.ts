@@ -1,0 +1,52 @@
+import { Failure } from "../errors";
+import type { KubeClient } from "../kube/client";
+import type { Check } from "./check";
+
+const MARKER_VERBS = ["get", "create", "patch", "delete"];
+/** The API server creates these itself, a moment after it starts. */
+const BUILT_IN = ["default", "kube-system", "kube-public"];
+
+/** Reviews are questions: nothing is stored. */
+async function allowed(client: KubeClient, resourceAttributes: object): Promise<boolean> {
+  const review = await client.create<{ status?: { allowed?: boolean } }>(
+    "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+    { apiVersion: "authorization.k8s.io/v1", kind: "SelfSubjectAccessReview", spec: { resourceAttributes } },
+  );
+  return review.status?.allowed === true;
+}
+
+async function whoAmI(client: KubeClient): Promise<string[]> {
+  const { status } = await client.create<{ status: { userInfo: { username: string; groups?: string[] } } }>(
+    "/apis/authentication.k8s.io/v1/selfsubjectreviews",
+    { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview" },
+  );
+  return [
+    `The cluster knows the caller as "${status.userInfo.username}", in the groups ${status.userInfo.groups?.join(", ")}.`,
+  ];
+}
+
+export function accessCheck(client: KubeClient, namespace: string): Check {
+  return async () => {
+    // One call first, so that a cluster which does not answer yet is asked once a poll.
+    const mayRead = await allowed(client, { verb: "get", resource: "namespaces", namespace, name: namespace });
+    const rights = await Promise.all(
+      MARKER_VERBS.map((verb) => allowed(client, { verb, resource: "configmaps", namespace })),
+    );
+    const verbs = MARKER_VERBS.filter((_, index) => !rights[index]);
+    const missing = [
+      verbs.length > 0 && `${verbs.join(", ")} ConfigMaps in ${namespace}`,
+      !mayRead && `get the namespace ${namespace}`,
+    ].filter(Boolean);
+    if (missing.length > 0) {
+      const remedy =
+        "Grant those rights to the identity that runs Terraform, or set `markerNamespace` to a namespace where it has them.";
+      return [{ what: `the right to ${missing.join(", and to ")}`, remedy, why: () => whoAmI(client) }];
+    }
+    if (await client.get(`/api/v1/namespaces/${encodeURIComponent(namespace)}`)) return [];
+    if (BUILT_IN.includes(namespace)) return [{ what: `the namespace ${namespace}` }];
+    throw new Failure(
+      `The namespace ${namespace} does not exist at ${client.host}.`,
+      "Create it first, or set `markerNamespace` to one that exists.",
+    );
+  };
+}

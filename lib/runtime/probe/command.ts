@@ -1,0 +1,42 @@
+import type { CheckInput, ProbeInput } from "../../program/input";
+import { Failure } from "../errors";
+import { KubeClient } from "../kube/client";
+import { log } from "../output";
+import { Waiter } from "../wait";
+import { accessCheck } from "./access";
+import { allOf, Check } from "./check";
+import { nodesCheck } from "./nodes";
+import { crdCheck, objectCheck } from "./object";
+import { releaseCheck } from "./release";
+import { rolloutCheck } from "./rollout";
+import { webhookCheck } from "./webhook";
+
+function checkFor(client: KubeClient, input: CheckInput): Check {
+  switch (input.type) {
+    case "access":
+      return accessCheck(client, input.namespace);
+    case "nodes":
+      return nodesCheck(client, input);
+    case "rollout":
+      return rolloutCheck(client, input);
+    case "crd":
+      return crdCheck(client, input.name);
+    case "webhook":
+      return webhookCheck(client, input);
+    case "object":
+      return objectCheck(client, input);
+    case "release":
+      return releaseCheck(client, input);
+    default:
+      throw new Failure(`There is no check of type "${(input as CheckInput).type}".`, "Synthesize the app again.");
+  }
+}
+
+export async function run(input: ProbeInput): Promise<void> {
+  const waiter = new Waiter(input.subject, input.timeoutSeconds);
+  if (input.checks?.length) {
+    const client = await KubeClient.connect(input);
+    await waiter.until(allOf(input.checks.map((check) => checkFor(client, check))));
+  }
+  log(`${input.subject} passed after ${waiter.elapsedSeconds.toFixed(1)} s`);
+}
