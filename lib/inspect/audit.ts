@@ -11,7 +11,7 @@ import { Finding, Trap } from "./traps/trap";
 export function audit(stack: TerraformStack): string[] {
   const { id: name, path } = stack.node;
   const graph = buildGraph([{ name, path, dependencies: [], config: stack.toTerraform() }]);
-  const cycle = findCycle(graph);
+  const cycle = findCycle(graph.stacks[0]);
   if (cycle) return [describeCycle(cycle)];
 
   const findings = findTraps(graph).filter((finding) => finding.accepted === undefined);

@@ -1,22 +1,21 @@
-import { Graph } from "./graph";
-import { Block, Edge } from "./model";
+import { Block, Edge, Stack } from "./model";
 
 /** What holds back every resource in a module, whichever of its outputs is read. */
 function holdsWholeModule(edge: Edge): boolean {
-  return edge.kind === "depends_on" || edge.argument === "count" || edge.argument === "for_each";
+  return edge.kind === "depends_on" || (edge.kind === "reference" && ["count", "for_each"].includes(edge.argument!));
 }
 
 /**
  * One cycle that Terraform is sure to refuse, in deploy order. An output of a module need not depend on each input, so
  * two modules may feed each other: a module is two vertices, one for its outputs and one for the whole.
  */
-export function findCycle(graph: Graph): Edge[] | undefined {
+export function findCycle(stack: Stack): Edge[] | undefined {
   type Vertex = { readonly edges: readonly Edge[]; next: number; state: "new" | "open" | "done" };
   const vertex = (edges: readonly Edge[]): Vertex => ({ edges, next: 0, state: "new" });
   const wholes = new Map<Block, Vertex>();
   const outputs = new Map<Block, Vertex>();
-  for (const block of graph.blocks) {
-    wholes.set(block, vertex(block.needs));
+  for (const block of stack.blocks.values()) {
+    wholes.set(block, vertex(block.needs.filter((edge) => edge.kind !== "remote state")));
     if (block.kind === "module") outputs.set(block, vertex(block.needs.filter(holdsWholeModule)));
   }
   const targetOf = (edge: Edge): Vertex => (edge.kind !== "depends_on" && outputs.get(edge.to)) || wholes.get(edge.to)!;
