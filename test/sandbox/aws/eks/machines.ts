@@ -1,0 +1,166 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { KubeObject } from "../../kube/api";
+import { Cache, reconcile } from "../../kube/reconciler";
+import type { NodeOptions } from "../../nodes/kubelet";
+import { isReady } from "../../nodes/pods";
+import { allows, findRole } from "../iam";
+import { hasEgress, type Tenant } from "../network";
+import type { EksStandIn } from "./cluster";
+import { tagSpecification } from "./common";
+
+export interface MachineOptions extends Omit<NodeOptions, "ready" | "providerId"> {
+  readonly roleArn: string;
+  /** By default, one of the cluster's that has a way out. */
+  readonly subnetId?: string;
+  /** The cluster's own by default. */
+  readonly groupIds?: string[];
+}
+
+interface Machine extends Required<Pick<MachineOptions, "roleArn" | "subnetId" | "groupIds">> {
+  readonly instanceId: string;
+  /** Why it is not Ready. */
+  obstacle?: string;
+  /** The UID of the CNI's pod that last worked. */
+  cniPod?: string;
+  /** The ID of the interface that the CNI has attached. */
+  attached?: Promise<string>;
+  leaving?: boolean;
+}
+
+const CNI_ACTION = "ec2:DescribeNetworkInterfaces";
+const THIRD_PARTY_CNI = /^(cilium|calico-node|kube-flannel-ds)$/;
+
+const daemonSetOf = (pod: KubeObject): string =>
+  pod.metadata.ownerReferences?.find(({ kind }: any) => kind === "DaemonSet")?.name ?? "";
+
+/** EC2 instances as nodes. Each is Ready only while it has a way out, its role's rights and a CNI that works. */
+export class Machines {
+  private readonly machines = new Map<string, Machine>();
+
+  constructor(private readonly cluster: EksStandIn) {}
+
+  start(): void {
+    const { kube, kubelet, identity } = this.cluster;
+    kubelet.hold((pod) => daemonSetOf(pod) === "aws-node" && !identity.podHasRights(pod, CNI_ACTION));
+    Cache.of(kube, "/apis/apps/v1/daemonsets");
+    reconcile(kube, Cache.of(kube, "/api/v1/nodes"), (node) => this.sync(node.metadata.name));
+  }
+
+  names(): string[] {
+    return [...this.machines.keys()];
+  }
+
+  roleOf(name: string): string | undefined {
+    return this.machines.get(name)?.roleArn;
+  }
+
+  /** Why the node is not Ready, if it is not. */
+  obstacle(name: string): string | undefined {
+    const node = this.cluster.kubelet.nodes().find(({ metadata }) => metadata.name === name);
+    return this.machines.get(name)?.obstacle ?? (isReady(node) ? undefined : "it is starting");
+  }
+
+  tenants(): Tenant[] {
+    return [...this.machines].map(([name, { subnetId, groupIds }]) => ({
+      name: `instance ${name}`,
+      subnetIds: [subnetId],
+      groupIds,
+    }));
+  }
+
+  async launch(name: string, options: MachineOptions): Promise<void> {
+    const { account, description, kubelet } = this.cluster;
+    const { subnetIds, clusterSecurityGroupId } = description.resourcesVpcConfig;
+    const { roleArn, groupIds = [clusterSecurityGroupId] } = options;
+    const subnetId = options.subnetId ?? subnetIds.find((id: string) => hasEgress(account.state, id)) ?? subnetIds[0];
+    const instanceId = `i-${randomUUID().replaceAll("-", "").slice(0, 17)}`;
+    const machine = { instanceId, roleArn, subnetId, groupIds, obstacle: "it is starting" };
+    this.machines.set(name, machine);
+    await sleep(account.settings.nodeDelayMs);
+    if (this.machines.get(name) !== machine) return;
+    const zone = account.state.subnets.find(({ id }) => id === subnetId)?.zone ?? "";
+    const labels = {
+      "topology.kubernetes.io/zone": zone,
+      "topology.kubernetes.io/region": this.cluster.region,
+      ...options.labels,
+    };
+    await kubelet.addNode(name, { ...options, labels, ready: false, providerId: `aws:///${zone}/${instanceId}` });
+  }
+
+  /** With `leak`, the CNI's interface stays behind, detached. Returns once the machine is gone. */
+  async terminate(name: string, leak = false): Promise<void> {
+    const { account, kubelet, region } = this.cluster;
+    const machine = this.machines.get(name);
+    if (!machine || machine.leaving) return;
+    machine.leaving = true;
+    await kubelet.removeNode(name);
+    const id = await machine.attached;
+    if (id && leak) {
+      await account.moto.setInterfaceStatus(id, "available");
+      this.cluster.record(`interface leaked ${id}`);
+    } else if (id) await account.call(region, "ec2", "DeleteNetworkInterface", { NetworkInterfaceId: id });
+    this.machines.delete(name);
+  }
+
+  private async sync(name: string): Promise<void> {
+    const machine = this.machines.get(name);
+    if (!machine || machine.leaving) return;
+    const obstacle = this.machineObstacle(machine) ?? (await this.cniObstacle(name, machine));
+    const [was, is] = [!machine.obstacle, !obstacle];
+    machine.obstacle = obstacle;
+    if (was === is || machine.leaving) return;
+    if (was) this.cluster.record(`node broken ${name}: ${obstacle}`);
+    // Not awaited: the control plane may stop first.
+    this.cluster.kubelet.setReady(name, is ? () => true : false).catch(() => {});
+  }
+
+  private machineObstacle({ roleArn, subnetId }: Machine): string | undefined {
+    const { account, access } = this.cluster;
+    if (!hasEgress(account.state, subnetId)) return "its subnet has no route to the internet";
+    if (!allows(findRole(account.state, roleArn), "eks:DescribeCluster")) return "its role lacks the worker policy";
+    return access.admitsNodes(roleArn) ? undefined : "its role has no access entry for nodes";
+  }
+
+  private async cniObstacle(name: string, machine: Machine): Promise<string | undefined> {
+    const { kube, kubelet, identity } = this.cluster;
+    const isCni = (daemonSet: string) => daemonSet === "aws-node" || THIRD_PARTY_CNI.test(daemonSet);
+    const pods = kubelet
+      .pods()
+      .filter((p) => p.spec.nodeName === name && isCni(daemonSetOf(p)) && !p.metadata.deletionTimestamp);
+    const pod = pods.find((p) => (daemonSetOf(p) === "aws-node" ? identity.podHasRights(p, CNI_ACTION) : isReady(p)));
+    if (!pod) {
+      const starting = pods.every((p) => daemonSetOf(p) !== "aws-node" || !identity.credentialsOf(p));
+      if (!starting) return `aws-node is not authorized to perform ${CNI_ACTION}`;
+      // A node stays Ready while its CNI's pod is being replaced.
+      const installed = Cache.of(kube, "/apis/apps/v1/daemonsets")
+        .all()
+        .some(({ metadata }) => isCni(metadata.name));
+      return installed && !machine.obstacle ? undefined : "it has no CNI";
+    }
+    if (machine.cniPod !== pod.metadata.uid) {
+      machine.cniPod = pod.metadata.uid;
+      const own = daemonSetOf(pod) === "aws-node";
+      this.cluster.record(`cni started ${name} ${own ? identity.credentialsOf(pod)!.kind : "third-party"}`, pod);
+      if (own) await (machine.attached ??= this.attachInterface(machine));
+    }
+    return undefined;
+  }
+
+  private async attachInterface({ instanceId, subnetId, groupIds }: Machine): Promise<string> {
+    const { account, region, name } = this.cluster;
+    const { NetworkInterface } = await account.call(region, "ec2", "CreateNetworkInterface", {
+      SubnetId: subnetId,
+      Groups: groupIds,
+      Description: `aws-K8S-${instanceId}`,
+      TagSpecifications: tagSpecification("network-interface", {
+        "cluster.k8s.amazonaws.com/name": name,
+        "node.k8s.amazonaws.com/instance_id": instanceId,
+        "node.k8s.amazonaws.com/createdAt": new Date().toISOString(),
+        "eks:eni:owner": "amazon-vpc-cni",
+      }),
+    });
+    await account.moto.setInterfaceStatus(NetworkInterface.NetworkInterfaceId, "in-use");
+    return NetworkInterface.NetworkInterfaceId;
+  }
+}

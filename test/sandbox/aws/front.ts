@@ -1,0 +1,117 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { readBody } from "../support/network";
+import { type Account, AwsError, SERVICE_KEY } from "./account";
+import type { Eks } from "./eks/service";
+import type { Reply } from "./moto";
+import { blockers } from "./network";
+
+export interface AwsRequest {
+  readonly service: string;
+  readonly region: string;
+  /** For EKS, the method and the path. */
+  readonly action: string;
+  readonly params: Record<string, any>;
+  /** The caller's role. */
+  readonly principal?: string;
+}
+
+/** An error to answer with, or "drop" to cut the connection. Either way the request has no effect. */
+export type AwsInterceptor = (request: AwsRequest) => AwsError | "drop" | void | Promise<AwsError | "drop" | void>;
+
+/** The provider takes "not found" for success, and then skips a wait of 10 to 45 s. */
+const ALREADY_GONE: Record<string, string> = {
+  DeleteNatGateway: "NatGatewayNotFound",
+  DeleteQueue: "AWS.SimpleQueueService.NonExistentQueue",
+  ScheduleKeyDeletion: "NotFoundException",
+};
+
+/** The one endpoint for all services. It answers for EKS, and refuses what moto would wrongly accept. */
+export class Front {
+  intercept?: AwsInterceptor;
+
+  constructor(
+    private readonly account: Account,
+    private readonly eks: Eks,
+  ) {}
+
+  async handle(message: IncomingMessage, response: ServerResponse): Promise<void> {
+    const body = await readBody(message);
+    const [key, , region, service] =
+      /Credential=([^,]+)/.exec(message.headers.authorization ?? "")?.[1].split("/") ?? [];
+    const target = message.headers["x-amz-target"]?.toString().split(".").at(-1);
+    const json = service === "eks" || target !== undefined;
+    const params = json ? JSON.parse(body || "{}") : Object.fromEntries(new URLSearchParams(body));
+    const action: string = service === "eks" ? `${message.method} ${message.url}` : (target ?? params.Action);
+    const request = { service, region, action, params, principal: this.account.identities.roleOf(key) };
+
+    let reply: Reply;
+    try {
+      const fault = key === SERVICE_KEY ? undefined : await this.intercept?.(request);
+      if (fault === "drop") return void message.socket.destroy();
+      if (fault) throw fault;
+      reply = await this.answer(request, key, message, body);
+    } catch (error: any) {
+      if (!(error instanceof AwsError)) this.account.timeline.record(`stand-in error ${action}: ${error.stack}`);
+      reply = errorReply(
+        error instanceof AwsError ? error : new AwsError("SandboxError", error.message),
+        service,
+        json,
+      );
+    }
+    response.writeHead(reply.status, { ...reply.headers, connection: "keep-alive" }).end(reply.body);
+  }
+
+  private async answer(request: AwsRequest, key: string, message: IncomingMessage, body: string): Promise<Reply> {
+    const { moto, identities, timeline } = this.account;
+    const { service, action, params } = request;
+    if (service === "eks") {
+      const result = await this.eks.answer(request);
+      return { status: 200, headers: { "content-type": "application/json" }, body: JSON.stringify(result ?? {}) };
+    }
+    const sts = service === "sts" && identities.answerSts(action, params, key);
+    if (sts) return { status: 200, headers: { "content-type": "text/xml" }, body: sts };
+
+    if (service === "ec2") this.guardNetwork(request, key);
+    const reply = await moto.send(message.method!, message.url!, message.headers, body);
+    // The provider would retry a crash of moto for an hour.
+    if (reply.status >= 500) throw new Error(`moto failed:\n${moto.process.output.slice(-1500)}`);
+    if (reply.status >= 300 || /^(Describe|Get|List)/.test(action)) return reply;
+    await moto.refresh();
+    timeline.record(`aws ${service}:${action}`, params);
+    if (ALREADY_GONE[action]) throw new AwsError(ALREADY_GONE[action], "Deleted.");
+    return reply;
+  }
+
+  private guardNetwork({ action, params }: AwsRequest, key: string): void {
+    const { state, timeline } = this.account;
+    const attached = state.interfaces.some(({ id, status }) => id === params.NetworkInterfaceId && status === "in-use");
+    if (action === "DeleteNetworkInterface" && attached && key !== SERVICE_KEY) {
+      timeline.record(`aws refused ${action} ${params.NetworkInterfaceId} is in use`);
+      throw new AwsError("InvalidNetworkInterface.InUse", `Interface: [${params.NetworkInterfaceId}] in use.`);
+    }
+    const found = blockers(state, this.eks.tenants(), action, params).join(", ");
+    if (!found) return;
+    const id = params.SubnetId ?? params.GroupId ?? params.VpcId;
+    const problem = `${id} has dependencies and cannot be deleted: ${found}`;
+    timeline.record(`aws refused ${action} ${problem}`);
+    // The provider retries this code for up to 20 minutes, and no other.
+    if (!this.account.outOfPatience(id)) throw new AwsError("DependencyViolation", problem);
+    throw new AwsError("SandboxOutOfPatience", `DependencyViolation: ${problem}`);
+  }
+}
+
+function errorReply({ code, message, status }: AwsError, service: string, json: boolean): Reply {
+  if (json) {
+    const headers = {
+      "content-type": "application/json",
+      "x-amzn-errortype": code,
+      "x-amzn-query-error": `${code};Sender`,
+    };
+    return { status, headers, body: JSON.stringify({ __type: code, message }) };
+  }
+  const text = message.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
+  const error = `<Error><Code>${code}</Code><Message>${text}</Message></Error>`;
+  const body =
+    service === "ec2" ? `<Response><Errors>${error}</Errors></Response>` : `<ErrorResponse>${error}</ErrorResponse>`;
+  return { status, headers: { "content-type": "text/xml" }, body };
+}
