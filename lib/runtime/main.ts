@@ -14,6 +14,7 @@ const commands: Record<string, () => Promise<Command>> = {
   teardown: () => import("./teardown/command.js"),
   guard: () => import("./teardown/guard.js"),
   "removal-guard": () => import("./teardown/removal-guard.js"),
+  "eks-sweep": () => import("./eks/sweep.js"),
 };
 
 function explain(error: unknown): string {

@@ -181,6 +181,8 @@ describe("a cluster with the self-managed add-ons", () => {
     await neighbour.kube.api.delete("/api/v1/namespaces/kube-system/pods?labelSelector=k8s-app=aws-node");
     await timeline.waitFor("eks nodegroup active main");
     timeline.assertBefore("cni started main-1 irsa", "eks nodegroup active main");
+    const { spec } = timeline.all("cni started *")[0].detail;
+    expect(spec.containers[0].env).toContainEqual({ name: "AWS_ROLE_ARN", value: role("cni") });
   });
 
   test("breaks the node when its route goes", async () => {

@@ -180,7 +180,7 @@ export class EksStandIn {
       authenticate,
     });
     this.kubelet = await Kubelet.start(this.kube);
-    this.identity.start();
+    await this.identity.start();
     this.machines.start();
   }
 

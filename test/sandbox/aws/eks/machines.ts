@@ -130,8 +130,7 @@ export class Machines {
       .filter((p) => p.spec.nodeName === name && isCni(daemonSetOf(p)) && !p.metadata.deletionTimestamp);
     const pod = pods.find((p) => (daemonSetOf(p) === "aws-node" ? identity.podHasRights(p, CNI_ACTION) : isReady(p)));
     if (!pod) {
-      const starting = pods.every((p) => daemonSetOf(p) !== "aws-node" || !identity.credentialsOf(p));
-      if (!starting) return `aws-node is not authorized to perform ${CNI_ACTION}`;
+      if (pods.some((p) => daemonSetOf(p) === "aws-node")) return `aws-node is not authorized to perform ${CNI_ACTION}`;
       // A node stays Ready while its CNI's pod is being replaced.
       const installed = Cache.of(kube, "/apis/apps/v1/daemonsets")
         .all()
@@ -141,7 +140,7 @@ export class Machines {
     if (machine.cniPod !== pod.metadata.uid) {
       machine.cniPod = pod.metadata.uid;
       const own = daemonSetOf(pod) === "aws-node";
-      this.cluster.record(`cni started ${name} ${own ? identity.credentialsOf(pod)!.kind : "third-party"}`, pod);
+      this.cluster.record(`cni started ${name} ${own ? identity.credentialsOf(pod).kind : "third-party"}`, pod);
       if (own) await (machine.attached ??= this.attachInterface(machine));
     }
     return undefined;

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { createServer } from "node:https";
 import type { KubeObject } from "../../kube/api";
-import { Cache, reconcile } from "../../kube/reconciler";
+import { Cache } from "../../kube/reconciler";
+import { jsonHandler, listen } from "../../support/network";
 import { allows, findRole, trustsAccount, trustsService } from "../iam";
 import { ROLE_ANNOTATION } from "./catalog";
 import type { EksStandIn } from "./cluster";
@@ -16,29 +18,43 @@ export interface PodCredentials {
   readonly roleArn?: string;
 }
 
+const CREDENTIALS = "sandbox/injected";
 const POD_ACTIONS = ["sts:AssumeRole", "sts:TagSession"];
 
 /** IRSA and Pod Identity. */
 export class WorkloadIdentity {
   readonly associations = new Map<string, any>();
-  private readonly pods = new Map<string, PodCredentials>();
   private accounts!: Cache;
 
   constructor(private readonly cluster: EksStandIn) {}
 
-  start(): void {
+  /** Registers the admission webhook that every EKS cluster has. */
+  async start(): Promise<void> {
     const { kube } = this.cluster;
     this.accounts = Cache.of(kube, "/api/v1/serviceaccounts");
-    reconcile(kube, Cache.of(kube, "/api/v1/pods"), async ({ metadata: { uid, namespace }, spec }) => {
-      if (this.pods.has(uid)) return;
-      // The watch on accounts may lag behind the one on pods.
-      const account = await kube.api.get(`/api/v1/namespaces/${namespace}/serviceaccounts/${spec.serviceAccountName}`);
-      this.pods.set(uid, this.inject(namespace, spec.serviceAccountName, account));
+    const review = jsonHandler(async ({ apiVersion, kind, request: { uid, namespace, object } }) => {
+      const patch = Buffer.from(JSON.stringify(await this.mutate(namespace, object))).toString("base64");
+      return { apiVersion, kind, response: { uid, allowed: true, patchType: "JSONPatch", patch } };
+    });
+    const { certificate: cert, key } = kube.authority.serverCertificate(["127.0.0.1"]);
+    const { port, close } = await listen(createServer({ cert, key, keepAliveTimeout: 0 }, review));
+    kube.onStop(close);
+    const webhook = {
+      name: "iam-for-pods.amazonaws.com",
+      clientConfig: { url: `https://127.0.0.1:${port}/`, caBundle: Buffer.from(kube.caCertificate).toString("base64") },
+      rules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
+      ...{ sideEffects: "None", admissionReviewVersions: ["v1"], timeoutSeconds: 30 },
+    };
+    await kube.api.create({
+      apiVersion: "admissionregistration.k8s.io/v1",
+      kind: "MutatingWebhookConfiguration",
+      metadata: { name: "pod-identity-webhook" },
+      webhooks: [webhook],
     });
   }
 
-  credentialsOf(pod: KubeObject): PodCredentials | undefined {
-    return this.pods.get(pod.metadata.uid);
+  credentialsOf(pod: KubeObject): PodCredentials {
+    return JSON.parse(pod.metadata.annotations?.[CREDENTIALS] ?? '{"kind":"node-role"}');
   }
 
   accountHasRights(namespace: string, name: string, action?: string): boolean {
@@ -48,7 +64,7 @@ export class WorkloadIdentity {
   /** Only a pod on the host's network reaches the node's role, and only if it was given no other credentials. */
   podHasRights(pod: KubeObject, action?: string): boolean {
     const credentials = this.credentialsOf(pod);
-    if (credentials?.kind !== "node-role") return !!credentials && this.works(credentials, action);
+    if (credentials.kind !== "node-role") return this.works(credentials, action);
     const roleArn = this.cluster.machines.roleOf(pod.spec.nodeName);
     return !!pod.spec.hostNetwork && allows(findRole(this.cluster.account.state, roleArn), action);
   }
@@ -87,6 +103,23 @@ export class WorkloadIdentity {
 
   private associationOf(namespace: string, name: string): any {
     return [...this.associations.values()].find((a) => a.namespace === namespace && a.serviceAccount === name);
+  }
+
+  private async mutate(namespace: string, { metadata, spec }: KubeObject): Promise<object[]> {
+    // The watch on accounts may lag.
+    const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${spec.serviceAccountName}`;
+    const credentials = this.inject(namespace, spec.serviceAccountName, await this.cluster.kube.api.get(path));
+    if (credentials.kind === "node-role") return [];
+    const variable =
+      credentials.kind === "irsa"
+        ? { name: "AWS_ROLE_ARN", value: credentials.roleArn }
+        : { name: "AWS_CONTAINER_CREDENTIALS_FULL_URI", value: "http://agent.sandbox.invalid/v1/credentials" };
+    const annotations = { ...metadata.annotations, [CREDENTIALS]: JSON.stringify(credentials) };
+    const containers = spec.containers.map((one: any) => ({ ...one, env: [...(one.env ?? []), variable] }));
+    return [
+      { op: "add", path: "/metadata/annotations", value: annotations },
+      { op: "add", path: "/spec/containers", value: containers },
+    ];
   }
 
   private inject(namespace: string, name: string, account: KubeObject): PodCredentials {

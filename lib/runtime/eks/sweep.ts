@@ -1,0 +1,151 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { EksSweepInput } from "../../program/eks-input";
+import { Failure } from "../errors";
+import { log, some } from "../output";
+import { type Pending, Waiter } from "../wait";
+import { AwsCli, AwsRefusal } from "./sweep-cli";
+import {
+  instanceOf,
+  isBalancerGroup,
+  isClusterGroup,
+  isOwnInterface,
+  type NetworkInterface,
+  type SecurityGroup,
+} from "./sweep-owners";
+
+/** Each look is several runs of the CLI. */
+const PAUSE_MS = 2_000;
+/** EC2 may call a group busy for a moment after its last interface has gone. */
+const GROUP_ATTEMPTS = 5;
+const FILTER_LIMIT = 200;
+
+class Sweep {
+  private readonly said = new Set<string>();
+  private readonly refusals = new Map<string, number>();
+
+  constructor(
+    private readonly cli: AwsCli,
+    private readonly input: EksSweepInput,
+  ) {}
+
+  /** Deletes what can go now, and returns what will be able to. */
+  async pass(): Promise<Pending[]> {
+    const { clusterName, vpcId } = this.input;
+    const inVpc = { Filters: [{ Name: "vpc-id", Values: [vpcId] }] };
+    const [status, { NetworkInterfaces: interfaces }, { SecurityGroups: groups }] = await Promise.all([
+      this.clusterStatus(),
+      this.cli.call<{ NetworkInterfaces: NetworkInterface[] }>("ec2", "describe-network-interfaces", inVpc),
+      this.cli.call<{ SecurityGroups: SecurityGroup[] }>("ec2", "describe-security-groups", inVpc),
+    ]);
+    if (status === "DELETING") return [{ what: `the deletion of the cluster ${clusterName}` }];
+
+    const clusterGroups = groups.filter((group) => isClusterGroup(group, this.input));
+    const groupIds = clusterGroups.map(({ GroupId }) => GroupId);
+    const own = interfaces.filter((eni) => isOwnInterface(eni, this.input, groupIds));
+    const running = await this.runningInstances(own);
+    const pending: Pending[] = [];
+    const kept = new Set(interfaces);
+    for (const eni of own) {
+      const [id, instance] = [eni.NetworkInterfaceId, instanceOf(eni)];
+      // A running node's new interface is detached for a moment, too.
+      if (instance && running.has(instance)) {
+        if (!status) this.warn(`${id} stays, because its instance ${instance} outlives the cluster.`);
+      } else if (status && (!instance || eni.Status !== "available")) continue;
+      else if (eni.Status === "available" && (await this.deleteInterface(id))) kept.delete(eni);
+      else
+        pending.push({ what: `the network interface ${id} to be detached`, remedy: "Detach it, and destroy again." });
+    }
+    if (status || pending.length > 0) return pending;
+
+    // The cluster's group has rules that name the load balancers' groups, so it goes first.
+    for (const group of [...clusterGroups, ...groups.filter((candidate) => isBalancerGroup(candidate, this.input))]) {
+      const users = [...kept].filter(({ Groups }) => Groups?.some(({ GroupId }) => GroupId === group.GroupId));
+      if (users.length > 0) {
+        this.warn(`${group.GroupName} stays, because it is in use by ${some(users.map((u) => u.NetworkInterfaceId))}.`);
+      } else if (!(await this.deleteGroup(group))) pending.push({ what: `${group.GroupName} to be free` });
+    }
+    return pending;
+  }
+
+  /** Undefined once the cluster has gone. One of the same name in another VPC is not this one. */
+  private async clusterStatus(): Promise<string | undefined> {
+    type Answer = { cluster: { status: string; resourcesVpcConfig: { vpcId?: string } } };
+    try {
+      const { cluster } = await this.cli.call<Answer>("eks", "describe-cluster", { name: this.input.clusterName });
+      return (cluster.resourcesVpcConfig.vpcId ?? this.input.vpcId) === this.input.vpcId ? cluster.status : undefined;
+    } catch (error) {
+      if (!(error instanceof AwsRefusal)) throw error;
+      if (error.code === "ResourceNotFoundException") return undefined;
+      if (!error.denied) throw error;
+      this.warn("Without eks:DescribeCluster, the cluster counts as standing, and its security groups stay.");
+      return "UNKNOWN";
+    }
+  }
+
+  private async runningInstances(interfaces: NetworkInterface[]): Promise<Set<string>> {
+    type Answer = { Reservations: { Instances: { InstanceId: string; State: { Name: string } }[] }[] };
+    const ids = [...new Set(interfaces.flatMap((eni) => instanceOf(eni) ?? []))];
+    const running = new Set<string>();
+    for (let start = 0; start < ids.length; start += FILTER_LIMIT) {
+      // A filter, unlike a list of IDs, does not fail on an instance that EC2 has forgotten.
+      const Filters = [{ Name: "instance-id", Values: ids.slice(start, start + FILTER_LIMIT) }];
+      const { Reservations } = await this.cli.call<Answer>("ec2", "describe-instances", { Filters });
+      for (const { InstanceId, State } of Reservations.flatMap(({ Instances }) => Instances)) {
+        if (State.Name !== "terminated" && State.Name !== "shutting-down") running.add(InstanceId);
+      }
+    }
+    return running;
+  }
+
+  private deleteInterface(id: string): Promise<boolean> {
+    return this.delete(`the network interface ${id}`, "delete-network-interface", { NetworkInterfaceId: id });
+  }
+
+  /** True when there is no more to do about it. */
+  private async deleteGroup({ GroupId, GroupName }: SecurityGroup): Promise<boolean> {
+    const attempts = (this.refusals.get(GroupId) ?? 0) + 1;
+    this.refusals.set(GroupId, attempts);
+    if (await this.delete(`the security group ${GroupName}`, "delete-security-group", { GroupId })) return true;
+    if (attempts >= GROUP_ATTEMPTS)
+      this.warn(`${GroupName} stays, because another group's rule names it, or it is in use.`);
+    return attempts >= GROUP_ATTEMPTS;
+  }
+
+  /** False while it is in use. */
+  private async delete(what: string, operation: string, parameters: object): Promise<boolean> {
+    try {
+      await this.cli.call("ec2", operation, parameters);
+      log(`Deleted ${what}, which the cluster left behind.`);
+      return true;
+    } catch (error) {
+      if (!(error instanceof AwsRefusal)) throw error;
+      if (error.code.endsWith(".NotFound")) return true;
+      if (/InUse$|^DependencyViolation$/.test(error.code) || /currently in use/.test(error.problem)) return false;
+      throw new Failure(error.problem, `Allow this call, or delete ${what} yourself. Then destroy again.`);
+    }
+  }
+
+  private warn(line: string): void {
+    if (!this.said.has(line)) log(`Warning: ${line}`);
+    this.said.add(line);
+  }
+}
+
+export async function run(input: EksSweepInput): Promise<void> {
+  if (!input.clusterName || !input.vpcId) {
+    throw new Failure("The sweep has no cluster name or no VPC.", "Remove this resource from the state.");
+  }
+  const waiter = new Waiter(`The sweep of ${input.vpcId}`, input.timeoutSeconds);
+  const sweep = new Sweep(await waiter.retry("AWS", () => AwsCli.signIn(input.aws)), input);
+  try {
+    await waiter.until(async () => {
+      const pending = await sweep.pass();
+      if (pending.length > 0) await sleep(Math.max(0, Math.min(PAUSE_MS, waiter.remainingMs - 1000)));
+      return pending;
+    }, "AWS");
+  } catch (error) {
+    if (!(error instanceof AwsRefusal && error.denied)) throw error;
+    // Nothing is known to be left, so a narrow role must not make the cluster impossible to destroy.
+    log(`Warning: could not look for leaked network interfaces in ${input.vpcId}. ${error.problem}`);
+  }
+}
