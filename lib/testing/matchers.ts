@@ -1,3 +1,5 @@
+// Only so that the augmentation below finds its module here. Neither the output nor its types keep this import.
+import type {} from "expect";
 import { Subject, Within } from "./order";
 import { Claim, claimOrder, claimStage, describeFailure, StageReference } from "./verdicts";
 
