@@ -12,6 +12,7 @@ from botocore.config import Config
 from botocore.exceptions import ClientError
 from moto.core import DEFAULT_ACCOUNT_ID as ACCOUNT
 from moto.ec2.models import ec2_backends
+from moto.ec2.models.launch_templates import LaunchTemplate
 from moto.ec2.models.nat_gateways import NatGatewayBackend
 from moto.events.models import events_backends
 from moto.iam.models import iam_backends
@@ -35,7 +36,16 @@ def delete_nat_gateway(self, nat_gateway_id):
     return gateway
 
 
+def create_version(self, data, description, original=LaunchTemplate.create_version):
+    """moto copies a template's own tags into its first version, where they dirty the next plan."""
+    specifications = [s for s in data.get("TagSpecifications", []) if s["ResourceType"] != "launch-template"]
+    return original(self, {**data, "TagSpecifications": specifications}, description)
+
+
 NatGatewayBackend.delete_nat_gateway = delete_nat_gateway
+LaunchTemplate.create_version = create_version
+# moto goes on showing the tags that a template was created with.
+LaunchTemplate.tags = property(LaunchTemplate.get_tags, lambda self, _: None)
 
 
 def each(backends, collect):
