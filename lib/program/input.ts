@@ -31,7 +31,7 @@ export interface ConnectionInput {
   readonly caFile?: string;
   readonly tlsServerName?: string;
   readonly proxyUrl?: string;
-  /** Merged as kubectl does. The fields above win over it, and `exec` replaces its user's plugin. */
+  /** Merged as kubectl does. The fields above win over it, and `exec` replaces its user. */
   readonly kubeconfig?: {
     readonly paths: string[];
     readonly context?: string;

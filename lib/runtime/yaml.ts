@@ -6,7 +6,8 @@ import { Failure } from "./errors";
  * An error gives only the position, because the parser's own message may quote a secret.
  */
 export function parseYaml(text: string, source: string): unknown {
-  const document = parseDocument(text, { merge: true, uniqueKeys: false, logLevel: "silent" });
+  // Go takes a lone carriage return for a line break, and this parser does not.
+  const document = parseDocument(text.replace(/\r\n?/g, "\n"), { merge: true, uniqueKeys: false, logLevel: "silent" });
   const error = document.errors.find(({ code }) => code !== "MULTIPLE_DOCS");
   if (error) {
     const at = error.linePos ? ` at line ${error.linePos[0].line}, column ${error.linePos[0].col}` : "";

@@ -130,6 +130,6 @@ export async function resolveConnection(given: ConnectionInput): Promise<Connect
     identity: host.startsWith("https:")
       ? identityOf(input, context, clusterInfo)
       : identityOf({}, undefined, undefined),
-    headers: impersonation(context?.user),
+    headers: impersonation(input.exec ? undefined : context?.user),
   };
 }

@@ -112,7 +112,7 @@ function contextPlugin({ name, user: { exec } }: Context, cluster: unknown): Plu
 /** As in client-go, a token, a certificate or a password switches the exec plugin off. */
 export function identityOf(input: ConnectionInput, context: Context | undefined, clusterInfo: unknown): Identity {
   const own = ownParts(input);
-  const parts = own.token || own.pair || !context ? own : contextParts(context);
+  const parts = own.token || own.pair || input.exec || !context ? own : contextParts(context);
   if (parts.token || parts.pair || parts.basic) return new StaticIdentity(parts);
   const plugin = input.exec ?? (context && contextPlugin(context, clusterInfo));
   return plugin ? new ExecIdentity(plugin) : new StaticIdentity({});

@@ -64,17 +64,16 @@ function decode({ namespace, name }: ReleaseInput, data: Buffer): Release {
   };
 }
 
-/** The latest revision, or undefined if there is none. It looks where the provider writes, which `HELM_DRIVER` decides. */
+/** The latest revision, or undefined if there is none. Our Helm providers always keep their records in Secrets. */
 export async function readRelease(client: KubeClient, release: ReleaseInput): Promise<Release | undefined> {
-  const inSecrets = !/^configmaps?$/.test(process.env.HELM_DRIVER ?? "");
-  const path = `/api/v1/namespaces/${encodeURIComponent(release.namespace)}/${inSecrets ? "secrets" : "configmaps"}`;
+  const path = `/api/v1/namespaces/${encodeURIComponent(release.namespace)}/secrets`;
   const records = await client.list(path, { labelSelector: `owner=helm,name=${release.name}`, metadataOnly: true });
   const revision = (record: KubeObject): number => Number(record.metadata.labels?.version);
   const [latest] = records.sort((a, b) => revision(b) - revision(a));
   const record = latest && (await client.get<{ data?: { release?: string } }>(`${path}/${latest.metadata.name}`));
   if (!record) return undefined;
-  const text = record.data?.release ?? "";
-  return decode(release, Buffer.from(inSecrets ? Buffer.from(text, "base64").toString() : text, "base64"));
+  // Helm encodes the record once, and the API once more.
+  return decode(release, Buffer.from(Buffer.from(record.data?.release ?? "", "base64").toString(), "base64"));
 }
 
 /**
