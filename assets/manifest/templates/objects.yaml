@@ -1,0 +1,4 @@
+{{- range concat (.Values.objects | default list) (.Values.secretObjects | default list) }}
+---
+{{ toJson . }}
+{{- end }}

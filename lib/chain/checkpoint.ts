@@ -1,0 +1,46 @@
+import { NullProvider } from "@cdktf/provider-null/lib/provider";
+import { Resource } from "@cdktf/provider-null/lib/resource";
+import { IResolvable, Token } from "cdktf";
+import { Construct } from "constructs";
+import { sharedInStack } from "../common/shared";
+import { text } from "../common/text";
+import type { Chain } from "./chain";
+import { CHECKPOINT_IDS, CHECKPOINTS } from "./names";
+
+/** A stable anchor between two stages. Whatever depends on it becomes a member of the stage after it. */
+export class Checkpoint extends Resource {
+  /** @internal */
+  public readonly _chain: Chain;
+  /** @internal */
+  public readonly _index: number;
+
+  /** @internal */
+  public constructor(scope: Construct, chain: Chain, index: number, triggers: Record<string, string> = {}) {
+    super(scope, CHECKPOINT_IDS[index], {
+      // Aliased, so that the user's own null provider fits beside it.
+      provider: sharedInStack(scope, "null", (parent, id) => new NullProvider(parent, id, { alias: "lifecycle" })),
+      triggers: { checkpoint: CHECKPOINTS[index], ...triggers },
+    });
+    this._chain = chain;
+    this._index = index;
+  }
+
+  /** Terraform stops here unless the condition, a token such as one from `Op`, is true. */
+  public addPrecondition(condition: boolean | string | IResolvable, errorMessage: string): void {
+    const precondition = { condition: Token.asString(condition), errorMessage: text(errorMessage) };
+    this.lifecycle = { ...this.lifecycle, precondition: [...(this.lifecycle?.precondition ?? []), precondition] };
+  }
+}
+
+export interface Checkpoints {
+  /** An authorized API call succeeds. */
+  readonly cluster: Checkpoint;
+  /** What needs no node is installed. */
+  readonly plugins: Checkpoint;
+  /** Each group has its minimum of Ready nodes. */
+  readonly nodes: Checkpoint;
+  /** Rollouts are done, CRDs are established and webhooks answer. */
+  readonly controllers: Checkpoint;
+  /** The user's own checks pass. */
+  readonly ready: Checkpoint;
+}

@@ -1,0 +1,85 @@
+import type { HelmProvider } from "@cdktf/provider-helm/lib/provider";
+import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
+import { TerraformStack } from "cdktf";
+import { Construct, IConstruct } from "constructs";
+import { ClusterConnection } from "../connection/cluster-connection";
+import { DrainRuleInput } from "../program/input";
+import { Chain } from "./chain";
+import { Checkpoints } from "./checkpoint";
+import { ClusterOptions } from "./cluster-options";
+import { Stages } from "./stage";
+import { wireAtSynth } from "./synth";
+
+/** A cluster as one stack sees it. */
+export interface ClusterView {
+  readonly stages: Stages;
+  readonly checkpoints: Checkpoints;
+  readonly kubernetesProvider: KubernetesProvider;
+  readonly helmProvider: HelmProvider;
+}
+
+/** Any cluster, created here or not. Its providers and checkpoints are those of `homeStack`. */
+export interface ICluster extends IConstruct, ClusterView {
+  /** `eks`, `aks`, `gke` or `existing`. */
+  readonly platform: string;
+  /** The bootstrap stack if there is one, else the cluster's own. Destroying it drains the cluster. */
+  readonly homeStack: TerraformStack;
+  readonly orderingOnly: boolean;
+  /** Gives another stack its own providers and checkpoints. They stay for as long as this call does. */
+  inStack(stack: TerraformStack): ClusterView;
+}
+
+export interface ClusterKind {
+  readonly platform: string;
+  /** Whether the library creates it, and so may drain all of it. */
+  readonly owned: boolean;
+}
+
+/** What all clusters share. A subclass calls `connect` once, in its constructor. */
+export abstract class ClusterBase extends Construct implements ICluster {
+  public readonly platform: string;
+  public readonly homeStack: TerraformStack;
+  public readonly orderingOnly: boolean;
+  public readonly stages: Stages;
+  private readonly chain: Chain;
+
+  protected constructor(scope: Construct, id: string, options: ClusterOptions, kind: ClusterKind) {
+    super(scope, id);
+    this.chain = new Chain(this, options, kind);
+    this.platform = kind.platform;
+    this.homeStack = this.chain.homeStack;
+    this.orderingOnly = options.orderingOnly ?? false;
+    this.stages = this.chain.segment(this.homeStack).stages;
+    this.stages.plugins._default(this.homeScope);
+    this.stages.cluster._default(this);
+    wireAtSynth(this.homeStack);
+    wireAtSynth(TerraformStack.of(this));
+  }
+
+  public get checkpoints(): Checkpoints {
+    return this.inStack(this.homeStack).checkpoints;
+  }
+
+  public get kubernetesProvider(): KubernetesProvider {
+    return this.inStack(this.homeStack).kubernetesProvider;
+  }
+
+  public get helmProvider(): HelmProvider {
+    return this.inStack(this.homeStack).helmProvider;
+  }
+
+  /** @internal Where what follows the control plane is created: this construct, or its part of the bootstrap stack. */
+  public get homeScope(): Construct {
+    return this.chain.segment(this.homeStack).scope;
+  }
+
+  public inStack(stack: TerraformStack): ClusterView {
+    wireAtSynth(stack);
+    return this.chain.segment(stack).view;
+  }
+
+  /** @internal `drains` names what the platform's built-in controllers own, beside load balancers and volumes. */
+  protected connect(connection: ClusterConnection, { drains = [] }: { drains?: DrainRuleInput[] } = {}): void {
+    this.chain.connect(connection, drains);
+  }
+}

@@ -1,0 +1,77 @@
+import { TerraformStack } from "cdktf";
+import { Construct } from "constructs";
+import { fail } from "../common/errors";
+import { hcl, text } from "../common/text";
+import { Link } from "../connection/link";
+import { Providers } from "../connection/providers";
+import { CheckInput } from "../program/input";
+import type { Chain } from "./chain";
+import { Checkpoint, Checkpoints } from "./checkpoint";
+import type { ClusterView } from "./cluster";
+import { CHECKPOINTS, CLUSTER, STAGES } from "./names";
+import { pin } from "./registry";
+import { Stage, Stages } from "./stage";
+
+/** One cluster's part of one stack. `depends_on` cannot cross stacks, so each has checkpoints of its own. */
+export class Segment {
+  public readonly scope: Construct;
+  public readonly stages: Stages;
+  /** By index. None in a stack that only has `cluster` members, and one in a stack that ends with the control plane. */
+  public readonly checkpoints: Checkpoint[] = [];
+  /** What each stage's probe waits for, beside what follows from its members. */
+  public readonly checks: CheckInput[][] = STAGES.map(() => []);
+  public providers?: Providers;
+  private cachedLink?: Link;
+
+  public constructor(
+    public readonly chain: Chain,
+    public readonly stack: TerraformStack,
+  ) {
+    this.scope = stack === chain.clusterStack ? chain.cluster : new Construct(stack, chain.cluster.node.path);
+    const stages = STAGES.map((name, index) => [name, new Stage(chain, index, stack)]);
+    this.stages = Object.fromEntries(stages) as Stages;
+  }
+
+  public get isHome(): boolean {
+    return this.stack === this.chain.homeStack;
+  }
+
+  public get link(): Link {
+    const { cluster, connection, options } = this.chain;
+    if (!connection) fail(cluster, "It has no connection yet.", "Call connect() before anything that needs one.");
+    return (this.cachedLink ??= new Link(this.scope, "connection", connection, options.overrides ?? {}));
+  }
+
+  public get view(): ClusterView {
+    const { kubernetes, helm } = this.open();
+    const checkpoints = CHECKPOINTS.map((name, index) => [name, this.checkpoints[index]]);
+    return {
+      stages: this.stages,
+      checkpoints: Object.fromEntries(checkpoints) as Checkpoints,
+      kubernetesProvider: kubernetes,
+      helmProvider: helm,
+    };
+  }
+
+  public openFirstCheckpoint(): void {
+    if (this.checkpoints.length > 0) return;
+    const { input, settings, kubeconfig } = this.link;
+    // Triggers are configuration, so they stay known in a plan that replaces the checkpoint.
+    const triggers = { host: hcl`${input}.host`, ca: settings.caCertificate ? hcl`${input}.caCertificate` : text("") };
+    const checkpoint = pin(new Checkpoint(this.scope, this.chain, CLUSTER, triggers), "checkpoint");
+    if (kubeconfig) checkpoint.addPrecondition(hcl`${kubeconfig.host} != ""`, kubeconfig.whyMissing);
+    this.checkpoints.push(checkpoint);
+  }
+
+  /** Gives the stack all checkpoints, and the providers. */
+  public open(): Providers {
+    if (!this.providers) {
+      this.openFirstCheckpoint();
+      for (let index = CLUSTER + 1; index < CHECKPOINTS.length; index++) {
+        this.checkpoints.push(pin(new Checkpoint(this.scope, this.chain, index), "checkpoint"));
+      }
+      this.providers = new Providers(this.scope, this.link, this.checkpoints[CLUSTER], this.chain.options);
+    }
+    return this.providers;
+  }
+}

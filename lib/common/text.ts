@@ -1,0 +1,93 @@
+/** Puts users' values into Terraform so that their text stays text, while their tokens resolve. */
+import { IResolveContext, Token, Tokenization } from "cdktf";
+import { Part, parseTemplate, toExpression, toTemplate, unicodeEscape } from "./template";
+
+/** A string token, or a number token that was put into a string. */
+const TOKEN = /(\$\{TfToken\[[^\]]+\]\}|-\d\.\d+e\+289)/;
+
+/** A string for any attribute. Apply it once: to its own result it would escape again. */
+export function text(value: string): string;
+export function text(value: string | undefined): string | undefined;
+export function text(value: string | undefined): string | undefined {
+  if (value === undefined) return undefined;
+  return TOKEN.test(value) ? lazy((context) => partsOf(value, context)) : toTemplate([{ literal: value }]);
+}
+
+/** `text` on every string and key of a structure. */
+export function deepText<T>(value: T): T {
+  if (typeof value === "string") return text(value) as T;
+  if (value === null || typeof value !== "object" || isOpaque(value)) return value;
+  if (Array.isArray(value)) return value.map(deepText) as T;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [text(key), deepText(item)])) as T;
+}
+
+/** A token for an expression. The template is Terraform source; what is put into it is data, of any shape. */
+export function hcl(source: TemplateStringsArray, ...values: unknown[]): string {
+  return lazy((context) => [
+    { expression: source.raw.reduce((all, next, index) => all + expressionOf(values[index - 1], context) + next) },
+  ]);
+}
+
+/** A token for Terraform source that the library wrote itself. */
+export function raw(expression: string): string {
+  return lazy(() => [{ expression }]);
+}
+
+/** A value as a JSON document, which is valid YAML too. */
+export function json(value: unknown): string {
+  if (hasToken(value)) return hcl`jsonencode(${value})`;
+  // YAML folds or refuses some characters that JSON allows, and Terraform normalizes others.
+  return text(JSON.stringify(value).replace(/[\u007f-\ud7ff\ue000-\uffff]/g, unicodeEscape));
+}
+
+/** Whether there is a token anywhere in a value. */
+export function hasToken(value: unknown): boolean {
+  if (typeof value === "string") return TOKEN.test(value);
+  if (value === null || value === undefined) return false;
+  if (isOpaque(value)) return true;
+  return typeof value === "object" && Object.entries(value).some(([key, item]) => hasToken(key) || hasToken(item));
+}
+
+/** A value as JSON with its tokens blanked, because their numbers depend on the order of calls. */
+export function withoutTokens(value: unknown): string {
+  const blanked = JSON.stringify(value, (_, item: unknown) => (isOpaque(item) ? "" : item));
+  return blanked.replace(new RegExp(TOKEN, "g"), "");
+}
+
+/** Whether a value is, as a whole, a token for a number, list, map or anything else but a string. */
+export function isOpaque(value: unknown): boolean {
+  if (value === null || value === undefined || typeof value === "string") return false;
+  return Token.isUnresolved(value) || (typeof value === "object" && Object.keys(value)[0]?.startsWith("&{TfToken["));
+}
+
+function lazy(produce: (context: IResolveContext) => Part[]): string {
+  return Token.asString({
+    creationStack: [],
+    resolve(context: IResolveContext): string {
+      const insideExpression = context.suppressBraces;
+      // Tokens then resolve to templates, in which a reference can be told from a Lazy's plain text.
+      context.suppressBraces = false;
+      const parts = produce(context);
+      return insideExpression ? toExpression(parts) : toTemplate(parts);
+    },
+  });
+}
+
+function partsOf(value: string, context: IResolveContext): Part[] {
+  return value
+    .split(TOKEN)
+    .flatMap((piece, index) => (index % 2 ? parseTemplate(String(context.resolve(piece))) : [{ literal: piece }]));
+}
+
+function expressionOf(value: unknown, context: IResolveContext, resolved = false): string {
+  if (value === null || value === undefined) return "null";
+  if (typeof value === "string") return toExpression(resolved ? parseTemplate(value) : partsOf(value, context));
+  if (Tokenization.isResolvable(value) || isOpaque(value)) return expressionOf(context.resolve(value), context, true);
+  if (typeof value !== "object") return String(value);
+  if (value instanceof Date) return JSON.stringify(value);
+  const inner = (item: unknown): string => expressionOf(item, context, resolved);
+  if (Array.isArray(value)) return `[${value.map(inner).join(", ")}]`;
+  const key = (name: string): string => inner(name).replace(/^[\w.-]+$/, "($&)");
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  return `{${entries.map(([name, item]) => `${key(name)} = ${inner(item)}`).join(", ")}}`;
+}

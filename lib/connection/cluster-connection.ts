@@ -1,0 +1,125 @@
+import { SecretValue } from "./secret-value";
+
+export interface RouteOptions {
+  /**
+   * An HTTP proxy that tunnels to the API server.
+   * @default - the kubeconfig's if there is one, else `HTTPS_PROXY` from the environment
+   */
+  readonly proxyUrl?: string;
+  /**
+   * The name to expect in the API server's certificate.
+   * @default - the host's name
+   */
+  readonly tlsServerName?: string;
+}
+
+export interface ServerOptions extends RouteOptions {
+  /** The API server, such as `https://api.example.com:6443`. */
+  readonly host: string;
+  /**
+   * The authority that signed the API server's certificate, as PEM or base64 of PEM.
+   * @default - `caCertificateFile`, else the system's authorities
+   */
+  readonly caCertificate?: string;
+  /** @default - `caCertificate` */
+  readonly caCertificateFile?: string;
+}
+
+export interface KubeconfigOptions extends RouteOptions {
+  /**
+   * Merged as kubectl does: the first file that defines a name wins. An entry may itself be a `KUBECONFIG` list.
+   * @default - `KUBECONFIG` at synth, else `~/.kube/config`
+   */
+  readonly paths?: string[];
+  /** @default - the current context. A plan fails if that has moved to another cluster since the first deploy. */
+  readonly context?: string;
+}
+
+export interface ClientCertificateOptions extends ServerOptions {
+  /**
+   * As PEM or base64 of PEM.
+   * @default - `clientCertificateFile`
+   */
+  readonly clientCertificate?: string;
+  /**
+   * Read on every run, so it can be rotated along with a key in a file.
+   * @default - `clientCertificate`
+   */
+  readonly clientCertificateFile?: string;
+  readonly clientKey: SecretValue;
+}
+
+export interface TokenOptions extends ServerOptions {
+  readonly token: SecretValue;
+}
+
+/** A client-go credential plugin. */
+export interface ExecPlugin {
+  readonly command: string;
+  /** @default - none */
+  readonly args?: string[];
+  /**
+   * Added to Terraform's own environment. These are written into the synthesized JSON: pass no secret.
+   * @default - none
+   */
+  readonly env?: Record<string, string>;
+  /** @default "client.authentication.k8s.io/v1beta1" */
+  readonly apiVersion?: string;
+}
+
+export interface ExecOptions extends ServerOptions {
+  readonly exec: ExecPlugin;
+}
+
+/** For private clusters and tunnels. They apply to the providers and to the probes alike. */
+export interface ConnectionOverrides extends RouteOptions {
+  /**
+   * Where to dial instead, such as `https://127.0.0.1:8443`. The certificate is still checked against the real name.
+   * @default - the cluster's own endpoint
+   */
+  readonly endpoint?: string;
+  /**
+   * Another program to run with the credential plugin's arguments, such as a wrapper or a full path.
+   * @default - the plugin's own command
+   */
+  readonly execCommand?: string;
+  /**
+   * Another credential plugin altogether.
+   * @default - the cluster's own way in
+   */
+  readonly exec?: ExecPlugin;
+}
+
+/** @internal */
+export type ConnectionKind = "kubeconfig" | "clientCertificate" | "token" | "exec";
+/** @internal */
+export type ConnectionSpec = Partial<KubeconfigOptions & ClientCertificateOptions & TokenOptions & ExecOptions>;
+
+/** Exactly one way into a cluster. */
+export class ClusterConnection {
+  public static fromKubeconfig(options: KubeconfigOptions = {}): ClusterConnection {
+    return new ClusterConnection("kubeconfig", options);
+  }
+
+  public static fromClientCertificate(options: ClientCertificateOptions): ClusterConnection {
+    return new ClusterConnection("clientCertificate", options);
+  }
+
+  public static fromToken(options: TokenOptions): ClusterConnection {
+    return new ClusterConnection("token", options);
+  }
+
+  public static fromExec(options: ExecOptions): ClusterConnection {
+    return new ClusterConnection("exec", options);
+  }
+
+  /** @internal */
+  public readonly _kind: ConnectionKind;
+  /** @internal */
+  public readonly _spec: ConnectionSpec;
+
+  private constructor(kind: ConnectionKind, spec: ConnectionSpec) {
+    this._kind = kind;
+    this._spec = spec;
+  }
+}

@@ -1,0 +1,40 @@
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { IConstruct } from "constructs";
+import { describe, isKnown } from "../common/errors";
+import { pathAtSynth } from "../common/project-path";
+import { BaseInput, ConnectionInput, Diagnosis } from "../program/input";
+import { PROGRAM_FILE } from "../program/location";
+import { ClusterConnection } from "./cluster-connection";
+import { kubeconfigPaths } from "./kubeconfig";
+
+/**
+ * What is wrong with the credentials that are at hand at synth. The program looks, so that synth and probe agree.
+ * A missing file is no error here: it may only exist where Terraform runs.
+ */
+export function diagnose(scope: IConstruct, { _kind: kind, _spec: spec }: ClusterConnection): string[] {
+  const known = (value: string | undefined): string | undefined => (isKnown(value) ? value : undefined);
+  const file = (path: string | undefined): string | undefined =>
+    isKnown(path) && existsSync(pathAtSynth(scope, path)) ? pathAtSynth(scope, path) : undefined;
+
+  const paths = kind === "kubeconfig" ? kubeconfigPaths(spec) : [];
+  const present = paths.flatMap((path) => file(path) ?? []);
+  const settled = present.length > 0 && isKnown(paths) && paths.every(isKnown) && known(spec.context) === spec.context;
+  const keyFile = file(spec.clientKey?._file);
+  const connection: ConnectionInput = {
+    kubeconfig: settled ? { paths: present, context: spec.context } : undefined,
+    caCertificate: known(spec.caCertificate),
+    caFile: file(spec.caCertificateFile),
+    clientCertificate: known(spec.clientCertificate),
+    clientCertificateFile: file(spec.clientCertificateFile),
+    clientKey: keyFile ? { file: keyFile } : undefined,
+  };
+  if (Object.values(connection).every((value) => value === undefined)) return [];
+
+  const input: BaseInput = { version: 1, cluster: scope.node.path, connection, timeoutSeconds: 0 };
+  const output = execFileSync(process.execPath, [PROGRAM_FILE, "diagnose"], {
+    env: { KUBE_LIFECYCLE_INPUT: JSON.stringify(input) },
+    encoding: "utf8",
+  });
+  return (JSON.parse(output) as Diagnosis[]).map(({ problem, remedy }) => describe(scope, problem, remedy));
+}

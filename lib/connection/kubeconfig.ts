@@ -1,0 +1,58 @@
+import { delimiter } from "node:path";
+import { TerraformLocal, Token } from "cdktf";
+import { Construct } from "constructs";
+import { pathAtDeploy } from "../common/project-path";
+import { hcl } from "../common/text";
+import { KubeconfigOptions } from "./cluster-connection";
+
+export function kubeconfigPaths({ paths }: KubeconfigOptions): string[] {
+  if (Token.isUnresolved(paths)) return paths!;
+  const lists = paths ?? [process.env.KUBECONFIG || "~/.kube/config"];
+  return [...new Set(lists.flatMap((list) => (Token.isUnresolved(list) ? list : list.split(delimiter))))].filter(
+    Boolean,
+  );
+}
+
+/**
+ * Has Terraform look up the context's server, so that the providers are pinned to it like to any other host. Left to
+ * themselves they take another cluster when the file is missing or the shell names one. No credential is read here.
+ */
+export class KubeconfigLookup extends Construct {
+  public readonly paths: string[];
+  public readonly context: string;
+  /** Empty if the context or its cluster is missing. */
+  public readonly host: string;
+  public readonly tlsServerName: string;
+  public readonly whyMissing: string;
+
+  public constructor(scope: Construct, id: string, options: KubeconfigOptions) {
+    super(scope, id);
+    const listed = kubeconfigPaths(options);
+    this.paths = Token.isUnresolved(listed) ? listed : listed.map((path) => pathAtDeploy(this, path));
+
+    // Windows PowerShell redirects to UTF-16.
+    const read = hcl`try(yamldecode(file(p)), yamldecode(textdecodebase64(filebase64(p), "UTF-16")), {})`;
+    const documents = hcl`[for p in [for p in ${this.paths} : pathexpand(p)] : ${read}]`;
+    const contexts = hcl`try([for c in d.contexts : {name = tostring(c.name), cluster = try(tostring(c.context.cluster), "")}], [])`;
+    const server = hcl`{name = tostring(c.name), host = try(c.cluster.server, ""), tls = try(c.cluster["tls-server-name"], "")}`;
+    const summary = {
+      current: hcl`try(tostring(d["current-context"]), "")`,
+      contexts,
+      clusters: hcl`try([for c in d.clusters : ${server}], [])`,
+    };
+    const files = new TerraformLocal(this, "files", hcl`[for d in ${documents} : ${summary}]`).asString;
+
+    const allContexts = hcl`flatten(${files}[*].contexts)`;
+    this.context = options.context ?? hcl`try(compact(${files}[*].current)[0], "")`;
+    const clusterName = hcl`[for c in ${allContexts} : c.cluster if c.name == ${this.context}][0]`;
+    const found = hcl`try([for k in flatten(${files}[*].clusters) : k if k.name == ${clusterName}][0], {host = "", tls = ""})`;
+    const cluster = new TerraformLocal(this, "cluster", found).asString;
+    this.host = hcl`${cluster}.host`;
+    this.tlsServerName = hcl`${cluster}.tls`;
+
+    const names = hcl`coalesce(join(", ", distinct(${allContexts}[*].name)), "none; the files are missing or not valid")`;
+    this.whyMissing =
+      `The kubeconfig (${hcl`join(", ", ${listed})`}) has no context "${this.context}" with a server. ` +
+      `Its contexts: ${names}. Name one of them as \`context\`.`;
+  }
+}

@@ -1,0 +1,67 @@
+import { TerraformLocal } from "cdktf";
+import { Construct } from "constructs";
+import { pathAtDeploy } from "../common/project-path";
+import { deepText, hcl } from "../common/text";
+import { ConnectionInput, ExecInput } from "../program/input";
+import { ClusterConnection, ConnectionOverrides, ConnectionSpec, ExecPlugin } from "./cluster-connection";
+import { KubeconfigLookup } from "./kubeconfig";
+import { readFile } from "./secret-value";
+
+/** A connection with its overrides applied, as one stack sees it. Providers and program both read it from here. */
+export class Link extends Construct {
+  /** The user's fields, less those that an override replaces. */
+  public readonly spec: ConnectionSpec;
+  public readonly settings: ConnectionInput;
+  /** A reference to `settings`. */
+  public readonly input: string;
+  /** The values of the slots that `settings` names. */
+  public readonly secrets: Record<string, string> = {};
+  public readonly kubeconfig?: KubeconfigLookup;
+
+  public constructor(scope: Construct, id: string, connection: ClusterConnection, overrides: ConnectionOverrides) {
+    super(scope, id);
+    const replaced = { token: undefined, clientKey: undefined, clientCertificate: undefined };
+    const spec: ConnectionSpec = overrides.exec
+      ? { ...connection._spec, ...replaced, clientCertificateFile: undefined, exec: overrides.exec }
+      : connection._spec;
+    this.spec = spec;
+    this.kubeconfig = connection._kind === "kubeconfig" ? new KubeconfigLookup(this, "kubeconfig", spec) : undefined;
+
+    const host = this.kubeconfig?.host ?? spec.host!;
+    const realName = hcl`coalesce(${this.kubeconfig?.tlsServerName}, ${hostName(host)})`;
+    const ca = spec.caCertificateFile ? readFile(this, spec.caCertificateFile) : spec.caCertificate;
+    this.settings = {
+      host: overrides.endpoint ?? host,
+      // One line, as every plan prints it several times.
+      caCertificate: ca && hcl`base64encode(${pem(ca)})`,
+      tlsServerName: overrides.tlsServerName ?? spec.tlsServerName ?? (overrides.endpoint && realName),
+      proxyUrl: overrides.proxyUrl ?? spec.proxyUrl,
+      kubeconfig: this.kubeconfig && { paths: this.kubeconfig.paths, context: this.kubeconfig.context, server: host },
+      token: spec.token?._input(this, "token", this.secrets),
+      clientCertificate: spec.clientCertificate,
+      clientCertificateFile: spec.clientCertificateFile && pathAtDeploy(this, spec.clientCertificateFile),
+      clientKey: spec.clientKey?._input(this, "key", this.secrets),
+      exec: spec.exec && execInput(spec.exec, overrides.execCommand),
+    };
+    this.input = new TerraformLocal(this, "settings", deepText(this.settings)).asString;
+  }
+}
+
+/** An expression for clean PEM, from PEM or base64 of it. */
+export function pem(value: string): string {
+  const decoded = hcl`one([for t in [trimprefix(${value}, "\ufeff")] : try(base64decode(replace(t, "/\\s/", "")), t)])`;
+  return hcl`replace(trimprefix(${decoded}, "\ufeff"), "\r", "")`;
+}
+
+function hostName(url: string): string {
+  return hcl`try(trim(regex("^https://(\\[[^]]+]|[^:/]+)", ${url})[0], "[]"), "kubernetes")`;
+}
+
+function execInput(exec: ExecPlugin, command: string | undefined): ExecInput {
+  return {
+    apiVersion: exec.apiVersion ?? "client.authentication.k8s.io/v1beta1",
+    command: command ?? exec.command,
+    args: exec.args ?? [],
+    env: exec.env ?? {},
+  };
+}

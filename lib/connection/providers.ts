@@ -1,0 +1,123 @@
+import { HelmProvider, HelmProviderKubernetes } from "@cdktf/provider-helm/lib/provider";
+import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
+import { Token } from "cdktf";
+import { Construct } from "constructs";
+import type { Checkpoint } from "../chain/checkpoint";
+import type { ClusterOptions } from "../chain/cluster-options";
+import { fail } from "../common/errors";
+import { pathInStack, shortHash, slug } from "../common/names";
+import { packageAsset } from "../common/shared";
+import { deepText, hcl, text } from "../common/text";
+import { BaseInput, ExecInput } from "../program/input";
+import { programAsset } from "../program/location";
+import { Link, pem } from "./link";
+import { readFile } from "./secret-value";
+
+/** Keys that OpenShift, Rancher and GKE write on objects that they do not own. */
+const PLATFORM_KEYS = ["^([^/]+\\.)?(openshift\\.io|cattle\\.io|gke\\.io)/", "^cloud\\.google\\.com/neg(-status)?$"];
+
+/** Both providers fill an unset field from a `KUBE_*` variable, but leave an empty one alone. */
+const NOT_FROM_THE_SHELL = {
+  username: "",
+  password: "",
+  token: "",
+  clientCertificate: "",
+  clientKey: "",
+  insecure: false,
+  configContext: "",
+  configContextAuthInfo: "",
+  configContextCluster: "",
+};
+
+/** `kubernetes_manifest` lets each of these win over the provider's configuration. */
+const MANIFEST_VARIABLES = [
+  ...["HOST", "TOKEN", "USERNAME", "PASSWORD", "INSECURE", "TLS_SERVER_NAME", "PROXY_URL", "CONFIG_PATH"],
+  ...["CLIENT_CERT_DATA", "CLIENT_KEY_DATA", "CLUSTER_CA_CERT_DATA", "CTX", "CTX_AUTH_INFO", "CTX_CLUSTER"],
+].map((name) => `KUBE_${name}`);
+
+/** A cluster's two providers in one stack. They read host and CA through the `cluster` checkpoint. */
+export class Providers {
+  public readonly kubernetes: KubernetesProvider;
+  public readonly helm: HelmProvider;
+  private readonly usesPathList: boolean;
+
+  public constructor(scope: Construct, link: Link, checkpoint: Checkpoint, options: ClusterOptions) {
+    const { exec, ...settings }: HelmProviderKubernetes = {
+      ...NOT_FROM_THE_SHELL,
+      host: hcl`${checkpoint.fqn}.triggers.host`,
+      clusterCaCertificate: hcl`base64decode(${checkpoint.fqn}.triggers.ca)`,
+      tlsServerName: text(link.settings.tlsServerName ?? ""),
+      proxyUrl: text(link.settings.proxyUrl ?? ""),
+      ...files(link),
+      ...credentials(link, options.orderingOnly),
+    };
+    this.usesPathList = settings.configPaths !== undefined;
+
+    const alias = `lifecycle_${slug(scope.node.id, 40)}_${shortHash(pathInStack(scope))}`.replaceAll("-", "_");
+    const ignored = (extra: string[] = []): string[] =>
+      Token.isUnresolved(extra)
+        ? Token.asList(hcl`concat(${PLATFORM_KEYS}, ${extra})`)
+        : deepText([...PLATFORM_KEYS, ...extra]);
+    this.kubernetes = new KubernetesProvider(scope, "kubernetes_provider", {
+      ...settings,
+      alias,
+      exec: exec && [exec],
+      ignoreAnnotations: ignored(options.ignoreAnnotations),
+      ignoreLabels: ignored(options.ignoreLabels),
+    });
+    this.helm = new HelmProvider(scope, "helm_provider", {
+      alias,
+      helmDriver: "secret",
+      kubernetes: { ...settings, exec },
+    });
+  }
+
+  /** The variables that no provider setting can neutralize. */
+  public refusedVariables(hasManifestResource: boolean): string[] {
+    const others = hasManifestResource ? MANIFEST_VARIABLES : this.usesPathList ? ["KUBE_CONFIG_PATH"] : [];
+    return ["KUBE_CONFIG_PATHS", ...others];
+  }
+}
+
+function files(link: Link): HelmProviderKubernetes {
+  const nowhere = packageAsset(link, "nowhere", "assets/nowhere.kubeconfig");
+  if (!link.kubeconfig) return { configPath: nowhere };
+  const { paths, context } = link.kubeconfig;
+  const configContext = text(context);
+  if (paths.length === 1 && !Token.isUnresolved(paths)) {
+    return { configContext, configPath: hcl`try(fileexists(${paths[0]}), false) ? ${paths[0]} : ${nowhere}` };
+  }
+  return {
+    configContext,
+    configPaths: Token.asList(hcl`concat([for p in ${paths} : p if fileexists(p)], [${nowhere}])`),
+  };
+}
+
+function credentials(link: Link, orderingOnly = false): HelmProviderKubernetes {
+  const { token, clientKey, clientCertificate, clientCertificateFile } = link.spec;
+  const variable = (token ?? clientKey)?._foreignEnv;
+  if (variable && orderingOnly) {
+    const remedy = `Export it as TF_VAR_${variable} and name that, or use SecretValue.fromFile or fromVariable.`;
+    fail(link, `Reading ${variable} needs the bundled program, but orderingOnly is set.`, remedy);
+  }
+  if (variable) return { exec: deepText(throughProgram(link)) };
+  if (token) return { token: hcl`trimspace(${token._value(link)})` };
+  if (clientKey) {
+    const certificate = clientCertificateFile ? readFile(link, clientCertificateFile) : clientCertificate!;
+    return { clientCertificate: pem(certificate), clientKey: hcl`sensitive(${pem(clientKey._value(link))})` };
+  }
+  return { exec: deepText(link.settings.exec) };
+}
+
+/** Terraform cannot read the environment, but a credential plugin can. */
+function throughProgram(link: Link): ExecInput {
+  const { token, clientKey, clientCertificate, clientCertificateFile } = link.settings;
+  const connection = { token, clientKey, clientCertificate, clientCertificateFile };
+  const input: BaseInput = { version: 1, cluster: link.node.scope!.node.path, connection, timeoutSeconds: 0 };
+  return {
+    apiVersion: "client.authentication.k8s.io/v1beta1",
+    command: "node",
+    args: [programAsset(link), "credential"],
+    env: { KUBE_LIFECYCLE_INPUT: hcl`jsonencode(${input})` },
+  };
+}

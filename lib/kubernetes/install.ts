@@ -1,0 +1,75 @@
+import { Release, ReleaseConfig } from "@cdktf/provider-helm/lib/release";
+import { ITerraformDependable, Lazy, TerraformStack } from "cdktf";
+import { Construct } from "constructs";
+import { ICluster } from "../chain/cluster";
+import { NODES } from "../chain/names";
+import { placementOf } from "../chain/registry";
+import { Stage } from "../chain/stage";
+import { checkInteger, checkNamespace, checkPattern, fail } from "../common/errors";
+import { text } from "../common/text";
+
+/** What a chart and a manifest both take. */
+export interface InstallOptions {
+  readonly cluster: ICluster;
+  /** @default - `workloads`, or `controllers` for a controller */
+  readonly stage?: Stage;
+  /**
+   * Where the release is kept, and where objects without a namespace go.
+   * @default "default"
+   */
+  readonly namespace?: string;
+  /**
+   * Wait until its pods are ready on deploy, and until its objects have gone on destroy.
+   * @default - true, except before the `nodes` checkpoint, where there may be no node
+   */
+  readonly wait?: boolean;
+  /** @default 600 */
+  readonly timeoutSeconds?: number;
+  /** @default - only its stage orders it */
+  readonly dependsOn?: ITerraformDependable[];
+}
+
+/** Puts a chart or manifest into its stage. */
+export function place(owner: Construct, options: InstallOptions, usual: Stage): void {
+  checkNamespace(owner, "namespace", options.namespace);
+  checkInteger(owner, "timeoutSeconds", options.timeoutSeconds, 1);
+  usual._default(owner);
+  options.stage?.add(owner);
+  for (const dependency of options.dependsOn ?? []) {
+    if (!Construct.isConstruct(dependency))
+      fail(owner, "dependsOn holds something else than a construct.", "Pass resources.");
+    owner.node.addDependency(dependency);
+  }
+}
+
+/** Whether a construct has ended up before the `nodes` checkpoint, which only the wiring knows. */
+export function precedesNodes(release: Release): boolean {
+  return (placementOf(release).wired?._index ?? Infinity) <= NODES;
+}
+
+export function install(owner: Construct, id: string, options: InstallOptions, config: ReleaseConfig): Release {
+  const rule = "at most 53 lower-case letters, digits, dots and hyphens, starting and ending with a letter or digit";
+  checkPattern(
+    owner,
+    "name",
+    config.name,
+    /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
+    rule,
+  );
+  const wait = options.wait ?? Lazy.anyValue({ produce: () => !precedesNodes(release) });
+  const release: Release = new Release(owner, id, {
+    provider: options.cluster.inStack(TerraformStack.of(owner)).helmProvider,
+    namespace: text(options.namespace ?? "default"),
+    wait,
+    timeout: options.timeoutSeconds ?? 600,
+    // The provider keeps no state for a failed first install. `atomic`, which always waits, leaves nothing of it, and
+    // `replace` lets the next deploy reuse the name otherwise. Neither takes over a release that is in use.
+    atomic: wait,
+    replace: true,
+    maxHistory: 10,
+    ...Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined)),
+    chart: config.chart,
+    name: text(config.name),
+  });
+  return release;
+}

@@ -1,0 +1,50 @@
+import { Token } from "cdktf";
+import type { Chain } from "../chain/chain";
+import { checkNamespace, fail, requireKnown } from "../common/errors";
+
+/** What a destroy deletes that Terraform never created. */
+export interface DrainOptions {
+  /** @default - true for a cluster that the library created, and for any other that is given a scope */
+  readonly enabled?: boolean;
+  /**
+   * Delete only in these namespaces.
+   * @default - not limited by namespace
+   */
+  readonly namespaces?: string[];
+  /**
+   * Delete only objects with all of these labels.
+   * @default - not limited by label
+   */
+  readonly labels?: Record<string, string>;
+  /** @default - none */
+  readonly excludeNamespaces?: string[];
+  /**
+   * Also delete volume claims, the pods that hold them, and so their data. `Retain` volumes are never touched.
+   * @default false - the cloud volumes that will remain are listed
+   */
+  readonly deleteVolumeClaims?: boolean;
+}
+
+export function drains({ options, kind }: Chain): boolean {
+  const { enabled = true, namespaces, labels } = options.drain ?? {};
+  return enabled && !options.orderingOnly && (kind.owned || namespaces !== undefined || labels !== undefined);
+}
+
+export function validateDrain(chain: Chain): void {
+  const { cluster, options } = chain;
+  const { enabled, namespaces, labels, excludeNamespaces, deleteVolumeClaims } = options.drain ?? {};
+  requireKnown(cluster, "drain.enabled", enabled);
+  const asked = enabled ?? Boolean(namespaces || labels || deleteVolumeClaims);
+  if (asked) chain.requireProgram(cluster, "A drain");
+  if (asked && !drains(chain)) {
+    const problem = "The library did not create this cluster, so it drains only what you name.";
+    fail(cluster, problem, "Set drain.namespaces or drain.labels.");
+  }
+  if (namespaces?.length === 0 || (labels && Object.keys(labels).length === 0)) {
+    const problem = `drain.${namespaces?.length === 0 ? "namespaces" : "labels"} is empty, which could mean all or nothing.`;
+    fail(cluster, problem, "Name at least one, or leave it out.");
+  }
+  for (const [prop, list] of Object.entries({ namespaces, excludeNamespaces })) {
+    if (!Token.isUnresolved(list)) list?.forEach((name) => checkNamespace(cluster, `An entry of drain.${prop}`, name));
+  }
+}

@@ -1,0 +1,77 @@
+import { Annotations } from "@cdktf/provider-kubernetes/lib/annotations";
+import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
+import { DataKubernetesNamespaceV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-namespace-v1";
+import { TerraformLocal } from "cdktf";
+import { Construct } from "constructs";
+import { Checkpoint } from "../chain/checkpoint";
+import { Edges } from "../chain/edges";
+import { addressOf } from "../chain/elements";
+import { pin } from "../chain/registry";
+import { Segment } from "../chain/segment";
+import { TerraformData } from "../common/terraform-data";
+import { hcl, text } from "../common/text";
+import { MarkerInput, SealAnnotation } from "../program/input";
+
+const SEAL: SealAnnotation = "kube-lifecycle/standing";
+
+/**
+ * A stack's own ConfigMap in the cluster. Refreshing it makes a plan fail, with state intact, when the API does not
+ * answer; Helm would take that for "release gone". It also tells the program that this is the right cluster.
+ */
+export class Marker extends Construct {
+  public static of(segment: Segment): Marker {
+    return (segment.scope.node.tryFindChild("marker") as Marker) ?? pin(new Marker(segment, "marker"), "marker");
+  }
+
+  public readonly resource: ConfigMapV1;
+  public readonly input: MarkerInput;
+  private readonly anchor: TerraformData;
+
+  private constructor(segment: Segment, id: string) {
+    super(segment.scope, id);
+    const { chain, stack } = segment;
+    const provider = segment.open().kubernetes;
+    const namespace = text(chain.markerNamespace);
+
+    // Its output is unknown exactly while the cluster may be absent: before the first deploy, and late in a destroy.
+    this.anchor = pin(new TerraformData(this, "anchor", { input: namespace }), "identity");
+    const name = this.anchor.getStringAttribute("output");
+    const live = pin(new DataKubernetesNamespaceV1(this, "namespace", { provider, metadata: { name } }), "identity");
+    const first = new TerraformData(this, "identity", { input: live.metadata.uid, triggers_replace: namespace });
+    pin(first, "identity").lifecycle = { ignoreChanges: ["input"] };
+
+    // A precondition only warns during a destroy, so this is an expression that cannot be evaluated.
+    const refusal =
+      `The connection of ${chain.cluster.node.path} leads to another cluster than the one this stack was deployed to. ` +
+      `Point it back. If that cluster was rebuilt, run: terraform state rm ${addressOf(first)}`;
+    const verdict = hcl`${first.fqn}.input == ${live.metadata.uid} ? true : tobool(${refusal})`;
+    const same = new TerraformLocal(this, "same_cluster", verdict).asString;
+
+    this.resource = new ConfigMapV1(this, "config_map", {
+      provider,
+      // Generated, so that two deployments of one app can share a cluster.
+      metadata: { namespace, generateName: "kube-lifecycle-" },
+      data: { stack: text(stack.node.id), cluster: hcl`${same} ? ${first.fqn}.input : ""` },
+      lifecycle: { ignoreChanges: ["metadata[0].annotations", "metadata[0].labels"] },
+    });
+    const { metadata } = pin(this.resource, "marker");
+    this.input = { namespace: metadata.namespace, name: metadata.name, uid: metadata.uid };
+
+    if (segment.isHome && !chain.options.orderingOnly) {
+      const seal = new Annotations(this, "seal", {
+        provider,
+        apiVersion: "v1",
+        kind: "ConfigMap",
+        metadata: { namespace: metadata.namespace, name: metadata.name },
+        annotations: { [SEAL]: "true" },
+        fieldManager: "kube-lifecycle",
+      });
+      pin(seal, "seal");
+    }
+  }
+
+  public follow(checkpoint: Checkpoint, edges: Edges): void {
+    edges.add(this.anchor, [checkpoint]);
+    edges.add(this.resource, [checkpoint]);
+  }
+}
