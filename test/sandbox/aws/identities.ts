@@ -20,11 +20,11 @@ export class Identities {
     return this.keys.get(key);
   }
 
-  /** As the CLI does, it claims fourteen fifteenths of the token's life. */
+  /** As the CLI does, it claims a minute less than the token's life, or a third less if that is short. */
   issueToken(roleArn: string, clusterName: string, lifetimeMs: number) {
     const token = `k8s-aws-v1.${randomUUID()}`;
     this.tokens.set(token, { roleArn, clusterName, expires: Date.now() + lifetimeMs });
-    const expiry = new Date(Date.now() + (lifetimeMs * 14) / 15);
+    const expiry = new Date(Date.now() + lifetimeMs - Math.min(60_000, lifetimeMs / 3));
     return { token, expirationTimestamp: expiry.toISOString().replace(/\.\d+/, "") };
   }
 
