@@ -50,7 +50,9 @@ export class Placement {
   /** Whether the block lies between the checkpoints of the stage. */
   public holds(block: Block, chain: Chain, stage: StageName): boolean {
     const { opens, closes } = boundsOf(chain, stage);
-    if ((!opens && stage !== "cluster") || (!closes && stage !== "workloads")) return false;
+    // A stack that ends before the control plane has no checkpoint to measure against.
+    const declared = block.member?.chain === chain && block.member.stage === stage;
+    if (!declared && ((!opens && stage !== "cluster") || (!closes && stage !== "workloads"))) return false;
     const { notAfter, notBefore } = this.against(block, chain, stage);
     return !notAfter && !notBefore;
   }

@@ -2,4 +2,5 @@ export { assertCreatedBefore, assertDestroyedBefore, assertInStage, assertNoTrap
 export { orderMatchers } from "./matchers";
 export type { OrderMatchers } from "./matchers";
 export { Order, orderSnapshot } from "./order";
-export type { Subject, Within } from "./order";
+export type { OrderSnapshotOptions, Subject, Within } from "./order";
+export type { StageReference } from "./verdicts";

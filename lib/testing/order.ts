@@ -44,9 +44,17 @@ export class Order {
   ) {}
 }
 
+export interface OrderSnapshotOptions {
+  /**
+   * Also list the library's own probes, guards and markers, which may change with its version.
+   * @default false
+   */
+  readonly plumbing?: boolean;
+}
+
 /** The stages, their members and the order among them, as text that changes only when the order does. */
-export function orderSnapshot(within: Within): string {
-  return toSnapshot(orderOf(within)._stacks);
+export function orderSnapshot(within: Within, options: OrderSnapshotOptions = {}): string {
+  return toSnapshot(orderOf(within)._stacks, options.plumbing === true);
 }
 
 /** @internal */

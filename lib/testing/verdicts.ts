@@ -1,4 +1,5 @@
 import { TerraformProvider } from "cdktf";
+import type { Stage } from "../chain/stage";
 import { providerAddress } from "../inspect/accept";
 import { describePath, label } from "../inspect/explain";
 import { Block, Chain, InspectError, Stack, StageName, STAGES } from "../inspect/model";
@@ -9,8 +10,7 @@ import { below, select } from "../inspect/select";
 import { isConstruct, Order, orderOf, Subject, Within } from "./order";
 
 /** A stage of a cluster, such as `cluster.stages.nodes`, or the name of a stage of any cluster. */
-export type StageReference =
-  StageName | { readonly name: string; readonly cluster: { readonly node: { readonly path: string } } };
+export type StageReference = Stage | StageName;
 
 /** @internal */
 export interface Claim extends Verdict {
@@ -32,7 +32,7 @@ export function claimStage(subject: Subject, reference: StageReference, within?:
   const wanted = typeof reference === "string" ? reference : reference?.name;
   const stage = STAGES.find((name) => name === wanted);
   if (!stage) throw new InspectError(`${JSON.stringify(wanted)} is not a stage. Use one of ${STAGES.join(", ")}.`);
-  const cluster = typeof reference === "string" ? undefined : reference.cluster;
+  const cluster = typeof reference === "string" ? undefined : reference._chain.cluster;
 
   const placements = new Map<Stack, Placement>();
   const judge = (block: Block): Verdict => {
@@ -53,10 +53,8 @@ function judgeStage(block: Block, chains: readonly Chain[], stage: StageName, pl
       holds: true,
       // Two searches of the graph, which only the block that gets printed should pay for.
       get explanation() {
-        return describePath([
-          ...(opens ? pathBetween(opens, block)! : []),
-          ...(closes ? pathBetween(block, closes)! : []),
-        ]);
+        const path = [...(opens ? pathBetween(opens, block)! : []), ...(closes ? pathBetween(block, closes)! : [])];
+        return path.length > 0 ? describePath(path) : `${block.path} is a member of it.`;
       },
     };
   }

@@ -1,6 +1,8 @@
 import { relative } from "node:path";
 import { Graph } from "../graph";
+import { valuesAt } from "../json";
 import { Block, Chain, InspectError } from "../model";
+import { walk } from "../reach";
 import { Clusters, isInCluster, isKubernetesProvider } from "../traps/clusters";
 import { Command } from "./command";
 
@@ -23,7 +25,7 @@ the resources on the cluster's providers and the library's probes and guards, wh
       const { chain, cluster } = clusters.targetOf(block);
       return chain ? chains.includes(chain) : cluster !== undefined && cluster === plane;
     };
-    const plumbing = new Set(chains.flatMap((chain) => chain.plumbing));
+    const plumbing = new Set(chains.flatMap(plumbingOnApi));
 
     const lines = [
       `# Run these only if the cluster ${comment(chains[0].cluster)} is gone for good. They delete nothing: Terraform`,
@@ -48,6 +50,21 @@ the resources on the cluster's providers and the library's probes and guards, wh
     return { text: lines.join("\n") };
   },
 };
+
+/** Deletion protection stays, as does any step that comes before the cluster and so calls only the cloud. */
+function plumbingOnApi(chain: Chain): Block[] {
+  const [checkpoint] = chain.checkpoints;
+  if (!checkpoint) return [];
+  const after = walk([checkpoint], "neededBy");
+  // The checkpoint and each step that calls the API read the connection from one local.
+  const connection = checkpoint.needs.filter((edge) => edge.argument === "triggers" && edge.to.kind === "local");
+  const steps = connection.flatMap((edge) => edge.to.neededBy.map((use) => use.from)).filter(runsProgram);
+  return [...chain.plumbing.filter((block) => after.has(block) && block.plumbing !== "protection"), ...steps];
+}
+
+function runsProgram(block: Block): boolean {
+  return valuesAt(block.config, "provisioner.local-exec.environment.KUBE_LIFECYCLE_INPUT").length > 0;
+}
 
 function chainsOf(graph: Graph, name: string): Chain[] {
   const all = graph.stacks.flatMap((stack) => stack.chains);

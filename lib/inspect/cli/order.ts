@@ -18,7 +18,7 @@ Options:
   --format <format>    text (default), mermaid or json.
   --phase <phase>      deploy or destroy. Default: both, or deploy for mermaid.
   --plumbing           Show the library's own probes, guards and markers too.
-  --compact            For mermaid: one line for each top-level construct, and no empty stages.`,
+  --compact            For mermaid: one name for each top-level construct, and no empty stages.`,
   options: {
     format: { type: "string" },
     phase: { type: "string" },

@@ -31,9 +31,8 @@ export function aksTraps(graph: Graph, clusters: Clusters): Finding[] {
   const precedes = precedence(graph.blocks, [...associations.values()].flat());
   const attachedTo = (keys: Key[]): Block[] => keys.flatMap((key) => associations.get(key) ?? []);
 
-  const beforeEgress = (block: Block, prefix: string, type: string | undefined): Finding[] => {
-    const subnets = ["vnet_subnet_id", "pod_subnet_id"].flatMap((name) => keysOf(block, prefix + name, SUBNET));
-    const ofSubnets = attachedTo(subnets).filter((association) => association.type === type);
+  const beforeEgress = (block: Block, type: string | undefined): Finding[] => {
+    const ofSubnets = attachedTo(subnetsOf(block)).filter((association) => association.type === type);
     const ofGateways = attachedTo(ofSubnets.flatMap((association) => keysOf(association, "nat_gateway_id", GATEWAY)));
     const late = [...new Set([...ofSubnets, ...ofGateways])].filter((association) => !precedes(association, block));
     if (late.length === 0) return [];
@@ -49,10 +48,16 @@ export function aksTraps(graph: Graph, clusters: Clusters): Finding[] {
       const type = SUBNET_ASSOCIATIONS.get(outbound);
       return [
         ...natWithProfile(cluster, outbound),
-        ...beforeEgress(cluster, "default_node_pool.", type),
-        ...clusters.nodesOf(cluster).flatMap((pool) => beforeEgress(pool, "", type)),
+        ...beforeEgress(cluster, type),
+        ...clusters.nodesOf(cluster).flatMap((pool) => beforeEgress(pool, type)),
       ];
     });
+}
+
+/** The subnets of a pool, or of a cluster's default pool. */
+export function subnetsOf(block: Block): Key[] {
+  const prefix = block.type === "azurerm_kubernetes_cluster" ? "default_node_pool." : "";
+  return ["vnet_subnet_id", "pod_subnet_id"].flatMap((name) => keysOf(block, prefix + name, SUBNET));
 }
 
 function natWithProfile(block: Block, outbound: string): Finding[] {

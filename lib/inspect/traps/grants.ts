@@ -3,6 +3,8 @@ import { Graph } from "../graph";
 import { append } from "../json";
 import { Block } from "../model";
 import { precedence, walk } from "../reach";
+import { subnetsOf } from "./aks";
+import { Clusters } from "./clusters";
 import { Finding, Trap } from "./trap";
 import { carriesValue, Key, keysOf, sourcesOf } from "./values";
 
@@ -41,7 +43,7 @@ const BINDING =
   /^(aws_eks_pod_identity_association|azurerm_federated_identity_credential|kubernetes_(service_account(_v1)?|annotations))$/;
 
 /** Rights that can arrive after the cluster, node group or controller that needs them, and leave before it. */
-export function grantTraps(graph: Graph): Finding[] {
+export function grantTraps(graph: Graph, clusters: Clusters): Finding[] {
   const resources = graph.blocks.filter((block) => block.kind === "resource");
   const grants = new Map<Key, Block[]>();
   for (const block of resources) {
@@ -52,7 +54,7 @@ export function grantTraps(graph: Graph): Finding[] {
 
   const pairs = resources.flatMap((user) => {
     const needed = new Set(identitiesOf(user).flatMap((key) => grants.get(key) ?? []));
-    return [...needed].map((grant) => ({ user, grant }));
+    return [...needed].flatMap((grant) => inNeedOf(grant, user, clusters).map((needer) => ({ user: needer, grant })));
   });
   const precedes = precedence(
     graph.blocks,
@@ -72,6 +74,15 @@ export function grantTraps(graph: Graph): Finding[] {
       "uses its role. The rights can arrive too late, and on destroy they can go while the clean-up still needs them.",
     remedy: "Add it to the dependsOn of what uses the role.",
   }));
+}
+
+/** AKS needs its rights on a pool's own subnet only when it adds that pool. */
+function inNeedOf(grant: Block, user: Block, clusters: Clusters): Block[] {
+  if (user.type !== "azurerm_kubernetes_cluster") return [user];
+  const scopes = keysOf(grant, "scope", ["azurerm_subnet"]);
+  const isInScope = (block: Block): boolean => subnetsOf(block).some((subnet) => scopes.includes(subnet));
+  const pools = clusters.nodesOf(user).filter(isInScope);
+  return pools.length > 0 && !isInScope(user) ? pools : [user];
 }
 
 function identitiesOf(user: Block): Key[] {

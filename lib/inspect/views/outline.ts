@@ -61,9 +61,3 @@ function depthsIn(stack: Stack): Map<Block, number> {
   }
   return depths;
 }
-
-/** A block's construct path within its stack. */
-export function localPath(block: Block): string {
-  const prefix = `${block.stack.path}/`;
-  return block.path.startsWith(prefix) ? block.path.slice(prefix.length) : block.path;
-}

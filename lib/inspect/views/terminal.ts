@@ -1,6 +1,7 @@
 import { typeOf } from "../explain";
 import { Phase } from "../relation";
-import { localPath, Member, Outline } from "./outline";
+import { localPath } from "./names";
+import { Member, Outline } from "./outline";
 
 const WIDEST_COLUMN = 60;
 

@@ -67,6 +67,20 @@ describe("unordered-grant", () => {
       },
     ],
     [
+      "an AKS pool on a subnet of its own, whose grant the cluster need not wait for",
+      (s, after) => {
+        const { id, principalId } = identity(s);
+        const grant = new RoleAssignment(s, "grant", { principalId, scope: "subnet" });
+        const kubernetesClusterId = aks(s, { identity: { type: "UserAssigned", identityIds: [id] } }).id;
+        new KubernetesClusterNodePool(s, "pool", {
+          name: "apps",
+          kubernetesClusterId,
+          vnetSubnetId: "subnet",
+          ...after(grant),
+        });
+      },
+    ],
+    [
       "a GKE pool",
       (s, after) => {
         const { email } = new ServiceAccount(s, "account", { accountId: "nodes" });
