@@ -1,0 +1,138 @@
+import type { ContainerCluster } from "@cdktf/provider-google/lib/container-cluster";
+import { TerraformProvider, Token } from "cdktf";
+import { Construct } from "constructs";
+import { ClusterBase } from "../chain/cluster";
+import { ClusterOptions } from "../chain/cluster-options";
+import { beforeWiring } from "../chain/late";
+import { NodeTaint } from "../common/cloud";
+import { findProvider } from "../common/cloud-provider";
+import { fail, requireKnown } from "../common/errors";
+import { checkTaints } from "../common/node-labels";
+import { hcl, withoutTokens } from "../common/text";
+import { ClusterConnection } from "../connection/cluster-connection";
+import { DrainRuleInput } from "../program/input";
+import { GkeContext } from "./context";
+import { execPlugin } from "./exec";
+import { checkEmail, checkLocation, checkName, checkProject } from "./names";
+import { GkeNodePool } from "./node-pool";
+import { GkeNodePoolOptions } from "./node-pool-options";
+import { GkeWorkloadIdentityOptions, IGkeCluster } from "./types";
+import { GkeWorkloadIdentity } from "./workload-identity";
+
+export interface GkeClusterOptions extends ClusterOptions {
+  readonly name: string;
+  /** A region, such as "europe-west1", or one of its zones. */
+  readonly location: string;
+  /** @default - the Google provider's */
+  readonly project?: string;
+  /**
+   * A bootstrap stack needs a provider of the same alias.
+   * @default - the stack's Google provider that has no alias
+   */
+  readonly provider?: TerraformProvider;
+  /**
+   * An account for the nodes, whose roles you manage.
+   * @default - one that the library creates, with `roles/container.defaultNodeServiceAccount`
+   */
+  readonly nodeServiceAccountEmail?: string;
+  /**
+   * Have `gke-gcloud-auth-plugin` use Application Default Credentials, as the Google provider does by default.
+   * @default false - it uses gcloud's login
+   */
+  readonly useApplicationDefaultCredentials?: boolean;
+}
+
+/**
+ * An endpoint group that is left behind keeps its network from being deleted. No Service or Ingress waits for its
+ * groups: GKE collects them every two minutes, once nothing asks for them.
+ */
+const ENDPOINT_GROUP_RULES: DrainRuleInput[] = [
+  {
+    step: "load-balancers",
+    apiGroup: "",
+    kind: "Service",
+    annotation: { name: "cloud.google.com/neg", contains: "exposed_ports" },
+  },
+  { step: "load-balancers", apiGroup: "networking.gke.io", kind: "ServiceNetworkEndpointGroup", waitOnly: true },
+];
+
+/** What `GkeCluster` and `ExistingGkeCluster` share. */
+export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster {
+  public readonly clusterName: string;
+  public readonly location: string;
+  public readonly googleProvider?: TerraformProvider;
+  public abstract readonly project: string;
+  public abstract readonly endpoint: string;
+  public abstract readonly podCidr: string;
+  public abstract readonly dataplaneV2?: boolean;
+  /** @internal */
+  protected abstract readonly _context: GkeContext;
+  private readonly pools: GkeNodePool[] = [];
+  private readonly taints = new Map<string, NodeTaint>();
+
+  protected constructor(scope: Construct, id: string, props: GkeClusterOptions, owned: boolean) {
+    super(scope, id, props, { platform: "gke", owned });
+    checkName(this, "name", props.name);
+    checkLocation(this, props.location);
+    checkProject(this, "project", props.project);
+    checkEmail(this, "nodeServiceAccountEmail", props.nodeServiceAccountEmail);
+    requireKnown(this, "useApplicationDefaultCredentials", props.useApplicationDefaultCredentials);
+    this.clusterName = props.name;
+    this.location = props.location;
+    this.googleProvider = props.provider;
+    this.requireProvider(this);
+  }
+
+  /** Adds a pool to the `nodes` stage, whose checkpoint then waits for the pool's minimum of Ready nodes. */
+  public addNodePool(id: string, options: GkeNodePoolOptions): GkeNodePool {
+    requireKnown(this, "A pool's ID", id);
+    const name = options.name ?? id;
+    if (this.pools.some(({ poolName }) => poolName === name)) {
+      fail(this, `Two pools are named "${name}".`, "Give each a name of its own.");
+    }
+    const pool = new GkeNodePool(this.homeScope, id, this._context, options);
+    this.pools.push(pool);
+    this.requireProvider(pool);
+    this.applyTaints();
+    return pool;
+  }
+
+  public addWorkloadIdentity(id: string, options: GkeWorkloadIdentityOptions): GkeWorkloadIdentity {
+    const identity = new GkeWorkloadIdentity(options.scope ?? this.homeScope, `identity-${id}`, this._context, options);
+    this.requireProvider(identity);
+    return identity;
+  }
+
+  public addNodeTaint(taint: NodeTaint): void {
+    checkTaints(this, [taint]);
+    const key = `${taint.key}:${taint.effect}`;
+    const other = this.taints.get(key);
+    if (other && (other.value ?? "") !== (taint.value ?? "")) {
+      fail(this, `The taint "${key}" is added with the values "${other.value}" and "${taint.value}".`, "Keep one.");
+    }
+    this.taints.set(key, taint);
+    this.applyTaints();
+  }
+
+  public abstract addWebhookPort(port: number): void;
+
+  /** @internal */
+  protected _connectTo(host: string, caCertificate: string, props: GkeClusterOptions): void {
+    const exec = execPlugin(this, props);
+    this.connect(ClusterConnection.fromExec({ host, caCertificate, exec }), { drains: ENDPOINT_GROUP_RULES });
+  }
+
+  /** @internal A zonal cluster's own zone is not among its node locations. */
+  protected _zoneCountOf({ nodeLocations }: Pick<ContainerCluster, "nodeLocations">): number {
+    return Token.asNumber(hcl`length(${nodeLocations}) + length(split("-", ${this.location})) - 2`);
+  }
+
+  private applyTaints(): void {
+    const sorted = [...this.taints].sort(([a], [b]) => (withoutTokens(a) < withoutTokens(b) ? -1 : 1));
+    for (const pool of this.pools) pool._setClusterTaints(sorted.map(([, taint]) => taint));
+  }
+
+  private requireProvider(scope: Construct): void {
+    beforeWiring(scope, () => findProvider(scope, "google", this.googleProvider?.alias));
+  }
+}

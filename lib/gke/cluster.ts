@@ -1,0 +1,131 @@
+import type { ContainerCluster } from "@cdktf/provider-google/lib/container-cluster";
+import { DataGoogleProject } from "@cdktf/provider-google/lib/data-google-project";
+import { ProjectService } from "@cdktf/provider-google/lib/project-service";
+import type { ServiceAccount } from "@cdktf/provider-google/lib/service-account";
+import { Lazy } from "cdktf";
+import { Construct } from "constructs";
+import { checkInteger, isKnown } from "../common/errors";
+import { hasToken } from "../common/text";
+import { Account } from "./account";
+import { capacityProblems, Demand } from "./capacity";
+import { GkeClusterBase } from "./cluster-base";
+import { checkClusterProps, GkeClusterProps } from "./cluster-props";
+import { GkeContext } from "./context";
+import { createControlPlane } from "./control-plane";
+import { regionOf, uniqueName } from "./names";
+import { GkeNetwork } from "./network";
+import { planNetwork } from "./network-plan";
+import { GkeNodePool } from "./node-pool";
+import { GkeNodePoolOptions } from "./node-pool-options";
+
+const APIS = ["compute", "container", "iam"];
+/** GKE opens 443 and 10250 by itself. These are the usual ports of controller-runtime and Istio. */
+const WEBHOOK_PORTS = [8443, 9443, 15017];
+
+/** A GKE Standard cluster with private nodes, and what it needs around it. */
+export class GkeCluster extends GkeClusterBase {
+  public readonly resource: ContainerCluster;
+  public readonly network: GkeNetwork;
+  /** Undefined when `nodeServiceAccountEmail` is given. */
+  public readonly nodeServiceAccount?: ServiceAccount;
+  public readonly nodeServiceAccountEmail: string;
+  public readonly project: string;
+  public readonly endpoint: string;
+  public readonly podCidr: string;
+  public readonly dataplaneV2: boolean;
+  /** @internal */
+  protected readonly _context: GkeContext;
+  private readonly webhookPorts = new Set(WEBHOOK_PORTS);
+  private readonly demands: Demand[] = [];
+  private readonly maxPodsPerNode: number;
+
+  public constructor(scope: Construct, id: string, props: GkeClusterProps) {
+    super(scope, id, props, true);
+    checkClusterProps(this, props);
+    const { name, location, project, provider } = props;
+    const region = regionOf(location);
+    const plan = planNetwork(this, region, props.network, props.existingNetwork);
+    this.dataplaneV2 = props.dataplaneV2 ?? true;
+    this.maxPodsPerNode = props.maxPodsPerNode ?? 110;
+    props.webhookPorts?.forEach((port) => this.addWebhookPort(port));
+
+    const apis = (props.enableApis ? APIS : []).map((api) => {
+      const service = `${api}.googleapis.com`;
+      return new ProjectService(this, `api-${api}`, { service, disableOnDestroy: false, project, provider });
+    });
+    const shared = { project, provider, dependsOn: apis };
+    const identity = [location, name];
+    const networkName = uniqueName(name, identity, 49);
+    const nodeTag = `gke-${networkName}`;
+    const webhookPorts = props.webhookFirewall === false ? undefined : this.lazyWebhookPorts();
+    this.network = new GkeNetwork(this, "network", {
+      ...shared,
+      name: networkName,
+      region,
+      plan,
+      nodeTag,
+      webhookPorts,
+    });
+
+    const description = `Nodes of the GKE cluster ${name}`;
+    const account = props.nodeServiceAccountEmail
+      ? undefined
+      : Account.forNodes(this, { ...shared, prefix: name, identity, description, rights: props.nodeRights });
+    this.nodeServiceAccount = account?.resource;
+    this.nodeServiceAccountEmail = account?.resource.email ?? props.nodeServiceAccountEmail!;
+    // Not from the client's configuration, which would put an access token into the state.
+    this.project =
+      project ?? account?.resource.project ?? new DataGoogleProject(this, "project", { provider }).projectId;
+
+    this.resource = createControlPlane(this, props, {
+      plan,
+      network: this.network,
+      workloadPool: `${this.project}.svc.id.goog`,
+      nodeAccountEmail: this.nodeServiceAccountEmail,
+      // The pool that GKE starts with needs these before any checkpoint has passed.
+      dependsOn: [...apis, ...(account?.bindings ?? []), ...(this.network.nat ? [this.network.nat] : [])],
+    });
+    const { privateClusterConfig, endpoint, masterAuth } = this.resource;
+    // `endpoint` changes with privateEndpoint, but only during the apply, which Terraform takes for a fault.
+    this.endpoint = `https://${props.privateEndpoint ? privateClusterConfig.privateEndpoint : endpoint}`;
+    this.podCidr = this.resource.clusterIpv4Cidr;
+    this._connectTo(this.endpoint, masterAuth.clusterCaCertificate, props);
+
+    const zoneCount = knownZoneCount(props) ?? this._zoneCountOf(this.resource);
+    this._context = {
+      cluster: this,
+      owned: true,
+      clusterId: this.resource.id,
+      workloadPool: this.resource.workloadIdentityConfig.workloadPool,
+      zoneCount,
+      nodeAccountEmail: this.nodeServiceAccountEmail,
+      nodeTag,
+    };
+    const first = { label: "the pool that GKE starts with", nodes: zoneCount, maxPodsPerNode: this.maxPodsPerNode };
+    const problems = (demands: Demand[]): string[] => capacityProblems(this, demands, plan.nodes, plan.pods);
+    this.node.addValidation({ validate: () => [...problems([first]), ...problems(this.demands)] });
+  }
+
+  public override addNodePool(id: string, options: GkeNodePoolOptions): GkeNodePool {
+    const pool = super.addNodePool(id, options);
+    const { maxPodsPerNode = this.maxPodsPerNode } = options;
+    this.demands.push({ label: `pool "${id}"`, nodes: pool._maxNodes, maxPodsPerNode });
+    return pool;
+  }
+
+  public addWebhookPort(port: number): void {
+    checkInteger(this, "A webhook's port", port, 1, 65_535);
+    this.webhookPorts.add(port);
+  }
+
+  private lazyWebhookPorts(): string[] {
+    const rank = (port: number): number => (isKnown(port) ? port : 65_536);
+    return Lazy.listValue({ produce: () => [...this.webhookPorts].sort((a, b) => rank(a) - rank(b)).map(String) });
+  }
+}
+
+function knownZoneCount({ location, zones }: GkeClusterProps): number | undefined {
+  if (hasToken([location, zones])) return undefined;
+  if (location === regionOf(location)) return zones?.length ?? 3;
+  return new Set([location, ...(zones ?? [])]).size;
+}

@@ -1,0 +1,58 @@
+import { DataGoogleContainerCluster } from "@cdktf/provider-google/lib/data-google-container-cluster";
+import { Annotations } from "cdktf";
+import { Construct } from "constructs";
+import { Check } from "../chain/check";
+import { checkInteger } from "../common/errors";
+import { hcl } from "../common/text";
+import { GkeClusterBase, GkeClusterOptions } from "./cluster-base";
+import { GkeContext } from "./context";
+
+export interface ExistingGkeClusterProps extends GkeClusterOptions {
+  /**
+   * How many Ready nodes the `nodes` checkpoint waits for. Use 0 for Autopilot, which adds nodes only for pods.
+   * @default 1
+   */
+  readonly minReadyNodes?: number;
+}
+
+/** A GKE cluster that something else created, found by its name. */
+export class ExistingGkeCluster extends GkeClusterBase {
+  public readonly resource: DataGoogleContainerCluster;
+  public readonly project: string;
+  public readonly endpoint: string;
+  public readonly podCidr: string;
+  public readonly dataplaneV2?: boolean;
+  /** @internal */
+  protected readonly _context: GkeContext;
+
+  public constructor(scope: Construct, id: string, props: ExistingGkeClusterProps) {
+    super(scope, id, props, false);
+    const { name, location, project, provider, minReadyNodes: minimum = 1 } = props;
+    // It depends on nothing, so that it is read at plan and the providers always know where to connect.
+    this.resource = new DataGoogleContainerCluster(this, "resource", { name, location, project, provider });
+    this.project = project ?? this.resource.project;
+    this.endpoint = `https://${this.resource.endpoint}`;
+    this.podCidr = this.resource.clusterIpv4Cidr;
+    this._connectTo(this.endpoint, this.resource.masterAuth.get(0).clusterCaCertificate, props);
+    this._context = {
+      cluster: this,
+      owned: false,
+      clusterId: this.resource.id,
+      workloadPool: hcl`join("", ${this.resource.workloadIdentityConfig}[*].workload_pool)`,
+      zoneCount: this._zoneCountOf(this.resource),
+      nodeAccountEmail: props.nodeServiceAccountEmail,
+    };
+
+    checkInteger(this, "minReadyNodes", minimum, 0);
+    if (minimum !== 0) this.stages.nodes._expect(this.homeScope, Check.nodes({ minimum }));
+  }
+
+  /** The firewall is not this construct's, so this only warns. */
+  public addWebhookPort(port: number): void {
+    checkInteger(this, "A webhook's port", port, 1, 65_535);
+    if (port === 443 || port === 10250) return;
+    Annotations.of(this).addWarning(
+      `See that the network's firewall lets the control plane reach pods on port ${port}.`,
+    );
+  }
+}

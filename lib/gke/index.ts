@@ -1,0 +1,11 @@
+export { GkeCluster } from "./cluster";
+export type { GkeClusterOptions } from "./cluster-base";
+export { type GkeClusterProps, GkeReleaseChannel } from "./cluster-props";
+export { ExistingGkeCluster, type ExistingGkeClusterProps } from "./existing-cluster";
+export { GkeNetwork } from "./network";
+export type { GkeExistingNetwork, GkeNetworkOptions } from "./network-plan";
+export { GkeNodePool } from "./node-pool";
+export type { GkeNodePoolOptions } from "./node-pool-options";
+export { GkePoolSize } from "./pool-size";
+export type { GkeGrant, GkeRights, GkeWorkloadIdentityOptions, IGkeCluster, IGkeWorkloadIdentity } from "./types";
+export { GkeWorkloadIdentity } from "./workload-identity";

@@ -1,0 +1,144 @@
+import { IConstruct } from "constructs";
+import { checkDisjoint, Cidr } from "../common/cidr";
+import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
+import { checkProject } from "./names";
+
+/** The ranges of the cluster's own network. None of them can change while the cluster stands. */
+export interface GkeNetworkOptions {
+  /** @default "10.0.0.0/20" */
+  readonly nodeCidr?: string;
+  /** @default "10.4.0.0/14" - room for 1024 nodes of 110 pods */
+  readonly podCidr?: string;
+  /** @default - GKE's own range, which takes no addresses from your network */
+  readonly serviceCidr?: string;
+  /** @default "172.16.0.0/28" */
+  readonly controlPlaneCidr?: string;
+}
+
+export interface GkeExistingNetwork {
+  /** Its name, or for a Shared VPC its ID or self link. */
+  readonly network: string;
+  /** Its name, or for a Shared VPC its ID or self link. */
+  readonly subnetwork: string;
+  /** The subnet's secondary range for pods. */
+  readonly podRangeName: string;
+  /** @default - GKE's own range, which takes no addresses from your network */
+  readonly serviceRangeName?: string;
+  /** A /28 that nothing in the network uses, another cluster's control plane included. */
+  readonly controlPlaneCidr: string;
+  /**
+   * Add a router and a NAT for just this subnet.
+   * @default false - the subnet has a way out already
+   */
+  readonly createNat?: boolean;
+  /**
+   * The project that holds a Shared VPC, where the NAT and the firewall rule go.
+   * @default - the project in `network` where that is a plain link, else the cluster's
+   */
+  readonly hostProject?: string;
+  /**
+   * The subnet's primary range, for the checks at synth only.
+   * @default - not checked
+   */
+  readonly nodeCidr?: string;
+  /**
+   * The range behind `podRangeName`, for the checks at synth only.
+   * @default - not checked
+   */
+  readonly podCidr?: string;
+}
+
+/** @internal */
+export interface NetworkPlan {
+  readonly existing?: GkeExistingNetwork;
+  readonly hostProject?: string;
+  readonly nat: boolean;
+  readonly nodeCidr?: string;
+  readonly controlPlaneCidr: string;
+  readonly podRangeName: string;
+  readonly serviceRangeName?: string;
+  readonly secondaryRanges: { rangeName: string; ipCidrRange: string }[];
+  /** Undefined where not known at synth. */
+  readonly nodes?: Cidr;
+  readonly pods?: Cidr;
+}
+
+/** @internal Fills in the defaults, and checks what can be checked. */
+export function planNetwork(
+  scope: IConstruct,
+  region: string,
+  own: GkeNetworkOptions | undefined,
+  existing: GkeExistingNetwork | undefined,
+): NetworkPlan {
+  if (own && existing) fail(scope, "Both network and existingNetwork are given.", "Keep one of them.");
+  if (existing) {
+    checkExisting(scope, region, existing);
+    return {
+      ...existing,
+      ...checkRanges(scope, "existingNetwork", existing),
+      existing,
+      hostProject: existing.hostProject ?? segment(existing.network, "projects"),
+      nat: existing.createNat ?? false,
+      secondaryRanges: [],
+    };
+  }
+
+  const {
+    nodeCidr = "10.0.0.0/20",
+    podCidr = "10.4.0.0/14",
+    serviceCidr,
+    controlPlaneCidr = "172.16.0.0/28",
+  } = own ?? {};
+  const services = serviceCidr === undefined ? [] : [{ rangeName: "services", ipCidrRange: serviceCidr }];
+  return {
+    ...checkRanges(scope, "network", { nodeCidr, podCidr, serviceCidr, controlPlaneCidr }),
+    nat: true,
+    nodeCidr,
+    controlPlaneCidr,
+    podRangeName: "pods",
+    serviceRangeName: services[0]?.rangeName,
+    secondaryRanges: [{ rangeName: "pods", ipCidrRange: podCidr }, ...services],
+  };
+}
+
+function checkRanges(scope: IConstruct, prop: string, ranges: GkeNetworkOptions): { nodes?: Cidr; pods?: Cidr } {
+  const [nodes, pods, services, controlPlane] = (
+    ["nodeCidr", "podCidr", "serviceCidr", "controlPlaneCidr"] as const
+  ).map((name) => Cidr.parse(scope, `${prop}.${name}`, ranges[name]));
+  if (controlPlane && controlPlane.prefix !== 28) {
+    fail(scope, `${controlPlane.label} is "${controlPlane}".`, 'Use a /28, such as "172.16.0.0/28".');
+  }
+  checkDisjoint(scope, [nodes, pods, services, controlPlane]);
+  return { nodes, pods };
+}
+
+function checkExisting(scope: IConstruct, region: string, existing: GkeExistingNetwork): void {
+  for (const prop of ["network", "subnetwork", "podRangeName", "controlPlaneCidr"] as const) {
+    if (!existing[prop]) fail(scope, `existingNetwork.${prop} is missing.`, "Give it a value.");
+  }
+  requireKnown(scope, "existingNetwork.createNat", existing.createNat);
+  checkProject(scope, "existingNetwork.hostProject", existing.hostProject);
+  for (const prop of ["podRangeName", "serviceRangeName"] as const) {
+    const rule = "the name of one of the subnet's secondary ranges";
+    checkPattern(scope, `existingNetwork.${prop}`, existing[prop], /^[a-z][-a-z0-9]{0,62}$/, rule);
+  }
+  if (existing.podRangeName === existing.serviceRangeName) {
+    fail(scope, `Pods and services both use the range "${existing.podRangeName}".`, "Give each a range of its own.");
+  }
+  if (existing.hostProject !== undefined) {
+    for (const prop of ["network", "subnetwork"] as const) {
+      const rule = "its ID or self link, as a name alone would be looked up in the cluster's project";
+      checkPattern(scope, `existingNetwork.${prop}`, existing[prop], /(^|\/)projects\//, rule);
+    }
+  }
+  const subnetRegion = segment(existing.subnetwork, "regions");
+  if (subnetRegion && isKnown(region) && subnetRegion !== region) {
+    const problem = `existingNetwork.subnetwork is in ${subnetRegion}, but the cluster is in ${region}.`;
+    fail(scope, problem, "Use a subnet of the cluster's region.");
+  }
+}
+
+/** What follows `name/` in a link. */
+function segment(link: string, name: string): string | undefined {
+  return isKnown(link) ? new RegExp(`(?:^|/)${name}/([^/]+)`).exec(link)?.[1] : undefined;
+}

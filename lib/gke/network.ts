@@ -1,0 +1,84 @@
+import { ComputeFirewall } from "@cdktf/provider-google/lib/compute-firewall";
+import { ComputeNetwork } from "@cdktf/provider-google/lib/compute-network";
+import { ComputeRouter } from "@cdktf/provider-google/lib/compute-router";
+import { ComputeRouterNat } from "@cdktf/provider-google/lib/compute-router-nat";
+import { ComputeSubnetwork } from "@cdktf/provider-google/lib/compute-subnetwork";
+import { TerraformProvider, TerraformResource } from "cdktf";
+import { Construct } from "constructs";
+import { NetworkPlan } from "./network-plan";
+
+/** @internal */
+export interface GkeNetworkProps {
+  readonly name: string;
+  readonly region: string;
+  readonly plan: NetworkPlan;
+  readonly nodeTag: string;
+  /** Undefined for no firewall rule. */
+  readonly webhookPorts?: string[];
+  readonly project?: string;
+  readonly provider?: TerraformProvider;
+  readonly dependsOn: TerraformResource[];
+}
+
+/** What a cluster needs of its network. Each resource is undefined where you brought your own. */
+export class GkeNetwork extends Construct {
+  public readonly resource?: ComputeNetwork;
+  public readonly subnetwork?: ComputeSubnetwork;
+  public readonly router?: ComputeRouter;
+  public readonly nat?: ComputeRouterNat;
+  public readonly webhookFirewall?: ComputeFirewall;
+  public readonly networkId: string;
+  public readonly subnetworkId: string;
+
+  /** @internal */
+  public constructor(scope: Construct, id: string, props: GkeNetworkProps) {
+    super(scope, id);
+    const { name, region, plan, provider, dependsOn } = props;
+    const shared = { name, provider, dependsOn, project: plan.hostProject ?? props.project };
+
+    if (plan.existing) {
+      this.networkId = plan.existing.network;
+      this.subnetworkId = plan.existing.subnetwork;
+    } else {
+      this.resource = new ComputeNetwork(this, "resource", { ...shared, autoCreateSubnetworks: false });
+      this.networkId = this.resource.id;
+      this.subnetwork = new ComputeSubnetwork(this, "subnetwork", {
+        ...shared,
+        region,
+        network: this.networkId,
+        ipCidrRange: plan.nodeCidr,
+        secondaryIpRange: plan.secondaryRanges,
+        privateIpGoogleAccess: true,
+      });
+      this.subnetworkId = this.subnetwork.id;
+    }
+
+    if (plan.nat) {
+      this.router = new ComputeRouter(this, "router", { ...shared, region, network: this.networkId });
+      this.nat = new ComputeRouterNat(this, "nat", {
+        ...shared,
+        region,
+        router: this.router.name,
+        natIpAllocateOption: "AUTO_ONLY",
+        // A NAT for all subnets would forbid any other in this network and region.
+        sourceSubnetworkIpRangesToNat: "LIST_OF_SUBNETWORKS",
+        subnetwork: [{ name: this.subnetworkId, sourceIpRangesToNat: ["ALL_IP_RANGES"] }],
+        // All pods of a node would otherwise share 64 ports for each destination.
+        enableDynamicPortAllocation: true,
+        enableEndpointIndependentMapping: false,
+      });
+    }
+
+    if (props.webhookPorts) {
+      this.webhookFirewall = new ComputeFirewall(this, "webhooks", {
+        ...shared,
+        name: `${name}-webhooks`,
+        description: "Lets the GKE control plane reach admission webhooks",
+        network: this.networkId,
+        sourceRanges: [plan.controlPlaneCidr],
+        targetTags: [props.nodeTag],
+        allow: [{ protocol: "tcp", ports: props.webhookPorts }],
+      });
+    }
+  }
+}

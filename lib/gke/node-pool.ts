@@ -1,0 +1,115 @@
+import { ContainerNodePool, ContainerNodePoolConfig } from "@cdktf/provider-google/lib/container-node-pool";
+import { Token } from "cdktf";
+import { Construct } from "constructs";
+import { Check } from "../chain/check";
+import { NodeTaint } from "../common/cloud";
+import { isKnown } from "../common/errors";
+import { effectConstant } from "../common/node-labels";
+import { hasToken, hcl } from "../common/text";
+import { Account } from "./account";
+import { GkeContext } from "./context";
+import { checkNodePool, GkeNodePoolOptions } from "./node-pool-options";
+import { GkePoolSize } from "./pool-size";
+
+/** @internal Scopes are left wide, so that the account's roles alone decide. */
+export const NODE_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"];
+
+/** A pool in the `nodes` stage. Made by a cluster's `addNodePool`. */
+export class GkeNodePool extends Construct {
+  public readonly resource: ContainerNodePool;
+  public readonly poolName: string;
+  /** @internal Over all its zones. It may be a token. */
+  public readonly _maxNodes: number;
+  private readonly taints: NodeTaint[];
+
+  /** @internal */
+  public constructor(scope: Construct, id: string, context: GkeContext, options: GkeNodePoolOptions) {
+    super(scope, `nodes-${id}`);
+    const { cluster, nodeTag } = context;
+    const { clusterName, location, project, googleProvider: provider } = cluster;
+    const { size = GkePoolSize.total(1, 3), name = id, zones, networkTags = [] } = options;
+    checkNodePool(this, name, options, location);
+    this.poolName = name;
+    this.taints = options.taints ?? [];
+
+    const zoneCount = !zones ? context.zoneCount : isKnown(zones) ? zones.length : number(hcl`length(${zones})`);
+    const inAllZones = (count: number): number =>
+      !size._perZone ? count : hasToken([count, zoneCount]) ? number(hcl`${count} * ${zoneCount}`) : count * zoneCount;
+    this._maxNodes = inAllZones(size._max ?? size._min);
+
+    const email = options.serviceAccountEmail ?? context.nodeAccountEmail;
+    const description = `Nodes of the pool ${name} in the GKE cluster ${clusterName}`;
+    const identity = [location, clusterName, name];
+    const own = email ? undefined : Account.forNodes(this, { prefix: name, identity, description, project, provider });
+    const ownTags = nodeTag ? [nodeTag] : [];
+
+    this.resource = new ContainerNodePool(this, "resource", {
+      name,
+      cluster: context.clusterId,
+      project,
+      location,
+      nodeLocations: zones,
+      maxPodsPerNode: options.maxPodsPerNode,
+      ...sizeSettings(size, zoneCount),
+      management: { autoRepair: true, autoUpgrade: true },
+      nodeConfig: {
+        machineType: options.machineType,
+        spot: options.spot,
+        diskSizeGb: options.diskSizeGb,
+        diskType: options.diskType,
+        labels: options.labels,
+        tags: isKnown(networkTags)
+          ? [...ownTags, ...networkTags]
+          : Token.asList(hcl`concat(${ownTags}, tolist(${networkTags}))`),
+        serviceAccount: email ?? own?.resource.email,
+        oauthScopes: NODE_SCOPES,
+        shieldedInstanceConfig: { enableSecureBoot: options.secureBoot ?? true, enableIntegrityMonitoring: true },
+        // An existing cluster may have no workload identity. Where it has, this mode is GKE's default.
+        workloadMetadataConfig: context.owned ? { mode: "GKE_METADATA" } : undefined,
+      },
+      provider,
+      dependsOn: own?.bindings,
+      // It follows the minimum, and any change to it would replace the pool.
+      lifecycle: { ignoreChanges: ["initial_node_count"] },
+    });
+
+    cluster.stages.nodes._default(this);
+    if (size._min !== 0) {
+      const labels = { "cloud.google.com/gke-nodepool": name };
+      // GKE does not grow a pool whose minimum is raised, so wait for no more nodes than it started with.
+      const started = number(hcl`min(${inAllZones(size._min)}, ${this.resource.initialNodeCount} * ${zoneCount})`);
+      const minimum = size._max === undefined ? this._maxNodes : started;
+      cluster.stages.nodes._expect(this, Check.nodes({ group: name, labels, minimum }));
+    }
+  }
+
+  /** @internal Its own taints win over the cluster's of the same key and effect. */
+  public _setClusterTaints(shared: NodeTaint[]): void {
+    const isOwn = ({ key, effect }: NodeTaint): boolean =>
+      this.taints.some((taint) => taint.key === key && taint.effect === effect);
+    const taints = [...this.taints, ...shared.filter((taint) => !isOwn(taint))];
+    if (taints.length === 0) return;
+    this.resource.nodeConfig.putTaint(
+      taints.map(({ key, value = "", effect }) => ({ key, value, effect: effectConstant(effect) })),
+    );
+  }
+}
+
+function sizeSettings(size: GkePoolSize, zoneCount: number): Partial<ContainerNodePoolConfig> {
+  const { _min: min, _max: max } = size;
+  if (size._perZone) {
+    if (max === undefined) return { nodeCount: min };
+    return { initialNodeCount: min, autoscaling: { minNodeCount: min, maxNodeCount: max } };
+  }
+  return {
+    // This one is always per zone. It is rounded up, as the autoscaler adds nodes only for pods that wait.
+    initialNodeCount: hasToken([min, zoneCount])
+      ? number(hcl`ceil(${min} / ${zoneCount})`)
+      : Math.ceil(min / zoneCount),
+    autoscaling: { totalMinNodeCount: min, totalMaxNodeCount: max },
+  };
+}
+
+function number(expression: string): number {
+  return Token.asNumber(expression);
+}

@@ -1,0 +1,68 @@
+// Nothing here may import a Google binding: the controllers use these types, also in apps for other clouds.
+import { TerraformProvider } from "cdktf";
+import { Construct } from "constructs";
+import { ICluster } from "../chain/cluster";
+import { IWorkloadIdentity, NodeTaint, WorkloadIdentityOptions } from "../common/cloud";
+
+/** One role, on a project or on one of its DNS zones. */
+export interface GkeGrant {
+  /** Such as "roles/dns.admin", or a custom role's full name. */
+  readonly role: string;
+  /** @default - the cluster's project */
+  readonly project?: string;
+  /**
+   * The name of a Cloud DNS managed zone, not its domain.
+   * @default - the role is granted on the whole project
+   */
+  readonly dnsZone?: string;
+}
+
+export interface GkeRights {
+  /**
+   * Roles on the cluster's project. A role that is a token goes in `grants`.
+   * @default - none
+   */
+  readonly roles?: string[];
+  /**
+   * Roles elsewhere, each under any name that stays the same.
+   * @default - none
+   */
+  readonly grants?: Record<string, GkeGrant>;
+}
+
+export interface GkeWorkloadIdentityOptions extends WorkloadIdentityOptions, GkeRights {
+  /**
+   * Where to create it: another stack, say, when its grants name that stack's resources.
+   * @default - with the cluster's node pools
+   */
+  readonly scope?: Construct;
+}
+
+export interface IGkeWorkloadIdentity extends IWorkloadIdentity {
+  /** The Google service account's. */
+  readonly email: string;
+  /** The `member` for IAM resources of your own. */
+  readonly member: string;
+}
+
+/** A GKE cluster, created here or existing. Its strings may be tokens. */
+export interface IGkeCluster extends ICluster {
+  readonly clusterName: string;
+  readonly project: string;
+  /** A region or a zone. */
+  readonly location: string;
+  /** The API server's own URL, whatever the overrides. */
+  readonly endpoint: string;
+  readonly podCidr: string;
+  /** Undefined for an existing cluster, where it is not known at synth. */
+  readonly dataplaneV2?: boolean;
+  /** The `provider` for further Google resources. Undefined stands for the stack's default. */
+  readonly googleProvider?: TerraformProvider;
+
+  /** Lets a service account act as a Google one, in `plugins`: before the nodes come, and until they have gone. */
+  addWorkloadIdentity(id: string, options: GkeWorkloadIdentityOptions): IGkeWorkloadIdentity;
+  /** Taints every pool that this construct manages, whether added before or after. */
+  addNodeTaint(taint: NodeTaint): void;
+  /** Lets the control plane reach webhooks on this port of a pod. */
+  addWebhookPort(port: number): void;
+}

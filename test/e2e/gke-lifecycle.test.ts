@@ -1,0 +1,177 @@
+import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
+import { TerraformOutput, TerraformStack } from "cdktf";
+import { HelmChart, TaintEffect } from "cdktf-kube-lifecycle";
+import { GkeCluster, GkePoolSize, GkeReleaseChannel } from "cdktf-kube-lifecycle/gke";
+import { charts, waitFor } from "../sandbox";
+import { GOOGLE_PROJECT } from "../sandbox/google";
+import { GkeSandbox } from "../sandbox/google/scenario";
+
+// One cluster in one stack, from nothing to nothing. The tests run in order.
+
+const NODE_ROLE = "project/* roles/container.defaultNodeServiceAccount *";
+let sandbox, timeline, google, kube, machines, project;
+
+const app =
+  (changes: any = {}, minimum = 2) =>
+  (root) => {
+    const stack = new TerraformStack(root, "gke");
+    new GoogleProvider(stack, "google");
+    const cluster = new GkeCluster(stack, "cluster", {
+      name: "demo",
+      location: "europe-west1",
+      drain: { deleteVolumeClaims: true },
+      ...changes,
+    });
+    cluster.addNodePool("apps", { machineType: "e2-standard-4", size: GkePoolSize.total(minimum, 9) });
+    cluster.addNodePool("batch", {
+      machineType: "e2-standard-8",
+      size: GkePoolSize.perZone(1),
+      zones: ["europe-west1-b"],
+      spot: true,
+      labels: { team: "data" },
+      taints: [{ key: "batch", effect: TaintEffect.NO_SCHEDULE }],
+    });
+    const identity = cluster.addWorkloadIdentity("dns", {
+      namespace: "default",
+      serviceAccountName: "dns",
+      createServiceAccount: true,
+      grants: { zone: { role: "roles/dns.admin", dnsZone: "example" } },
+    });
+    new HelmChart(stack, "shop", { cluster, chart: charts.app, namespace: "default" });
+    new TerraformOutput(stack, "email", { value: identity.email });
+  };
+
+beforeAll(async () => {
+  sandbox = await GkeSandbox.start("demo");
+  ({ timeline, google, kube, machines } = sandbox);
+  project = await sandbox.project(app());
+});
+afterAll(() => sandbox?.stop());
+
+describe("one deploy", () => {
+  beforeAll(() => project.deploy());
+
+  test("has the NAT and the nodes' role before any pool, GKE's first one included", () => {
+    timeline.assertBefore("nat created *", "pool created *");
+    timeline.assertBefore(`role granted ${NODE_ROLE}`, "pool created *");
+    timeline.assertBefore("pool deleted demo/default-pool", "pool created demo/apps");
+  });
+
+  test("starts each pool with its minimum, and the application once they are Ready", () => {
+    const nodes = machines.kubelet.nodes();
+    const inPool = (name) => nodes.filter(({ metadata }) => metadata.labels["cloud.google.com/gke-nodepool"] === name);
+    expect([inPool("apps").length, inPool("batch").length, nodes.length]).toEqual([3, 1, 4]);
+    expect(inPool("batch")[0].metadata.labels.team).toBe("data");
+    expect(inPool("batch")[0].spec.taints).toEqual([{ key: "batch", effect: "NoSchedule" }]);
+    timeline.assertBefore("node ready *", "created *nodes_ready*", "pod ready default/shop-*");
+  });
+
+  test("opens the webhooks' ports from the control plane to its own nodes", () => {
+    const [cluster] = google.container.clusters.values();
+    const [rule] = google.compute.list("firewall");
+    expect(rule.sourceRanges).toEqual([cluster.privateClusterConfig.masterIpv4CidrBlock]);
+    expect(rule.allowed).toEqual([{ IPProtocol: "tcp", ports: ["8443", "9443", "15017"] }]);
+    expect(cluster.nodePools.map(({ config }) => config.tags)).toEqual([rule.targetTags, rule.targetTags]);
+  });
+
+  test("binds the workload identity once the cluster exists, and before its pools", async () => {
+    const { email } = await project.stack().output();
+    const binding = `account/${email} roles/iam.workloadIdentityUser serviceAccount:${GOOGLE_PROJECT}.svc.id.goog[default/dns]`;
+    timeline.assertBefore("cluster created demo", `role granted ${binding}`, "pool created demo/apps");
+    expect(google.iam.grants).toContain(`zone/example roles/dns.admin serviceAccount:${email}`);
+    const account = await kube.api.get("/api/v1/namespaces/default/serviceaccounts/dns");
+    expect(account.metadata.annotations).toEqual({ "iam.gke.io/gcp-service-account": email });
+  });
+
+  test("gets its tokens from the plugin, and keeps none in the state", () => {
+    expect(new Set(sandbox.plugin.calls.map(({ name }) => name))).toEqual(new Set(["gke-gcloud-auth-plugin"]));
+    const state = JSON.stringify(project.stack().state);
+    expect(state).not.toContain(kube.adminToken);
+    expect(state).not.toContain("access_token");
+  });
+
+  test("leaves nothing for a second plan", async () => {
+    expect((await project.plan()).changes).toEqual([]);
+  });
+});
+
+describe("a change", () => {
+  test("to the channel, the networks, the labels and a minimum is made in place, with no wait for new nodes", async () => {
+    const changes = {
+      releaseChannel: GkeReleaseChannel.STABLE,
+      authorizedNetworks: ["127.0.0.0/8"],
+      resourceLabels: { team: "shop" },
+      timeouts: { nodesSeconds: 20 },
+    };
+    await project.synth(app(changes, 7));
+    timeline.clear();
+    await project.deploy();
+    const [cluster] = google.container.clusters.values();
+    expect(cluster.releaseChannel.channel).toBe("STABLE");
+    expect(cluster.nodePools.find(({ name }) => name === "apps").autoscaling.totalMinNodeCount).toBe(7);
+    expect(timeline.all(/^(destroying|finalized|node removed) /)).toEqual([]);
+  });
+
+  test("that replaces what lies upstream of the cluster still knows its host and authority", async () => {
+    await project.synth(
+      app({ nodeServiceAccountEmail: "own@sandbox-project.iam.gserviceaccount.com", enableApis: true }),
+    );
+    const { changes, text } = await project.plan();
+    expect(changes).toContainEqual({ address: expect.stringContaining("node-account_resource"), action: "delete" });
+    const disturbed = changes.filter(({ action }) => action === "replace" || action === "read");
+    expect(disturbed.map(({ address }) => address.split(".")[0])).toEqual(Array(2).fill("google_container_node_pool"));
+    expect(text).not.toMatch(/null_resource\S+ (must|will) be/);
+  });
+
+  test("to deletionProtection refuses a destroy before anything goes", async () => {
+    await project.synth(app({ deletionProtection: true }));
+    await project.deploy();
+    timeline.clear();
+    expect((await project.tryDestroy()).text).toMatch(/prevent_destroy/);
+    expect(timeline.has("destroying *")).toBe(false);
+  });
+});
+
+describe("one destroy, with no controller installed", () => {
+  beforeAll(async () => {
+    const values = "--set=ingress.enabled=true,persistence.enabled=true";
+    await project.run("helm", ["install", "web", charts.app, values, "--kubeconfig", kube.writeKubeconfig()]);
+    const service = (name, neg) => ({
+      apiVersion: "v1",
+      kind: "Service",
+      metadata: { name, namespace: "default", annotations: { "cloud.google.com/neg": JSON.stringify(neg) } },
+      spec: { ports: [{ port: 80 }] },
+    });
+    await kube.api.create(service("standalone", { exposed_ports: { 80: {} } }));
+    await kube.api.create(service("inner", { ingress: true }));
+    await waitFor("three load balancers, a disk and two endpoint groups", () => machines.orphans().length === 6);
+    // Straight from protected to destroyed, with no apply in between.
+    await project.synth(app());
+    timeline.clear();
+    await project.destroy();
+  });
+
+  test("removes what GKE's own controllers made, while there are still nodes", () => {
+    for (const what of ["Ingress default/web", "Service default/web", "Volume default/web*"]) {
+      timeline.assertBefore(`finalized ${what}`, "node removed *");
+    }
+    for (const name of ["web", "standalone"]) {
+      timeline.assertBefore(`finalized EndpointGroup default/${name}`, "node removed *");
+    }
+  });
+
+  test("leaves a Service alone that owns nothing in the cloud", async () => {
+    expect(await kube.api.get("/api/v1/namespaces/default/services/inner")).toBeDefined();
+  });
+
+  test("keeps the NAT, the nodes' role and the workload's rights until the pools have gone", () => {
+    for (const event of ["nat deleted *", `role revoked ${NODE_ROLE}`, "role revoked *", "firewall deleted *"]) {
+      timeline.assertBefore("pool deleted *", event);
+    }
+  });
+
+  test("leaves nothing behind", async () => {
+    expect(google.inventory()).toEqual([]);
+    expect(await project.stack().stateList()).toEqual([]);
+  });
+});
