@@ -14,6 +14,11 @@ const commands: Record<string, () => Promise<Command>> = {
   teardown: () => import("./teardown/command.js"),
   guard: () => import("./teardown/guard.js"),
   "removal-guard": () => import("./teardown/removal-guard.js"),
+  "aws-node-save": () => import("./eks/aws-node-save.js"),
+  "aws-node-record": () => import("./eks/aws-node-record.js"),
+  "aws-node-roll": () => import("./eks/aws-node-roll.js"),
+  "aws-node-restore": () => import("./eks/aws-node-restore.js"),
+  "eks-hand-over": () => import("./eks/hand-over.js"),
   "eks-sweep": () => import("./eks/sweep.js"),
 };
 

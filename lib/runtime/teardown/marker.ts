@@ -36,6 +36,11 @@ export class Marker {
     private readonly cluster: string,
   ) {}
 
+  /** As of the last `verify`. */
+  get isSealed(): boolean {
+    return this.sealed;
+  }
+
   /** Throws unless this is the very object that the deploy created. */
   async verify(): Promise<void> {
     const { namespace, name, uid } = this.marker;

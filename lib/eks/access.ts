@@ -1,0 +1,110 @@
+import { DataAwsIamSessionContext } from "@cdktf/provider-aws/lib/data-aws-iam-session-context";
+import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
+import { EksAccessPolicyAssociation } from "@cdktf/provider-aws/lib/eks-access-policy-association";
+import { Construct, IConstruct } from "constructs";
+import { checkPattern, fail, isKnown } from "../common/errors";
+import { deepText, hcl, raw, text } from "../common/text";
+import { EksContext } from "./context";
+
+export enum EksAccessPolicy {
+  CLUSTER_ADMIN = "AmazonEKSClusterAdminPolicy",
+  ADMIN = "AmazonEKSAdminPolicy",
+  /** Reads everything, Secrets included. Enough to plan. */
+  ADMIN_VIEW = "AmazonEKSAdminViewPolicy",
+  EDIT = "AmazonEKSEditPolicy",
+  VIEW = "AmazonEKSViewPolicy",
+}
+
+export interface EksAccessOptions {
+  /** An IAM role or user. EKS allows one entry for each. */
+  readonly principalArn: string;
+  /** @default - none: the rights come from `groups` */
+  readonly policy?: EksAccessPolicy;
+  /**
+   * Where `policy` holds. A name may end in `*`.
+   * @default - the whole cluster
+   */
+  readonly namespaces?: string[];
+  /**
+   * Kubernetes groups, for your own RBAC bindings.
+   * @default - none
+   */
+  readonly groups?: string[];
+}
+
+/** An access entry, with the association that gives it rights. */
+export interface IEksAccess extends IConstruct {
+  readonly resource: EksAccessEntry;
+  readonly association?: EksAccessPolicyAssociation;
+}
+
+export class Access extends Construct implements IEksAccess {
+  public readonly resource: EksAccessEntry;
+  public readonly association?: EksAccessPolicyAssociation;
+
+  constructor(scope: Construct, id: string, { cluster, clusterId }: EksContext, options: EksAccessOptions) {
+    super(scope, id);
+    const { policy, namespaces, groups } = options;
+    checkPrincipal(this, "principalArn", options.principalArn);
+    if (!policy && !groups?.length) fail(this, "An access entry alone grants nothing.", "Give it a policy or groups.");
+    if (namespaces && (!policy || namespaces.length === 0)) {
+      fail(
+        this,
+        "namespaces is empty, or has no policy to limit.",
+        "Give a policy and at least one namespace, or leave it out.",
+      );
+    }
+    for (const name of isKnown(namespaces) ? namespaces : []) {
+      checkPattern(
+        this,
+        "An item of namespaces",
+        name,
+        /^(?=.)[-a-z0-9]{0,63}\*?$/,
+        'a name such as "shop" or "team-*"',
+      );
+    }
+    const system = isKnown(groups) && groups.find((group) => group.startsWith("system:"));
+    if (system) fail(this, `groups has "${system}", and EKS refuses the prefix "system:".`, "Use a policy instead.");
+
+    const common = { provider: cluster.awsProvider, clusterName: clusterId, principalArn: text(options.principalArn) };
+    this.resource = new EksAccessEntry(this, "resource", {
+      ...common,
+      tags: cluster.tags,
+      kubernetesGroups: deepText(groups),
+    });
+    this.association =
+      policy &&
+      new EksAccessPolicyAssociation(this, "association", {
+        ...common,
+        policyArn: `arn:${cluster.partition}:eks::aws:cluster-access-policy/${policy}`,
+        accessScope: { type: namespaces ? "namespace" : "cluster", namespaces },
+        dependsOn: [this.resource],
+      });
+  }
+}
+
+/** Keyed by ARN, so that naming the role that has deployed so far keeps its entry, and its access, throughout. */
+export function grantAdministrators(
+  scope: Construct,
+  context: EksContext,
+  arns: string[] | undefined,
+  callerArn: string,
+): void {
+  for (const arn of isKnown(arns) ? arns : []) checkPrincipal(scope, "An item of administrators", arn);
+  const provider = context.cluster.awsProvider;
+  const principals = arns ?? [new DataAwsIamSessionContext(scope, "deployer", { provider, arn: callerArn }).issuerArn];
+  const access = new Access(scope, "administrators", context, {
+    principalArn: raw("each.key"),
+    policy: EksAccessPolicy.CLUSTER_ADMIN,
+  });
+  for (const resource of [access.resource, access.association])
+    resource?.addOverride("for_each", hcl`toset(${principals})`);
+}
+
+function checkPrincipal(scope: IConstruct, prop: string, arn: string): void {
+  if (isKnown(arn) && String(arn).includes(":role/aws-service-role/")) {
+    fail(scope, `${prop} is "${arn}", and EKS refuses service-linked roles.`, "Name a role of your own.");
+  }
+  const rule = 'the ARN of an IAM role or user, like "arn:aws:iam::111122223333:role/name", and not that of a session';
+  checkPattern(scope, prop, arn, /^arn:[\w-]+:iam::\d{12}:(root|(role|user)\/.+)$/, rule);
+}

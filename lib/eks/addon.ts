@@ -1,0 +1,121 @@
+import { DataAwsEksAddonVersion } from "@cdktf/provider-aws/lib/data-aws-eks-addon-version";
+import { EksAddon as AddonResource } from "@cdktf/provider-aws/lib/eks-addon";
+import { Construct } from "constructs";
+import { checkPattern, fail } from "../common/errors";
+import { json } from "../common/text";
+import { Controller } from "../kubernetes/controller";
+import { EksContext } from "./context";
+import { EksAddonIdentity, EksAddonOptions, EksIdentityType, IEksAddon } from "./types";
+import { createAccountRole } from "./workload-identity";
+
+interface Traits {
+  /** It is only a DaemonSet. A Deployment without nodes stays DEGRADED, which Terraform waits on for 20 minutes. */
+  readonly beforeNodes?: boolean;
+  readonly preserve?: boolean;
+  readonly provides?: string;
+  readonly identity?: EksAddonIdentity;
+}
+
+const TRAITS = new Map<string, Traits>([
+  ["vpc-cni", { beforeNodes: true, preserve: true }],
+  ["kube-proxy", { beforeNodes: true, preserve: true }],
+  ["eks-pod-identity-agent", { beforeNodes: true, provides: "pod-identity" }],
+  ["coredns", { preserve: true, provides: "dns" }],
+  [
+    "aws-ebs-csi-driver",
+    {
+      provides: "ebs-csi",
+      identity: {
+        serviceAccountName: "ebs-csi-controller-sa",
+        managedPolicyNames: ["service-role/AmazonEBSCSIDriverPolicy"],
+      },
+    },
+  ],
+  [
+    "aws-efs-csi-driver",
+    {
+      provides: "efs-csi",
+      identity: {
+        serviceAccountName: "efs-csi-controller-sa",
+        managedPolicyNames: ["service-role/AmazonEFSCSIDriverPolicy"],
+      },
+    },
+  ],
+]);
+
+export interface IEksManagedAddon extends IEksAddon {
+  readonly resource: AddonResource;
+}
+
+export class Addon extends Construct implements IEksManagedAddon {
+  public readonly resource: AddonResource;
+
+  constructor(
+    scope: Construct,
+    public readonly addonName: string,
+    context: EksContext,
+    public readonly options: EksAddonOptions,
+  ) {
+    super(scope, `addon-${addonName}`);
+    const { cluster } = context;
+    const traits = TRAITS.get(addonName) ?? {};
+    const beforeNodes = options.beforeNodes ?? traits.beforeNodes ?? false;
+    checkPattern(
+      this,
+      "The add-on's name",
+      addonName,
+      /^[a-z0-9][-\w]*$/,
+      'one that EKS lists, such as "metrics-server"',
+    );
+    checkPattern(this, "version", options.version, /^v\d+\.\d+\.\d+[-+\w.]*$/, 'one like "v1.19.2-eksbuild.1"');
+    if (beforeNodes && traits.provides && !traits.beforeNodes) {
+      fail(this, `beforeNodes is set, but ${addonName} cannot become active without nodes.`, "Leave it out.");
+    }
+    if (!beforeNodes && addonName === "vpc-cni") {
+      fail(this, "beforeNodes is false, but no node turns Ready without the CNI.", "Leave it out.");
+    }
+
+    const provider = cluster.awsProvider;
+    this.resource = new AddonResource(this, "resource", {
+      provider,
+      tags: cluster.tags,
+      clusterName: context.clusterId,
+      addonName,
+      addonVersion:
+        options.version ??
+        new DataAwsEksAddonVersion(this, "version", { provider, addonName, kubernetesVersion: cluster.version })
+          .version,
+      configurationValues: options.configuration && json(options.configuration),
+      // Takes over the unmanaged copy that EKS installs with the cluster.
+      resolveConflictsOnCreate: "OVERWRITE",
+      resolveConflictsOnUpdate: "OVERWRITE",
+      preserve: options.preserve ?? traits.preserve ?? false,
+    });
+    const identity = options.identity ?? traits.identity;
+    if (identity) {
+      const managedPolicyNames = [
+        ...(traits.identity?.managedPolicyNames ?? []),
+        ...(identity.managedPolicyNames ?? []),
+      ];
+      this.bindRole(context, { ...identity, managedPolicyNames });
+    }
+
+    (beforeNodes ? cluster.stages.plugins : cluster.stages.controllers)._default(this);
+    const isDns = addonName === "coredns";
+    new Controller(this, "controller", {
+      cluster,
+      provides: traits.provides ? [traits.provides] : [],
+      needs: isDns && context.owned && !cluster.vpcCni ? ["cni"] : [],
+      after: beforeNodes || isDns ? [] : ["dns"],
+    });
+  }
+
+  private bindRole(context: EksContext, identity: EksAddonIdentity): void {
+    const { namespace = "kube-system", type = context.identityType, serviceAccountName } = identity;
+    const role = createAccountRole(this, context, { ...identity, namespace, type });
+    const roleArn = role.resource.arn;
+    if (type === EksIdentityType.IRSA) this.resource.serviceAccountRoleArn = roleArn;
+    else this.resource.putPodIdentityAssociation([{ roleArn, serviceAccount: serviceAccountName }]);
+    this.resource.node.addDependency(role);
+  }
+}

@@ -1,0 +1,169 @@
+import { Annotations } from "@cdktf/provider-kubernetes/lib/annotations";
+import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account-v1";
+import { dependable, TerraformResource } from "cdktf";
+import { Construct, IConstruct } from "constructs";
+import { pin } from "../chain/registry";
+import { fail } from "../common/errors";
+import { Controller } from "../kubernetes/controller";
+import { AwsNodeDeclared, AwsNodeInput } from "../program/eks-node-input";
+import { ProgramStep, ProgramStepProps } from "../program/step";
+import { Addon } from "./addon";
+import { AwsNodeMode, EksClusterOptions } from "./cluster-props";
+import { EksContext } from "./context";
+import { Role } from "./role";
+import { EksIdentityType } from "./types";
+import { createAccountRole, ROLE_ANNOTATION } from "./workload-identity";
+
+export const CNI_POLICY = "AmazonEKS_CNI_Policy";
+const METADATA = { namespace: "kube-system", name: "aws-node" };
+
+export interface AwsNodePlan {
+  readonly mode: AwsNodeMode;
+  /** The account is there before the stack is planned, and outlives it. */
+  readonly importable: boolean;
+  /** EKS creates it with the cluster. Otherwise the add-on does. */
+  readonly preinstalled: boolean;
+  /** The node role is the library's, in a stack that outlives this one. */
+  readonly nodeRoleStays: boolean;
+}
+
+export function planAwsNode(
+  scope: IConstruct,
+  options: EksClusterOptions,
+  owned: boolean,
+  preinstalled: boolean,
+): AwsNodePlan {
+  const twoStacks = options.bootstrapStack !== undefined && !scope.node.scopes.includes(options.bootstrapStack);
+  const importable = preinstalled && (!owned || twoStacks);
+  const withProgram = importable ? AwsNodeMode.IMPORT : AwsNodeMode.ANNOTATE;
+  const withoutProgram = owned ? AwsNodeMode.ANNOTATE : AwsNodeMode.UNMANAGED;
+  const usual = options.orderingOnly ? withoutProgram : withProgram;
+  const mode = options.vpcCni === false ? AwsNodeMode.UNMANAGED : (options.awsNode ?? usual);
+
+  if (mode === AwsNodeMode.IMPORT && !preinstalled) {
+    const problem = "awsNode is IMPORT, but with bootstrapSelfManagedAddons: false there is no account to import.";
+    fail(scope, problem, "Leave awsNode out: the vpc-cni add-on creates the account, with its role.");
+  }
+  if (mode === AwsNodeMode.IMPORT && !importable) {
+    fail(
+      scope,
+      "awsNode is IMPORT, but Terraform imports while it plans, and this stack is planned before its cluster exists.",
+      [
+        "Leave awsNode out to annotate the account instead, or use two stacks, which `cdktf deploy '*'` applies in order:",
+        '  const bootstrap = new TerraformStack(app, "bootstrap");',
+        '  new AwsProvider(bootstrap, "aws", { region });',
+        `  new EksCluster(infra, "${scope.node.id}", { name, version, bootstrapStack: bootstrap });`,
+      ].join("\n"),
+    );
+  }
+  return { mode, importable, preinstalled, nodeRoleStays: owned && twoStacks && !options.nodeRoleArn };
+}
+
+/**
+ * Gives the VPC CNI a role of its own before the first node, and gives the account back on destroy.
+ *
+ * Deploy: copy, import, record, annotate, roll. Destroy: remove the annotation, save, delete, restore and roll.
+ */
+export class AwsNode extends Construct {
+  private readonly role?: Role;
+  private readonly record?: ProgramStep;
+  private readonly roll?: ProgramStep;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly context: EksContext,
+    private readonly plan: AwsNodePlan,
+  ) {
+    super(scope, id);
+    const { cluster, owned } = context;
+    const managed = plan.mode !== AwsNodeMode.UNMANAGED;
+    cluster.stages.plugins._default(this);
+    if (cluster.vpcCni) new Controller(this, "controller", { cluster, provides: ["cni"] });
+    if (managed) {
+      const identity = { namespace: METADATA.namespace, serviceAccountName: METADATA.name, type: EksIdentityType.IRSA };
+      this.role = createAccountRole(this, context, { ...identity, managedPolicyNames: [CNI_POLICY] });
+    }
+    if (!plan.preinstalled) return;
+    // On a cluster that it creates, the library is there before the first pod, and so can do without the program.
+    if (cluster.orderingOnly && (!managed || (owned && plan.mode === AwsNodeMode.ANNOTATE))) {
+      this.refuseToDropImport();
+      return;
+    }
+
+    const restore = this.step("restore", "destroy");
+    const declared: AwsNodeDeclared = { nodeRoleLacksRights: managed && plan.nodeRoleStays };
+    // A key, so that it also runs in the deploy that stops managing the account.
+    restore.setInputs(managed ? { [METADATA.name]: {} } : {}, declared);
+    // An import is in state from the plan on, even if the apply fails before it gets here. So the way back waits for nothing.
+    if (plan.importable) pin(restore, "aws-node-restore");
+    if (!this.role) return;
+
+    let before: TerraformResource[] = [restore];
+    if (plan.mode === AwsNodeMode.IMPORT) before = this.adopt(restore);
+    else this.refuseToDropImport();
+    this.record = this.step("record", "create", before);
+    this.roll = this.step("roll", "create", [], { rerunOn: [this.role.resource.arn] });
+    this.roll.setInput({ roleArn: this.role.resource.arn });
+  }
+
+  /** Gives the annotation its one owner: the add-on if there is one, else Terraform. */
+  public annotate(addon: Addon | undefined): void {
+    if (!this.role) return;
+    const roleArn = this.role.resource.arn;
+    const input: Pick<AwsNodeInput, "roleArn" | "addon"> = { roleArn, addon: addon !== undefined };
+    this.record?.setInput(input);
+    if (addon) addon.resource.serviceAccountRoleArn = roleArn;
+    const owner =
+      addon?.resource ??
+      new Annotations(this, "annotation", {
+        apiVersion: "v1",
+        kind: "ServiceAccount",
+        metadata: METADATA,
+        annotations: { [ROLE_ANNOTATION]: roleArn },
+        fieldManager: "kube-lifecycle",
+        // A role that was set by hand has been recorded, and comes back on destroy.
+        force: true,
+      });
+    owner.node.addDependency(this.role, ...(this.record ? [this.record] : []));
+    this.roll?.node.addDependency(owner);
+  }
+
+  private adopt(restore: ProgramStep): TerraformResource[] {
+    const copy = pin(this.step("copy", "create", [restore], { command: "aws-node-save" }), "aws-node-save");
+    // Terraform would strip every label and annotation that is not listed here, so it may change nothing.
+    const lifecycle = { ignoreChanges: "all" as const };
+    const account = new ServiceAccountV1(this, "account", {
+      metadata: METADATA,
+      lifecycle,
+      dependsOn: [restore, copy],
+    });
+    account.importFrom(`${METADATA.namespace}/${METADATA.name}`, this.context.cluster.kubernetesProvider);
+    // The first copy may be years old by the time of the destroy.
+    return [this.step("save", "destroy", [account])];
+  }
+
+  /** Terraform deletes an imported account that leaves the code. Where nothing would restore it, the plan is refused. */
+  private refuseToDropImport(): void {
+    if (!this.plan.importable) return;
+    new ServiceAccountV1(this, "account", { metadata: METADATA, count: 0, lifecycle: { preventDestroy: true } });
+  }
+
+  private step(
+    id: string,
+    when: ProgramStepProps["when"],
+    after: TerraformResource[] = [],
+    props: Partial<ProgramStepProps> = {},
+  ): ProgramStep {
+    const { cluster } = this.context;
+    const step = new ProgramStep(this, id, {
+      cluster,
+      command: `aws-node-${id}`,
+      when,
+      feature: "Adopting aws-node",
+      ...props,
+    });
+    step.dependsOn = after.map(dependable);
+    return step;
+  }
+}

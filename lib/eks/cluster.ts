@@ -1,0 +1,106 @@
+import type { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-cluster";
+import { Annotations, Lazy, TerraformStack } from "cdktf";
+import { Construct } from "constructs";
+import { addressOf } from "../chain/elements";
+import { beforeWiring } from "../chain/late";
+import { fail } from "../common/errors";
+import { Access, grantAdministrators } from "./access";
+import { EksClusterBase } from "./cluster-base";
+import { checkClusterProps } from "./cluster-checks";
+import { EksClusterProps } from "./cluster-props";
+import { createControlPlane } from "./control-plane";
+import { obstaclesToCoreDns } from "./coredns";
+import { IEksNetwork, Network } from "./network";
+import { checkZonesInRegion, planNetwork } from "./network-plan";
+import { sweepInterfaces } from "./sweep";
+
+/** An EKS cluster, with its network, roles, key and logs. Add at least one node group. */
+export class EksCluster extends EksClusterBase {
+  public readonly resource: ClusterResource;
+  /** Absent with `existingNetwork`. */
+  public readonly network?: IEksNetwork;
+  public readonly clusterArn: string;
+  public readonly version: string;
+  public readonly endpoint: string;
+  public readonly vpcId: string;
+  public readonly nodeSubnetIds: string[];
+  public readonly clusterSecurityGroupId: string;
+
+  public constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: EksClusterProps,
+  ) {
+    const preinstalled = props.bootstrapSelfManagedAddons ?? true;
+    super(scope, id, props, true, preinstalled);
+    const given = props.existingNetwork;
+    const plan = given ? undefined : planNetwork(this, props.network);
+    checkClusterProps(this, props, (given ?? plan)?.cidr);
+
+    const network = (this.network = plan && new Network(this, "network", this, plan));
+    this.vpcId = given?.vpcId ?? network!.resource.id;
+    this.nodeSubnetIds = given?.subnetIds ?? network!.privateSubnets.map((subnet) => subnet.id);
+    // EKS never lets the control plane's zones change. With only the first two, more can be added for nodes.
+    const subnetIds = given ? (given.controlPlaneSubnetIds ?? given.subnetIds) : this.nodeSubnetIds.slice(0, 2);
+    const resource = (this.resource = createControlPlane(this, this, props, subnetIds));
+    if (network) {
+      // The provider would try to move the cluster, which EKS cannot do, after the old network has been taken apart.
+      const vpcId = Lazy.stringValue({ produce: () => `${addressOf(network.resource)}.id` });
+      resource.lifecycle = { ...resource.lifecycle, replaceTriggeredBy: [vpcId] };
+    }
+    this.clusterArn = resource.arn;
+    this.version = props.version;
+    this.endpoint = resource.endpoint;
+    this.clusterSecurityGroupId = resource.vpcConfig.clusterSecurityGroupId;
+
+    this._bootstrap({
+      id: resource.id,
+      caCertificate: resource.certificateAuthority.get(0).data,
+      issuerUrl: resource.identity.get(0).oidc.get(0).issuer,
+      defaultAddons: [
+        ...(props.defaultAddons ?? ["kube-proxy", "coredns"]),
+        ...(this.vpcCni && !preinstalled ? ["vpc-cni"] : []),
+      ],
+      hasPodIdentityAgent: false,
+    });
+    // Both are made now, so that the first stack does not change with what the second one holds.
+    this._context.oidcProvider();
+    this._context.nodeRoleArn();
+    const administrators = props.administrators ?? (props.bootstrapClusterCreatorAdminPermissions ? [] : undefined);
+    grantAdministrators(this, this._context, administrators, this._callerArn);
+
+    beforeWiring(this, () => {
+      checkZonesInRegion(this, props.network?.zones, this._provider.region);
+      this.checkAccess();
+      if (this.orderingOnly) return;
+      sweepInterfaces(this, {
+        cluster: this,
+        aws: this._cli,
+        controlPlane: resource,
+        subnets: network ? [...network.privateSubnets, ...network.publicSubnets] : [],
+        subnetIds: given && [given.subnetIds, subnetIds],
+      });
+    });
+  }
+
+  /** @internal */
+  protected override _checkNodes(defaultAddons: Set<string>): void {
+    const coreDns = this._addons.get("coredns");
+    const obstacles = this.props.externalNodes ? undefined : obstaclesToCoreDns(this._groups, coreDns);
+    if (!obstacles) return;
+    const problem = `CoreDNS has nowhere to run: ${obstacles.join(", ") || "the cluster has no node group"}.`;
+    const remedy = "Add a Linux group with nodes and without taints. If nodes come from elsewhere, set externalNodes.";
+    // Two stacks let a control plane stand by itself, before its bootstrap has been written.
+    if (obstacles.length > 0 || coreDns || this.homeStack === TerraformStack.of(this)) fail(this, problem, remedy);
+    Annotations.of(this).addWarning(`${problem} ${remedy}`);
+    defaultAddons.delete("coredns");
+  }
+
+  private checkAccess(): void {
+    const { administrators, bootstrapClusterCreatorAdminPermissions } = this.props;
+    const grants = this.node.children.filter((child) => child instanceof Access && child.node.id !== "administrators");
+    if (administrators?.length === 0 && !bootstrapClusterCreatorAdminPermissions && grants.length === 0) {
+      fail(this, "administrators is empty, so nobody could use the cluster.", "Name the role that runs Terraform.");
+    }
+  }
+}

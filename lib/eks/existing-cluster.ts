@@ -1,0 +1,47 @@
+import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
+import { DataAwsIamOpenidConnectProvider } from "@cdktf/provider-aws/lib/data-aws-iam-openid-connect-provider";
+import { Construct } from "constructs";
+import { Check } from "../chain/check";
+import { checkInteger } from "../common/errors";
+import { EksClusterBase } from "./cluster-base";
+import { ExistingEksClusterProps } from "./cluster-props";
+import { checkSubnetIds } from "./network-plan";
+
+/** An EKS cluster that something else created. Whoever runs Terraform must already be let in. */
+export class ExistingEksCluster extends EksClusterBase {
+  public readonly resource: DataAwsEksCluster;
+  public readonly clusterArn: string;
+  public readonly version: string;
+  public readonly endpoint: string;
+  public readonly vpcId: string;
+  public readonly nodeSubnetIds: string[];
+  public readonly clusterSecurityGroupId: string;
+
+  public constructor(scope: Construct, id: string, props: ExistingEksClusterProps) {
+    super(scope, id, props, false, true);
+    const { provider, minReadyNodes: minimum = 1 } = props;
+    checkSubnetIds(this, "nodeSubnetIds", props.nodeSubnetIds, 1);
+    checkInteger(this, "minReadyNodes", minimum, 0);
+
+    const resource = (this.resource = new DataAwsEksCluster(this, "resource", { provider, name: props.name }));
+    const network = resource.vpcConfig.get(0);
+    this.clusterArn = resource.arn;
+    this.version = resource.version;
+    this.endpoint = resource.endpoint;
+    this.vpcId = network.vpcId;
+    this.nodeSubnetIds = props.nodeSubnetIds ?? network.subnetIds;
+    this.clusterSecurityGroupId = network.clusterSecurityGroupId;
+
+    const url = resource.identity.get(0).oidc.get(0).issuer;
+    const findOidcProvider = (): string => new DataAwsIamOpenidConnectProvider(this, "oidc", { provider, url }).arn;
+    this._bootstrap({
+      id: resource.name,
+      caCertificate: resource.certificateAuthority.get(0).data,
+      issuerUrl: url,
+      defaultAddons: [],
+      hasPodIdentityAgent: props.hasPodIdentityAgent ?? false,
+      findOidcProvider: props.createOidcProvider ? undefined : findOidcProvider,
+    });
+    if (minimum !== 0) this.stages.nodes._expect(this.homeScope, Check.nodes({ minimum }));
+  }
+}

@@ -1,0 +1,58 @@
+import { Construct } from "constructs";
+import { Chain } from "../chain/chain";
+import { isKnown } from "../common/errors";
+import { TerraformData } from "../common/terraform-data";
+import { hcl, raw, text } from "../common/text";
+import { HandOverDeclared } from "../program/eks-node-input";
+import { ProgramStep } from "../program/step";
+import { Marker } from "../teardown/marker";
+import { NodeGroup } from "./node-group";
+import { IEksCluster } from "./types";
+
+/**
+ * Holds a node group that is leaving until others are Ready. Terraform creates a new address and deletes an old one
+ * side by side, and runs the provisioner of a key that leaves a `for_each` before it deletes what that key depended on.
+ * The step stays when no group is left, as it is the last one's removal that it must see.
+ */
+export function guardNodeGroups(scope: Construct, cluster: IEksCluster, groups: NodeGroup[]): void {
+  if (cluster.orderingOnly) return groups.forEach(refuseReplacement);
+  const chain = Chain.of(cluster);
+  const { input: marker } = Marker.of(chain.segment(cluster.homeStack));
+  const step = ProgramStep.in(scope, "hand-over", {
+    cluster,
+    command: "eks-hand-over",
+    when: "destroy",
+    feature: "A hand-over",
+    timeoutSeconds: chain.timeout("nodes"),
+  });
+  const sorted = [...groups].sort((a, b) => (a.groupId < b.groupId ? -1 : 1));
+  const declared: HandOverDeclared = {
+    groups: sorted.map(({ groupId: id, nodeGroupName: name, sizes }) => ({
+      id,
+      name,
+      // A destroy provisioner can resolve no token.
+      minimum: isKnown(sizes.minSize) ? sizes.minSize : 1,
+    })),
+  };
+  const inputs = sorted.map(({ groupId: id, nodeGroupName: name, resource }) => [
+    name,
+    { id, name, marker, arn: resource.arn },
+  ]);
+  step.setInputs(Object.fromEntries(inputs), declared);
+  // So that it also runs before a replacement at the same address, which a token or `-replace` can bring about.
+  step.attributes.triggers_replace = raw("each.value.arn");
+  cluster.stages.nodes._default(step);
+}
+
+/** Without the program nothing can hold the old group, so the plan is refused. */
+function refuseReplacement(group: NodeGroup): void {
+  if (group.node.tryFindChild("generation")) return;
+  const errorMessage = text(
+    `[${group.node.path}] This change replaces the node group, and with orderingOnly nothing keeps its nodes meanwhile. ` +
+      "Add a second group, deploy, and then remove this one.",
+  );
+  new TerraformData(group, "generation", { input: group.generation }).lifecycle = {
+    ignoreChanges: ["input"],
+    postcondition: [{ condition: hcl`self.input == ${group.generation}`, errorMessage }],
+  };
+}

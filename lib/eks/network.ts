@@ -1,0 +1,117 @@
+import { DataAwsAvailabilityZones } from "@cdktf/provider-aws/lib/data-aws-availability-zones";
+import { Eip } from "@cdktf/provider-aws/lib/eip";
+import { InternetGateway } from "@cdktf/provider-aws/lib/internet-gateway";
+import { NatGateway } from "@cdktf/provider-aws/lib/nat-gateway";
+import { Route } from "@cdktf/provider-aws/lib/route";
+import { RouteTable } from "@cdktf/provider-aws/lib/route-table";
+import { RouteTableAssociation } from "@cdktf/provider-aws/lib/route-table-association";
+import { Subnet } from "@cdktf/provider-aws/lib/subnet";
+import { Vpc } from "@cdktf/provider-aws/lib/vpc";
+import { Fn, TerraformProvider } from "cdktf";
+import { Construct } from "constructs";
+import { NetworkPlan } from "./network-plan";
+import { AwsContext } from "./role";
+import { mergeTags } from "./tags";
+
+const ANYWHERE = "0.0.0.0/0";
+const ZONES_WITHOUT_EKS = ["use1-az3", "usw1-az2", "cac1-az3"];
+
+/** The VPC that a cluster creates for itself. Nodes go in the private subnets. */
+export interface IEksNetwork {
+  readonly resource: Vpc;
+  readonly publicSubnets: Subnet[];
+  readonly privateSubnets: Subnet[];
+  readonly privateRouteTables: RouteTable[];
+  readonly natGateways: NatGateway[];
+}
+
+export class Network extends Construct implements IEksNetwork {
+  public readonly resource: Vpc;
+  public readonly publicSubnets: Subnet[] = [];
+  public readonly privateSubnets: Subnet[] = [];
+  public readonly privateRouteTables: RouteTable[] = [];
+  public readonly natGateways: NatGateway[] = [];
+
+  constructor(scope: Construct, id: string, cluster: AwsContext, plan: NetworkPlan) {
+    super(scope, id);
+    const provider = cluster.awsProvider;
+    const named = (name: string, more = {}): { provider?: TerraformProvider; tags?: Record<string, string> } => ({
+      provider,
+      tags: mergeTags({ Name: `${cluster.clusterName}${name}`, ...more }, cluster.tags),
+    });
+    this.resource = new Vpc(this, "resource", {
+      ...named(""),
+      cidrBlock: plan.cidr,
+      enableDnsHostnames: true,
+      enableDnsSupport: true,
+    });
+    const vpcId = this.resource.id;
+    const gateway = new InternetGateway(this, "gateway", { ...named(""), vpcId });
+    const publicRoutes = new RouteTable(this, "public-routes", { ...named("-public"), vpcId });
+    const toInternet = new Route(this, "public-route", {
+      provider,
+      routeTableId: publicRoutes.id,
+      destinationCidrBlock: ANYWHERE,
+      gatewayId: gateway.id,
+    });
+    const available = plan.zones[0].name === undefined ? this.availableZones(provider) : [];
+
+    plan.zones.forEach((zone, index) => {
+      const subnet = (
+        kind: string,
+        cidrBlock: string,
+        role: string,
+        routeTable: RouteTable,
+      ): [Subnet, RouteTableAssociation] => {
+        const created = new Subnet(this, `${kind}-${index}`, {
+          ...named(`-${kind}-${index}`, { [`kubernetes.io/role/${role}`]: "1" }),
+          vpcId,
+          cidrBlock,
+          // `element` wraps around in a region with fewer zones.
+          availabilityZone: zone.name ?? Fn.element(available, index),
+          // A change in the region's list of zones must not move a subnet.
+          lifecycle: zone.name === undefined ? { ignoreChanges: ["availability_zone"] } : undefined,
+        });
+        const link = { provider, subnetId: created.id, routeTableId: routeTable.id };
+        return [created, new RouteTableAssociation(this, `${kind}-${index}-association`, link)];
+      };
+
+      const [publicSubnet, association] = subnet("public", zone.publicCidr, "elb", publicRoutes);
+      this.publicSubnets.push(publicSubnet);
+      if (index < plan.natGateways) {
+        const address = new Eip(this, `address-${index}`, {
+          ...named(`-${index}`),
+          domain: "vpc",
+          dependsOn: [gateway],
+        });
+        this.natGateways.push(
+          new NatGateway(this, `nat-${index}`, {
+            ...named(`-${index}`),
+            allocationId: address.allocationId,
+            subnetId: publicSubnet.id,
+            dependsOn: [toInternet, association],
+          }),
+        );
+      }
+
+      const routes = new RouteTable(this, `private-${index}-routes`, { ...named(`-private-${index}`), vpcId });
+      this.privateRouteTables.push(routes);
+      this.privateSubnets.push(subnet("private", zone.privateCidr, "internal-elb", routes)[0]);
+      new Route(this, `private-${index}-route`, {
+        provider,
+        routeTableId: routes.id,
+        destinationCidrBlock: ANYWHERE,
+        natGatewayId: this.natGateways[index % plan.natGateways].id,
+      });
+    });
+  }
+
+  private availableZones(provider: TerraformProvider | undefined): string[] {
+    return new DataAwsAvailabilityZones(this, "zones", {
+      provider,
+      excludeZoneIds: ZONES_WITHOUT_EKS,
+      // Local and Wavelength zones are the ones that need opting in.
+      filter: [{ name: "opt-in-status", values: ["opt-in-not-required"] }],
+    }).names;
+  }
+}

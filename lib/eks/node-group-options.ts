@@ -1,0 +1,178 @@
+import { IConstruct } from "constructs";
+import { NodeTaint } from "../common/cloud";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../common/errors";
+import { checkNodeLabels, checkTaints } from "../common/node-labels";
+import { checkVersion } from "./machine";
+import { checkSubnetIds } from "./network-plan";
+
+/** In place of the launch template that a node group creates for itself. */
+export class EksLaunchTemplate {
+  /** Your own. It then decides disks, metadata options, user data and security groups. */
+  public static fromId(id: string, version: string): EksLaunchTemplate {
+    return new EksLaunchTemplate({ id, version });
+  }
+
+  /** For a group that was created without one, as giving it one would replace it. */
+  public static none(): EksLaunchTemplate {
+    return new EksLaunchTemplate(undefined);
+  }
+
+  /** @internal */
+  public readonly _reference?: { readonly id: string; readonly version: string };
+
+  private constructor(reference: { id: string; version: string } | undefined) {
+    this._reference = reference;
+  }
+}
+
+export interface EksNodeGroupOptions {
+  /**
+   * A single type is changed in place, by a rolling update. Give Spot groups several of one size.
+   * @default ["m7i.large"], or what your own launch template says
+   */
+  readonly instanceTypes?: string[];
+  /** @default 2, or `maxSize` if that is lower */
+  readonly minSize?: number;
+  /** @default - `minSize` or `desiredSize`, whichever is higher, and at least 1 */
+  readonly maxSize?: number;
+  /**
+   * The size to start with. After that it is left to the autoscaler.
+   * @default - `minSize`
+   */
+  readonly desiredSize?: number;
+  /**
+   * Set the size to `desiredSize` on every deploy. EKS refuses bounds that exclude the present size, so turn this on
+   * for the deploy that moves them past it.
+   * @default - only when `minSize` equals `maxSize`
+   */
+  readonly enforceDesiredSize?: boolean;
+  /** @default false */
+  readonly spot?: boolean;
+  /**
+   * As EKS spells it, such as "BOTTLEROCKET_ARM_64".
+   * @default - Amazon Linux 2023, for the instance types' processor and accelerator
+   */
+  readonly amiType?: string;
+  /** @default - the cluster's, so that nodes are upgraded after the control plane */
+  readonly version?: string;
+  /** @default - the latest image at the time of each creation or upgrade */
+  readonly releaseVersion?: string;
+  /** @default - only `kube-lifecycle/node-group`, whose value is the group's ID */
+  readonly labels?: Record<string, string>;
+  /** @default - none */
+  readonly taints?: NodeTaint[];
+  /** @default 50, on an encrypted gp3 volume */
+  readonly diskSizeGb?: number;
+  /** @default - the account's default key for EBS */
+  readonly diskKmsKeyArn?: string;
+  /**
+   * IMDSv2 is always required. 2 lets pods reach it, and so use the node's role.
+   * @default 1
+   */
+  readonly metadataHopLimit?: number;
+  /**
+   * MIME multipart for Amazon Linux, TOML for Bottlerocket. EKS merges it with its own.
+   * @default - none
+   */
+  readonly userData?: string;
+  /** @default - only the cluster's security group */
+  readonly securityGroupIds?: string[];
+  /**
+   * For instances, volumes and interfaces. A change rolls the nodes, which is why the cluster's `tags` stay off them.
+   * @default - only `Name`
+   */
+  readonly instanceTags?: Record<string, string>;
+  /** @default - one of the group's own */
+  readonly launchTemplate?: EksLaunchTemplate;
+  /** @default - the cluster's node subnets */
+  readonly subnetIds?: string[];
+  /** @default - the cluster's node role */
+  readonly nodeRoleArn?: string;
+  /**
+   * How many nodes an update may take down at once.
+   * @default 1
+   */
+  readonly maxUnavailable?: number;
+  /**
+   * The name in EKS. A change that replaces the group then needs a new name too, as both exist for a while.
+   * @default - the ID, and a hash of the settings that EKS cannot change
+   */
+  readonly name?: string;
+}
+
+export interface Sizes {
+  readonly minSize: number;
+  readonly maxSize: number;
+  readonly desiredSize: number;
+}
+
+const TEMPLATE_PROPS = ["diskKmsKeyArn", "metadataHopLimit", "userData", "securityGroupIds", "instanceTags"] as const;
+const RESERVED_LABEL = /^(kubernetes\.io|k8s\.io|eks\.amazonaws\.com|node-role\.kubernetes\.io|kube-lifecycle)\//;
+
+export function checkRoleArn(scope: IConstruct, prop: string, arn: string | undefined): void {
+  checkPattern(
+    scope,
+    prop,
+    arn,
+    /^arn:[\w-]+:iam::\d{12}:role\/.+$/,
+    'an ARN like "arn:aws:iam::111122223333:role/name"',
+  );
+}
+
+export function sizesOf(scope: IConstruct, options: EksNodeGroupOptions): Sizes {
+  const { maxSize: max, desiredSize: desired } = options;
+  checkInteger(scope, "minSize", options.minSize, 0);
+  checkInteger(scope, "maxSize", max, 1);
+  checkInteger(scope, "desiredSize", desired, 0);
+  const minSize = options.minSize ?? Math.min(2, ...[max, desired].filter(isKnown));
+  const desiredSize = desired ?? minSize;
+  const maxSize = max ?? (isKnown(desiredSize) ? Math.max(...[minSize, desiredSize, 1].filter(isKnown)) : desiredSize);
+  const ascending = Object.entries({ minSize, desiredSize, maxSize }).filter(([, size]) => isKnown(size));
+  for (const [index, [name, size]] of ascending.entries()) {
+    const below = ascending.slice(index + 1).findLast(([, later]) => later < size);
+    if (below)
+      fail(scope, `${name} (${size}) is above ${below[0]} (${below[1]}).`, "Keep minSize ≤ desiredSize ≤ maxSize.");
+  }
+  return { minSize, maxSize, desiredSize };
+}
+
+export function checkNodeGroup(scope: IConstruct, id: string, options: EksNodeGroupOptions): void {
+  const rule = "letters, digits, hyphens and underscores, starting with a letter or digit";
+  requireKnown(scope, "The node group's ID", id);
+  checkPattern(
+    scope,
+    "The node group's ID",
+    id,
+    /^[A-Za-z0-9]([-\w]{0,52}[A-Za-z0-9])?$/,
+    `at most 54 ${rule} and ending with one`,
+  );
+  requireKnown(scope, "name", options.name);
+  checkPattern(scope, "name", options.name, /^[A-Za-z0-9][-\w]{0,62}$/, `at most 63 ${rule}`);
+  if (options.instanceTypes?.length === 0)
+    fail(scope, "instanceTypes is empty.", "Name at least one, or leave it out.");
+  checkVersion(scope, options.version);
+  checkInteger(scope, "diskSizeGb", options.diskSizeGb, 20, 65_536);
+  checkInteger(scope, "metadataHopLimit", options.metadataHopLimit, 1, 64);
+  checkInteger(scope, "maxUnavailable", options.maxUnavailable, 1, 100);
+  checkSubnetIds(scope, "subnetIds", options.subnetIds, 1);
+  checkRoleArn(scope, "nodeRoleArn", options.nodeRoleArn);
+  checkTemplate(scope, options);
+  checkNodeLabels(scope, options.labels, RESERVED_LABEL);
+  checkTaints(scope, options.taints);
+}
+
+function checkTemplate(scope: IConstruct, options: EksNodeGroupOptions): void {
+  const own = options.launchTemplate?._reference;
+  if (options.amiType === "CUSTOM" && !own) {
+    fail(scope, 'amiType is "CUSTOM", but nothing names the image.', "Give a launchTemplate of your own that does.");
+  }
+  const props = options.launchTemplate ? [...TEMPLATE_PROPS, ...(own ? (["diskSizeGb"] as const) : [])] : [];
+  const idle = props.find((prop) => options[prop] !== undefined);
+  if (idle) {
+    fail(
+      scope,
+      `${idle} belongs in the group's own launch template, which launchTemplate turns off.`,
+      "Leave out one of the two.",
+    );
+  }
+}

@@ -1,0 +1,108 @@
+import { EksNodeGroup as NodeGroupResource } from "@cdktf/provider-aws/lib/eks-node-group";
+import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
+import { Token } from "cdktf";
+import { Construct, IConstruct } from "constructs";
+import { Check } from "../chain/check";
+import { isKnown } from "../common/errors";
+import { shortHash } from "../common/names";
+import { effectConstant } from "../common/node-labels";
+import { withoutTokens } from "../common/text";
+import type { NodeGroupLabel } from "../program/eks-node-input";
+import { EksContext } from "./context";
+import { createLaunchTemplate } from "./launch-template";
+import { checkMachine, defaultAmiType } from "./machine";
+import { checkNodeGroup, EksNodeGroupOptions, Sizes, sizesOf } from "./node-group-options";
+import { mergeTags } from "./tags";
+
+const LABEL: NodeGroupLabel = "kube-lifecycle/node-group";
+
+export interface IEksNodeGroup extends IConstruct {
+  readonly resource: NodeGroupResource;
+  /** Absent when `launchTemplate` was given. */
+  readonly launchTemplate?: LaunchTemplate;
+  readonly nodeGroupName: string;
+}
+
+/**
+ * Terraform replaces a resource by deleting it first, and `create_before_destroy` would spread to the cluster. So a group
+ * whose fixed settings change moves to a new address and name instead, and the hand-over holds the old one meanwhile.
+ */
+export class NodeGroup extends Construct implements IEksNodeGroup {
+  public readonly resource: NodeGroupResource;
+  public readonly launchTemplate?: LaunchTemplate;
+  public readonly nodeGroupName: string;
+  /** Changes whenever the address does. */
+  public readonly generation: string;
+  public readonly sizes: Sizes;
+
+  constructor(
+    scope: Construct,
+    public readonly groupId: string,
+    context: EksContext,
+    public readonly options: EksNodeGroupOptions,
+  ) {
+    super(scope, `nodes-${groupId}`);
+    const { cluster } = context;
+    checkNodeGroup(this, groupId, options);
+    const sizes = (this.sizes = sizesOf(this, options));
+    const given = options.launchTemplate?._reference;
+    const types = options.instanceTypes ?? (given ? undefined : ["m7i.large"]);
+    const amiType = options.amiType ?? defaultAmiType(types);
+    const version = options.version ?? cluster.version;
+    checkMachine(this, types, amiType, version);
+
+    // In the template, an instance type can change in place. That has room for only one.
+    const inTemplate = !options.launchTemplate && isKnown(types) && types.length === 1;
+    const fixed = {
+      amiType: types ? amiType : options.amiType,
+      capacityType: options.spot ? "SPOT" : "ON_DEMAND",
+      instanceTypes: inTemplate ? undefined : types,
+      diskSize: options.launchTemplate ? options.diskSizeGb : undefined,
+      subnetIds: options.subnetIds ?? cluster.nodeSubnetIds,
+      nodeRoleArn: options.nodeRoleArn ?? context.nodeRoleArn(),
+    };
+    const template = options.launchTemplate ? (given?.id ?? "none") : "own";
+    const subnets = isKnown(fixed.subnetIds) ? fixed.subnetIds.map(withoutTokens).sort() : [];
+    const settings = [
+      fixed.amiType,
+      fixed.capacityType,
+      fixed.instanceTypes,
+      fixed.diskSize,
+      subnets,
+      fixed.nodeRoleArn,
+      template,
+    ];
+    const hash = shortHash(withoutTokens(options.name ?? settings));
+    this.generation = `${groupId}-${hash}`;
+    this.nodeGroupName = options.name ?? this.generation;
+
+    // The template moves too: a change to the old group's template would have to wait for that group's deletion.
+    const current = new Construct(this, hash);
+    const instanceType = inTemplate ? types[0] : undefined;
+    const own = options.launchTemplate
+      ? undefined
+      : createLaunchTemplate(current, { ...options, cluster, groupId, amiType, instanceType });
+    this.launchTemplate = own;
+    const enforced = options.enforceDesiredSize ?? sizes.minSize === sizes.maxSize;
+    this.resource = new NodeGroupResource(current, "resource", {
+      ...fixed,
+      provider: cluster.awsProvider,
+      tags: cluster.tags,
+      clusterName: context.clusterId,
+      nodeGroupName: this.nodeGroupName,
+      launchTemplate: own ? { id: own.id, version: Token.asString(own.latestVersion) } : given,
+      version: amiType === "CUSTOM" ? undefined : version,
+      releaseVersion: options.releaseVersion,
+      scalingConfig: sizes,
+      updateConfig: { maxUnavailable: options.maxUnavailable ?? 1 },
+      labels: mergeTags(options.labels, { [LABEL]: groupId }),
+      taint: options.taints?.map((taint) => ({ ...taint, effect: effectConstant(taint.effect) })),
+      lifecycle: enforced ? undefined : { ignoreChanges: ["scaling_config[0].desired_size"] },
+    });
+
+    cluster.stages.nodes._default(this);
+    const labels = { "eks.amazonaws.com/nodegroup": this.nodeGroupName };
+    const check = Check.nodes({ group: `node group ${groupId}`, labels, minimum: sizes.minSize });
+    if (sizes.minSize !== 0) cluster.stages.nodes._expect(this, check);
+  }
+}

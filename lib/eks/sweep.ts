@@ -1,0 +1,39 @@
+import { dependable, TerraformResource } from "cdktf";
+import { Construct } from "constructs";
+import { hcl } from "../common/text";
+import { AwsCliInput, EksSweepInput } from "../program/eks-input";
+import { ProgramStep } from "../program/step";
+import { IEksCluster } from "./types";
+
+export interface SweepProps {
+  readonly cluster: IEksCluster;
+  readonly aws: AwsCliInput;
+  readonly controlPlane: TerraformResource;
+  /** The library's own subnets. */
+  readonly subnets: TerraformResource[];
+  /** The user's, which may be resources of this stack. */
+  readonly subnetIds?: string[][];
+}
+
+/** On destroy, runs between the control plane and the network, which an interface that the CNI leaked would block. */
+export function sweepInterfaces(
+  scope: Construct,
+  { cluster, aws, controlPlane, subnets, subnetIds }: SweepProps,
+): void {
+  // Tokens come from state on destroy. A renamed cluster must be swept under the name that it had.
+  const target: Pick<EksSweepInput, "clusterName" | "vpcId"> = {
+    clusterName: hcl`${cluster.clusterName}`,
+    vpcId: hcl`${cluster.vpcId}`,
+  };
+  const step = new ProgramStep(scope, "sweep", {
+    cluster,
+    command: "eks-sweep",
+    when: "destroy",
+    feature: "The sweep",
+    connection: false,
+    input: { ...target, aws, subnetIds },
+  });
+  step.attributes.triggers_replace = target;
+  step.dependsOn = subnets.map(dependable);
+  controlPlane.node.addDependency(step);
+}

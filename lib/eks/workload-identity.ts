@@ -1,0 +1,77 @@
+import { EksPodIdentityAssociation } from "@cdktf/provider-aws/lib/eks-pod-identity-association";
+import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
+import { Construct } from "constructs";
+import { checkServiceAccount, WorkloadIdentityBase } from "../kubernetes/identity";
+import { EksContext } from "./context";
+import { Role, trustService } from "./role";
+import { EksIdentityType, EksRights, EksWorkloadIdentityOptions, IEksWorkloadIdentity } from "./types";
+
+export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
+
+export interface AccountRoleProps extends EksRights {
+  readonly namespace: string;
+  readonly serviceAccountName: string;
+  readonly type: EksIdentityType;
+}
+
+/** A role that this one service account can assume. It is in `plugins`, so it outlives every pod that uses it. */
+export function createAccountRole(scope: Construct, context: EksContext, props: AccountRoleProps): Role {
+  const { cluster } = context;
+  const { namespace, serviceAccountName } = props;
+  checkServiceAccount(scope, props);
+
+  let trust = trustService("pods.eks.amazonaws.com", "sts:TagSession");
+  if (props.type === EksIdentityType.POD_IDENTITY) {
+    context.usePodIdentity();
+  } else {
+    const { arn, issuer } = context.oidcProvider();
+    const claims = {
+      [`${issuer}:aud`]: "sts.amazonaws.com",
+      [`${issuer}:sub`]: `system:serviceaccount:${namespace}:${serviceAccountName}`,
+    };
+    trust = {
+      Principal: { Federated: arn },
+      Action: ["sts:AssumeRoleWithWebIdentity"],
+      Condition: { StringEquals: claims },
+    };
+  }
+  const role = new Role(scope, "role", { ...props, cluster, purpose: serviceAccountName, trust });
+  cluster.stages.plugins._default(role);
+  return role;
+}
+
+export interface IEksManagedIdentity extends IEksWorkloadIdentity {
+  readonly resource: IamRole;
+}
+
+export class WorkloadIdentity extends WorkloadIdentityBase implements IEksManagedIdentity {
+  public readonly resource: IamRole;
+  public readonly serviceAccountAnnotations: Record<string, string>;
+  public readonly podLabels: Record<string, string> = {};
+  public readonly roleArn: string;
+  public readonly roleName: string;
+
+  constructor(scope: Construct, id: string, context: EksContext, options: EksWorkloadIdentityOptions) {
+    super(scope, id, context.cluster, options);
+    const { cluster } = context;
+    const { namespace, serviceAccountName, type = context.identityType } = options;
+    const role = createAccountRole(this, context, { ...options, type });
+    this.resource = role.resource;
+    this.roleArn = role.resource.arn;
+    this.roleName = role.resource.name;
+    this.serviceAccountAnnotations = type === EksIdentityType.IRSA ? { [ROLE_ANNOTATION]: this.roleArn } : {};
+
+    if (type === EksIdentityType.POD_IDENTITY) {
+      new EksPodIdentityAssociation(this, "association", {
+        provider: cluster.awsProvider,
+        tags: cluster.tags,
+        clusterName: context.clusterId,
+        namespace,
+        serviceAccount: serviceAccountName,
+        roleArn: this.roleArn,
+        dependsOn: role.policies,
+      });
+    }
+    this.createServiceAccount(cluster, options);
+  }
+}

@@ -1,0 +1,36 @@
+/** The inputs of the commands that look after EKS's nodes. The rules of ./input.ts hold here too. */
+import type { BaseInput, MarkerInput } from "./input";
+
+/**
+ * `aws-node-record`: notes the role that `kube-system/aws-node` had before ours.
+ * `aws-node-roll`: replaces the pods that do not have ours yet.
+ *
+ * `aws-node-save` takes only a `BaseInput`, and copies the account: on deploy, and just before Terraform deletes it.
+ */
+export interface AwsNodeInput extends BaseInput {
+  readonly roleArn: string;
+  /** Our own vpc-cni add-on writes the annotation. */
+  readonly addon?: boolean;
+}
+
+/** In `KUBE_LIFECYCLE_DECLARED` for `aws-node-restore`, which takes a `BaseInput` and undoes all of the above. */
+export interface AwsNodeDeclared {
+  /** The cluster outlives this stack, and its node role was created without the CNI policy. */
+  readonly nodeRoleLacksRights?: boolean;
+}
+
+/** On every node of a group that the library manages. Its value is the group's ID. */
+export type NodeGroupLabel = "kube-lifecycle/node-group";
+
+/** `eks-hand-over`: runs just before a node group is deleted, and holds it until other nodes can take its pods. */
+export interface HandOverInput extends BaseInput {
+  readonly id: string;
+  /** The group's name in EKS. */
+  readonly name: string;
+  readonly marker: MarkerInput;
+}
+
+/** In `KUBE_LIFECYCLE_DECLARED`: the groups of today's configuration. */
+export interface HandOverDeclared {
+  readonly groups: { readonly id: string; readonly name: string; readonly minimum: number }[];
+}

@@ -1,0 +1,65 @@
+import type { AwsNodeDeclared } from "../../program/eks-node-input";
+import type { BaseInput } from "../../program/input";
+import { Failure } from "../errors";
+import { jsonFromEnv } from "../input";
+import { KubeClient } from "../kube/client";
+import { log } from "../output";
+import { isSkipped } from "../teardown/skip";
+import { Waiter } from "../wait";
+import { ACCOUNT, Account, ACCOUNTS, deleteBackup, readBackup, ROLE_ANNOTATION, roleOf } from "./aws-node-account";
+import { listPods, restart, rollout, wasRestarted } from "./aws-node-pods";
+
+/** A destroy does not wait out a long roll. Two minutes show whether the new pods can start. */
+const ROLL_SECONDS = 120;
+const BARE_ACCOUNT = { metadata: { name: "aws-node", labels: { "k8s-app": "aws-node" } } };
+const ATTACH = "attach AmazonEKS_CNI_Policy to the node role, or deploy again";
+
+export async function run(input: BaseInput): Promise<void> {
+  if (isSkipped("the restore of aws-node", input.cluster)) return;
+  const client = await KubeClient.connect(input);
+  const waiter = new Waiter("Restoring aws-node", input.timeoutSeconds);
+  const role = await waiter.retry("the service account kube-system/aws-node", () => restoreAccount(client));
+  log(`Restored kube-system/aws-node, ${role ? `with its earlier role ${role}` : "with no role of its own"}`);
+
+  // The pods' tokens died with the old account's UID, and our role is about to be deleted.
+  const stamp = new Date().toISOString();
+  const hasPods = (await waiter.retry("the aws-node pods", () => listPods(client))).length > 0;
+  if (hasPods) await waiter.retry("the aws-node DaemonSet", () => restart(client, stamp));
+  await waiter.retry("the copy of aws-node", () => deleteBackup(client));
+
+  if (hasPods) await watchRoll(client, stamp, Math.min(ROLL_SECONDS, input.timeoutSeconds), role);
+  else if (!role && jsonFromEnv<AwsNodeDeclared>("KUBE_LIFECYCLE_DECLARED")?.nodeRoleLacksRights) {
+    log(`Warning: the node role lacks CNI rights. Before a node joins this cluster, ${ATTACH}.`);
+  }
+}
+
+/** Gives the role that the account is left with. */
+async function restoreAccount(client: KubeClient): Promise<string | undefined> {
+  const { account: copy, previousRole } = await readBackup(client);
+  const account =
+    (await client.get<Account>(ACCOUNT)) ??
+    (await client.create<Account>(ACCOUNTS, {
+      apiVersion: "v1",
+      kind: "ServiceAccount",
+      ...(copy ? JSON.parse(copy) : BARE_ACCOUNT),
+    }));
+  if (previousRole === undefined) return roleOf(account);
+  await client.patch(ACCOUNT, { metadata: { annotations: { [ROLE_ANNOTATION]: previousRole || null } } });
+  return previousRole || undefined;
+}
+
+/** Whether the pods start is a surer test of their rights than any reading of IAM policies. */
+async function watchRoll(client: KubeClient, stamp: string, seconds: number, role: string | undefined): Promise<void> {
+  try {
+    await new Waiter("The roll", seconds).until(() => rollout(client, (pod) => wasRestarted(pod, stamp), ""));
+    log("Rolled the aws-node pods");
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    log(
+      `Warning: the new aws-node pods are not all ready after ${seconds} s. ` +
+        (role
+          ? `Check that ${role} still has CNI rights.`
+          : `If they stay so, the node role lacks CNI rights: ${ATTACH}.`),
+    );
+  }
+}

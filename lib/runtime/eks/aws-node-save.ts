@@ -1,0 +1,17 @@
+import type { BaseInput } from "../../program/input";
+import { KubeClient } from "../kube/client";
+import { isSkipped } from "../teardown/skip";
+import { Waiter } from "../wait";
+import { ACCOUNT, Account, copyOf, writeBackup } from "./aws-node-account";
+
+export async function run(input: BaseInput): Promise<void> {
+  if (isSkipped("the copy of aws-node", input.cluster)) return;
+  const client = await KubeClient.connect(input);
+  await new Waiter("Saving aws-node", input.timeoutSeconds).retry(
+    "the service account kube-system/aws-node",
+    async () => {
+      const account = await client.get<Account>(ACCOUNT);
+      if (account) await writeBackup(client, { account: copyOf(account) });
+    },
+  );
+}
