@@ -21,6 +21,8 @@ export function clusterKinds(store: Store, dataPlane: DataPlane): Record<string,
 
   const agentPools = {
     put(pool: Resource) {
+      // A pool that names no subnet joins the first pool's.
+      pool.properties.vnetSubnetID ??= store.all("agentPools", parentOf(pool.id))[0]?.properties.vnetSubnetID;
       completePool(clusterOf(pool), pool.properties);
       checkPool(store, clusterOf(pool), pool.name, pool.properties);
     },

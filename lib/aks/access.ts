@@ -1,0 +1,61 @@
+import type { KubernetesClusterConfig } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
+import { Construct, IConstruct } from "constructs";
+import { fail, isKnown, requireKnown } from "../common/errors";
+import { deepText } from "../common/text";
+import { AksClusterProps } from "./cluster-props";
+import { checkGuid } from "./ids";
+import { assignRole } from "./roles";
+import { AksEntraId, AksKubeloginOptions, KubeloginMode } from "./sign-in";
+
+const CLUSTER_ADMIN = "Azure Kubernetes Service RBAC Cluster Admin";
+
+/** Who runs Terraform. It is looked up only if it is asked for. */
+export type Caller = () => { readonly tenantId: string; readonly objectId: string };
+
+export function accessSettings(
+  scope: IConstruct,
+  { entraId, localAccounts = !entraId }: AksClusterProps,
+  caller: Caller,
+): Partial<KubernetesClusterConfig> {
+  requireKnown(scope, "localAccounts", localAccounts);
+  if (!entraId) {
+    if (localAccounts) return {};
+    fail(scope, "localAccounts is false and entraId is not set, so nobody could sign in.", "Set one of them.");
+  }
+  const { adminGroupIds, azureRbac = true, deployers, tenantId } = entraId;
+  requireKnown(scope, "entraId.azureRbac", azureRbac);
+  checkGuid(scope, "entraId.tenantId", tenantId);
+  for (const id of isKnown(adminGroupIds) ? adminGroupIds : []) checkGuid(scope, "An admin group", id);
+  if (!azureRbac && deployers) {
+    fail(scope, "entraId.deployers is set, but azureRbac is false.", "Put them in one of the adminGroupIds.");
+  }
+  const hasRoles = azureRbac && (!deployers || Object.keys(deployers).length > 0);
+  if (!hasRoles && !adminGroupIds?.length && !localAccounts) {
+    const problem = "entraId gives no deployer a role and has no adminGroupIds, so nobody would have rights.";
+    fail(scope, problem, "Name a group that the deployer is in.");
+  }
+  return deepText({
+    localAccountDisabled: !localAccounts,
+    azureActiveDirectoryRoleBasedAccessControl: {
+      tenantId: tenantId ?? caller().tenantId,
+      adminGroupObjectIds: adminGroupIds,
+      azureRbacEnabled: azureRbac,
+    },
+  });
+}
+
+export function grantDeployers(scope: Construct, clusterId: string, entraId: AksEntraId, caller: Caller): void {
+  if (entraId.azureRbac === false) return;
+  const grant = { role: CLUSTER_ADMIN, scope: clusterId };
+  if (!entraId.deployers) assignRole(scope, "deployer", caller().objectId, grant);
+  for (const [name, objectId] of Object.entries(entraId.deployers ?? {})) {
+    requireKnown(scope, "A name in entraId.deployers", name);
+    checkGuid(scope, `entraId.deployers.${name}`, objectId);
+    assignRole(scope, `deployer_${name}`, objectId, grant);
+  }
+}
+
+/** Empty when the cluster is entered with a local account's certificate. */
+export function kubeloginOptions({ entraId, localAccounts }: AksClusterProps): AksKubeloginOptions {
+  return { ...entraId, login: entraId?.login ?? (entraId && !localAccounts ? KubeloginMode.AZURE_CLI : undefined) };
+}

@@ -1,0 +1,94 @@
+import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
+import { TerraformProvider } from "cdktf";
+import { Construct } from "constructs";
+import { ClusterBase } from "../chain/cluster";
+import { checkPattern, fail, isKnown } from "../common/errors";
+import { useClusterProvider } from "./azurerm-provider";
+import { AksClusterOptions } from "./cluster-props";
+import { checkResourceId, partOfId } from "./ids";
+import { AksNodePool } from "./node-pool";
+import { Placement } from "./placement";
+import { Pool } from "./pool";
+import { AksNodePoolOptions } from "./pool-options";
+import { assignToIdentity } from "./roles";
+import { AksSubnet } from "./subnet";
+import { AksWorkloadIdentityOptions, IAksCluster } from "./types";
+import { VersionPolicy } from "./versions";
+import { AksWorkloadIdentity } from "./workload-identity";
+
+export interface AksRegistryOptions {
+  /** The resource ID of an Azure Container Registry. */
+  readonly registryId: string;
+  /**
+   * The registry grants rights by repository (ABAC), where AcrPull has no effect.
+   * @default false
+   */
+  readonly repositoryPermissions?: boolean;
+}
+
+/** What a new and an existing AKS cluster share. */
+export abstract class AksClusterBase extends ClusterBase implements IAksCluster {
+  public abstract readonly clusterId: string;
+  public abstract readonly location: string;
+  public abstract readonly resourceGroupName: string;
+  public abstract readonly oidcIssuerUrl: string;
+  public abstract readonly kubeletPrincipalId: string;
+  public readonly clusterName: string;
+  public readonly azurermProvider?: TerraformProvider;
+  /** @internal */
+  protected readonly _pools: Pool[] = [];
+
+  protected constructor(
+    scope: Construct,
+    id: string,
+    private readonly aksOptions: AksClusterOptions & VersionPolicy,
+    owned: boolean,
+  ) {
+    super(scope, id, aksOptions, { platform: "aks", owned });
+    const rule = "up to 63 letters, digits, hyphens and underscores, with a letter or digit at each end";
+    checkPattern(this, "name", aksOptions.name ?? "", /^[a-z0-9]([\w-]{0,61}[a-z0-9])?$/i, rule);
+    this.clusterName = aksOptions.name;
+    this.azurermProvider = aksOptions.provider;
+    useClusterProvider(this, this);
+  }
+
+  public get subscriptionId(): string {
+    return partOfId(this.clusterId, "subscription");
+  }
+
+  public addNodePool(id: string, options: AksNodePoolOptions): AksNodePool {
+    const { version, upgradeChannel, tags } = this.aksOptions;
+    const subnet = this._subnetFor(options.subnet);
+    const context = { cluster: this, label: id, minSize: 1, version, upgradeChannel, tags, subnet };
+    const pool = new AksNodePool(this.homeScope, `pool_${id}`, options, context);
+    const names = ({ name, temporaryName }: Pool): string[] => [name, temporaryName].filter(isKnown);
+    const twin = this._pools.find((other) => names(other).some((name) => names(pool._pool).includes(name)));
+    if (twin) fail(pool, `Its name "${pool.poolName}" is taken by pool "${twin.label}".`, "Give it another name.");
+    this._pools.push(pool._pool);
+    useClusterProvider(pool, this);
+    return pool;
+  }
+
+  public addWorkloadIdentity(id: string, options: AksWorkloadIdentityOptions): AksWorkloadIdentity {
+    const placement = new Placement(this.clusterName, this.location, this.resourceGroupName, this.aksOptions.tags);
+    const identity = new AksWorkloadIdentity(
+      options.scope ?? this.homeScope,
+      `identity_${id}`,
+      this,
+      placement,
+      options,
+    );
+    useClusterProvider(identity, this);
+    return identity;
+  }
+
+  /** Lets the nodes pull from a registry, from before the `plugins` stage. The kubelet has an identity of its own. */
+  public grantRegistryPull(id: string, { registryId, repositoryPermissions }: AksRegistryOptions): RoleAssignment {
+    checkResourceId(this, "registryId", registryId, "Microsoft.ContainerRegistry/registries");
+    const role = repositoryPermissions ? "Container Registry Repository Reader" : "AcrPull";
+    return assignToIdentity(this, `registry_${id}`, this.kubeletPrincipalId, { role, scope: registryId });
+  }
+
+  /** @internal The subnet of a pool that asks for this one, or for none. */
+  protected abstract _subnetFor(asked: AksSubnet | undefined): AksSubnet | undefined;
+}

@@ -1,0 +1,131 @@
+import { TerraformProvider } from "cdktf";
+import { ClusterOptions } from "../chain/cluster-options";
+import { AksCni } from "./cni";
+import { AksEgress } from "./egress";
+import { AksAutoscalerProfile, AksMaintenanceWindow, AksSkuTier, AksUpgradeChannel } from "./operations";
+import { AksSystemPoolOptions } from "./pool-options";
+import { AksEntraId } from "./sign-in";
+
+export interface AksClusterOptions extends ClusterOptions {
+  /** Up to 63 letters, digits, hyphens and underscores. */
+  readonly name: string;
+  /**
+   * Another stack that holds part of the cluster needs a provider with the same alias.
+   * @default - the stack's azurerm provider that has no alias
+   */
+  readonly provider?: TerraformProvider;
+  /**
+   * For every Azure resource that the construct creates.
+   * @default - none
+   */
+  readonly tags?: Record<string, string>;
+}
+
+/** A user-assigned identity of your own, for the control plane. */
+export interface AksOwnIdentity {
+  /** Its resource ID. */
+  readonly identityId: string;
+  /** Its object ID, not its client ID. */
+  readonly principalId: string;
+  /**
+   * Turn it off if the identity has its roles on the network, the egress and the private DNS zone already.
+   * @default true
+   */
+  readonly assignRoles?: boolean;
+}
+
+export interface AksSsh {
+  /** An RSA public key, as in `authorized_keys`. */
+  readonly publicKey: string;
+  /** @default "azureuser" */
+  readonly username?: string;
+}
+
+export interface AksClusterProps extends AksClusterOptions {
+  /** Such as "westeurope". */
+  readonly location: string;
+  /**
+   * Your resource group.
+   * @default - a new one, `<name>-rg`
+   */
+  readonly resourceGroupName?: string;
+  /**
+   * The group that AKS creates for nodes, disks and load balancers. It must not exist.
+   * @default - `MC_<group>_<name>_<location>`
+   */
+  readonly nodeResourceGroupName?: string;
+  /** @default - a new user-assigned identity */
+  readonly identity?: AksOwnIdentity;
+  /**
+   * Give the control plane's identity Monitoring Metrics Publisher on the cluster. It has no part in egress.
+   * @default true
+   */
+  readonly metricsPublisher?: boolean;
+
+  /**
+   * The way out, and the network that it applies to.
+   * @default AksEgress.natGateway()
+   */
+  readonly egress?: AksEgress;
+  /** @default AksCni.overlay() */
+  readonly cni?: AksCni;
+  /** @default "10.245.0.0/16" */
+  readonly serviceCidr?: string;
+  /** @default - the tenth address after the start of `serviceCidr` */
+  readonly dnsServiceIp?: string;
+  /** @default - two Standard_D4s_v5 nodes that take any pod */
+  readonly systemPool?: AksSystemPoolOptions;
+
+  /**
+   * Sign in through Microsoft Entra ID.
+   * @default - local accounts only
+   */
+  readonly entraId?: AksEntraId;
+  /**
+   * Client certificates with full rights. They are kept in Terraform's state.
+   * @default - off with `entraId`, else on
+   */
+  readonly localAccounts?: boolean;
+  /**
+   * Reach the API server only from the virtual network and its peers.
+   * @default false
+   */
+  readonly privateCluster?: boolean;
+  /**
+   * Your private DNS zone, for a private cluster.
+   * @default - AKS creates one
+   */
+  readonly privateDnsZoneId?: string;
+  /**
+   * Who may reach the public API server: list wherever Terraform runs. The cluster's own egress is added.
+   * @default - everyone
+   */
+  readonly authorizedIpRanges?: string[];
+
+  /**
+   * The control plane's Kubernetes version, such as "1.35". Pools follow it unless they have their own.
+   * @default - Azure's default at creation
+   */
+  readonly version?: string;
+  /** @default - Kubernetes is upgraded only when `version` changes */
+  readonly upgradeChannel?: AksUpgradeChannel;
+  /**
+   * When AKS may upgrade Kubernetes and the nodes' images by itself.
+   * @default - at any time
+   */
+  readonly maintenanceWindow?: AksMaintenanceWindow;
+  /** @default AksSkuTier.STANDARD */
+  readonly skuTier?: AksSkuTier;
+  /** @default - Azure's defaults */
+  readonly autoscalerProfile?: AksAutoscalerProfile;
+  /**
+   * Install the Azure Policy add-on.
+   * @default false
+   */
+  readonly azurePolicy?: boolean;
+  /**
+   * Adding or changing it replaces the cluster.
+   * @default - no key of yours is on the nodes
+   */
+  readonly ssh?: AksSsh;
+}

@@ -1,0 +1,198 @@
+import { DataAzurermClientConfig } from "@cdktf/provider-azurerm/lib/data-azurerm-client-config";
+import { KubernetesCluster } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
+import { ResourceGroup } from "@cdktf/provider-azurerm/lib/resource-group";
+import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
+import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
+import { Construct } from "constructs";
+import { Cidr } from "../common/cidr";
+import { fail, requireKnown } from "../common/errors";
+import { deepText, text } from "../common/text";
+import { accessSettings, Caller, grantDeployers, kubeloginOptions } from "./access";
+import { apiServerSettings } from "./api-server";
+import { useClusterProvider } from "./azurerm-provider";
+import { capacityErrors, SubnetUse } from "./capacity";
+import { AksClusterBase } from "./cluster-base";
+import { AksClusterProps, AksOwnIdentity } from "./cluster-props";
+import { AksCni } from "./cni";
+import { connectionTo } from "./connection";
+import { AksEgress } from "./egress";
+import { checkGuid, checkResourceId } from "./ids";
+import { lockCluster } from "./lock";
+import { missingCni } from "./missing-cni";
+import { checkGroupNames, dnsPrefix } from "./names";
+import { Network } from "./network";
+import { checkEgress, networkProfile } from "./network-profile";
+import { operationSettings } from "./operations";
+import { Placement } from "./placement";
+import { systemPool } from "./pool";
+import { checkRanges, managedSubnet, serviceRange } from "./ranges";
+import { assignToIdentity } from "./roles";
+import { AksSubnet, AksSubnetOptions } from "./subnet";
+import { checkVersion } from "./versions";
+
+/** An AKS cluster with its network, its way out and its identity, each in place before what relies on it. */
+export class AksCluster extends AksClusterBase {
+  public readonly resource: KubernetesCluster;
+  public readonly clusterId: string;
+  public readonly location: string;
+  public readonly resourceGroupName: string;
+  public readonly oidcIssuerUrl: string;
+  public readonly kubeletPrincipalId: string;
+  /** The object ID of the control plane's identity. */
+  public readonly principalId: string;
+  public readonly managedCni: boolean;
+  public readonly podCidr?: string;
+  /** Undefined in a network that AKS manages. */
+  public readonly networkId?: string;
+  /** The system pool's. Undefined in a network that AKS manages. */
+  public readonly subnetId?: string;
+  private readonly network?: Network;
+  private readonly innerRanges: (Cidr | undefined)[];
+
+  public constructor(scope: Construct, id: string, props: AksClusterProps) {
+    super(scope, id, props, true);
+    const egress = (props.egress ?? AksEgress.natGateway())._spec;
+    const cni = (props.cni ?? AksCni.overlay())._spec;
+    checkGroupNames(this, props);
+    checkEgress(this, egress);
+    checkVersion(this, props.version, props.upgradeChannel);
+    this.location = props.location;
+    this.managedCni = cni.kind !== "own";
+    this.podCidr = cni.podCidr;
+
+    this.resourceGroupName = props.resourceGroupName ?? this.createGroup(props);
+    const placement = new Placement(props.name, props.location, this.resourceGroupName, props.tags);
+    const { identityId, principalId, assignRoles = true } = this.identityFor(placement, props.identity);
+    this.principalId = principalId;
+    if (egress.outboundType !== "managedNATGateway") {
+      this.network = new Network(this, "network", { placement, egress, ...(assignRoles && { principalId }) });
+      this.networkId = this.network.networkId;
+      this.subnetId = this.network.subnets[0].subnetId;
+    }
+    const services = serviceRange(this, props.serviceCidr, props.dnsServiceIp);
+    this.innerRanges = [
+      Cidr.parse(this, "serviceCidr", services.serviceCidr),
+      Cidr.parse(this, "podCidr", cni.podCidr),
+    ];
+    this.checkRanges();
+
+    const prerequisites = [...(this.network?.prerequisites ?? [])];
+    if (props.privateDnsZoneId !== undefined && assignRoles) {
+      const grant = { role: "Private DNS Zone Contributor", scope: props.privateDnsZoneId };
+      prerequisites.push(assignToIdentity(this, "dns_zone_role", principalId, grant));
+    }
+    let config: DataAzurermClientConfig | undefined;
+    const caller: Caller = () => (config ??= new DataAzurermClientConfig(this, "caller"));
+    const system = systemPool(this, props);
+    this._pools.push(system);
+
+    this.resource = new KubernetesCluster(this, "resource", {
+      ...placement.named(),
+      ...operationSettings(this, props),
+      ...accessSettings(this, props, caller),
+      ...apiServerSettings(this, props, egress, this.network?.addresses),
+      dnsPrefix: dnsPrefix(props.name),
+      nodeResourceGroup: text(props.nodeResourceGroupName),
+      identity: { type: "UserAssigned", identityIds: [text(identityId)] },
+      networkProfile: networkProfile(this, egress, cni, services),
+      defaultNodePool: {
+        ...system.settings(this.subnetId),
+        onlyCriticalAddonsEnabled: props.systemPool?.criticalAddonsOnly,
+      },
+      // Always on: were it tied to the workload identities, removing the last one would replace the cluster.
+      oidcIssuerEnabled: true,
+      workloadIdentityEnabled: true,
+      dependsOn: prerequisites,
+      // So that a change that would replace it fails in the plan, and not against the lock.
+      lifecycle: props.deletionProtection ? { preventDestroy: true } : undefined,
+    });
+    this.clusterId = this.resource.id;
+    this.oidcIssuerUrl = this.resource.oidcIssuerUrl;
+    this.kubeletPrincipalId = this.resource.kubeletIdentity.objectId;
+
+    if (props.entraId) grantDeployers(this, this.clusterId, props.entraId, caller);
+    this.protect(props, this.publishMetrics(props));
+    this.connect(connectionTo(this, this.resource, kubeloginOptions(props)));
+    // The system pool is born with the cluster, but with a CNI of the user's it turns Ready only after `plugins`.
+    system.expectNodes(this.stages.nodes, this.homeScope);
+    this.node.addValidation({ validate: () => capacityErrors(this, cni, this.subnetUses()) });
+    if (!this.managedCni) this.node.addValidation({ validate: () => missingCni(this) });
+  }
+
+  /** The public addresses that the cluster's traffic leaves from. */
+  public get egressAddresses(): string[] {
+    const remedy = "Use AksEgress.natGateway(), or give your own gateway or routes their `addresses`.";
+    return this.network?.addresses ?? fail(this, "The addresses of this egress are not known.", remedy);
+  }
+
+  /** A further subnet for pools. It gets the cluster's way out, and the control plane gets its role on it. */
+  public addSubnet(id: string, options: AksSubnetOptions): AksSubnet {
+    if (!this.network) {
+      const problem = `Subnet "${id}" cannot be added: with a managed NAT gateway, AKS manages the network too.`;
+      fail(this, problem, "Use AksEgress.natGateway().");
+    }
+    const subnet = this.network.addSubnet(this.homeScope, id, options);
+    this.checkRanges();
+    useClusterProvider(subnet, this);
+    // In a bootstrap stack it comes after the cluster, and goes with its pools.
+    if (this.homeScope === this) this.resource.node.addDependency(...subnet._prerequisites);
+    return subnet;
+  }
+
+  /** @internal */
+  protected _subnetFor(asked: AksSubnet | undefined): AksSubnet | undefined {
+    if (asked && !this.network?.subnets.includes(asked)) {
+      fail(this, `The subnet ${asked.node.path} belongs to another cluster.`, "Use one from this cluster's addSubnet.");
+    }
+    return asked ?? this.network?.subnets[0];
+  }
+
+  private createGroup({ name, location, tags }: AksClusterProps): string {
+    return new ResourceGroup(this, "group", deepText({ name: `${name}-rg`, location, tags })).name;
+  }
+
+  /** A system-assigned identity would not exist before the cluster, so it could not be given its roles in time. */
+  private identityFor(placement: Placement, own?: AksOwnIdentity): AksOwnIdentity {
+    if (!own) {
+      const { id, principalId } = new UserAssignedIdentity(this, "identity", placement.named("identity"));
+      return { identityId: id, principalId };
+    }
+    checkResourceId(this, "identity.identityId", own.identityId, "Microsoft.ManagedIdentity/userAssignedIdentities");
+    checkGuid(this, "identity.principalId", own.principalId ?? "");
+    requireKnown(this, "identity.assignRoles", own.assignRoles);
+    return own;
+  }
+
+  private publishMetrics({ metricsPublisher = true }: AksClusterProps): RoleAssignment | undefined {
+    requireKnown(this, "metricsPublisher", metricsPublisher);
+    return metricsPublisher ? this.grantOnCluster("metrics_role", "Monitoring Metrics Publisher") : undefined;
+  }
+
+  private protect({ deletionProtection }: AksClusterProps, metricsRole?: RoleAssignment): void {
+    if (deletionProtection === undefined) return;
+    // It has to be there with `false` too, which is how the lock is lifted.
+    const latch = metricsRole ?? this.grantOnCluster("lock_latch", "Reader");
+    if (deletionProtection) lockCluster(this, this.clusterId, latch);
+  }
+
+  private grantOnCluster(id: string, role: string): RoleAssignment {
+    return assignToIdentity(this, id, this.principalId, { role, scope: this.clusterId });
+  }
+
+  private checkRanges(): void {
+    checkRanges(this, this.innerRanges, [this.network?.range]);
+    checkRanges(
+      this,
+      this.innerRanges,
+      this.subnetUses().map(({ range }) => range),
+    );
+  }
+
+  private subnetUses(): SubnetUse[] {
+    if (!this.network) return [{ range: managedSubnet(this), pools: this._pools }];
+    return this.network.subnets.map((subnet) => ({
+      range: subnet._range,
+      pools: this._pools.filter((pool) => this._subnetFor(pool.options.subnet) === subnet),
+    }));
+  }
+}

@@ -1,0 +1,59 @@
+export enum AksNetworkPolicy {
+  /** Also makes Cilium the data plane, run by AKS. */
+  CILIUM = "cilium",
+  CALICO = "calico",
+  AZURE = "azure",
+  /** NetworkPolicy objects are accepted, and have no effect. */
+  NONE = "none",
+}
+
+export interface AksPodRangeOptions {
+  /**
+   * Pods' addresses, which never leave the cluster. Changing it replaces the cluster.
+   * @default "10.244.0.0/16"
+   */
+  readonly podCidr?: string;
+}
+
+export interface AksPolicyOptions {
+  /**
+   * What enforces NetworkPolicy objects. Changing it replaces the cluster, except from `NONE` or to `CILIUM`.
+   * @default - `CILIUM` with an overlay, else `AZURE`
+   */
+  readonly policy?: AksNetworkPolicy;
+}
+
+export interface AksOverlayOptions extends AksPodRangeOptions, AksPolicyOptions {}
+
+/** @internal */
+export interface CniSpec extends AksPodRangeOptions {
+  readonly kind: "overlay" | "flat" | "own";
+  readonly policy: AksNetworkPolicy;
+}
+
+const POD_CIDR = "10.244.0.0/16";
+
+/** How pods get their addresses. */
+export class AksCni {
+  /** Azure CNI Overlay: only nodes take addresses from the subnet, and each takes a /24 of the pod range. */
+  public static overlay({ podCidr = POD_CIDR, policy = AksNetworkPolicy.CILIUM }: AksOverlayOptions = {}): AksCni {
+    return new AksCni({ kind: "overlay", podCidr, policy });
+  }
+
+  /** Azure CNI on the nodes' subnet: each node reserves an address for every pod that it may run. */
+  public static flat({ policy = AksNetworkPolicy.AZURE }: AksPolicyOptions = {}): AksCni {
+    return new AksCni({ kind: "flat", policy });
+  }
+
+  /** No CNI. Install one in the `plugins` stage: until then no node is Ready. */
+  public static bringYourOwn({ podCidr = POD_CIDR }: AksPodRangeOptions = {}): AksCni {
+    return new AksCni({ kind: "own", podCidr, policy: AksNetworkPolicy.NONE });
+  }
+
+  /** @internal */
+  public readonly _spec: CniSpec;
+
+  private constructor(spec: CniSpec) {
+    this._spec = spec;
+  }
+}

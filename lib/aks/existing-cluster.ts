@@ -1,0 +1,61 @@
+import { DataAzurermKubernetesCluster } from "@cdktf/provider-azurerm/lib/data-azurerm-kubernetes-cluster";
+import { Construct } from "constructs";
+import { Check } from "../chain/check";
+import { checkInteger, fail } from "../common/errors";
+import { deepText, hcl } from "../common/text";
+import { AksClusterBase } from "./cluster-base";
+import { AksClusterOptions } from "./cluster-props";
+import { connectionTo, localAccount } from "./connection";
+import { checkGroupName } from "./names";
+import { AksKubeloginOptions } from "./sign-in";
+import { AksSubnet } from "./subnet";
+
+export interface ExistingAksClusterProps extends AksClusterOptions, AksKubeloginOptions {
+  readonly resourceGroupName: string;
+  /**
+   * How many Ready nodes the `nodes` checkpoint waits for. Use 0 for a caller who may not list nodes.
+   * @default 1
+   */
+  readonly minReadyNodes?: number;
+}
+
+/** An AKS cluster that something else created. A destroy leaves it standing. Set `login` if it has no local accounts. */
+export class ExistingAksCluster extends AksClusterBase {
+  public readonly resource: DataAzurermKubernetesCluster;
+  public readonly clusterId: string;
+  public readonly location: string;
+  public readonly resourceGroupName: string;
+  public readonly oidcIssuerUrl: string;
+  public readonly kubeletPrincipalId: string;
+  public readonly podCidr: string;
+
+  public constructor(scope: Construct, id: string, props: ExistingAksClusterProps) {
+    super(scope, id, props, false);
+    const { name, resourceGroupName, login, minReadyNodes: minimum = 1 } = props;
+    checkGroupName(this, "resourceGroupName", resourceGroupName ?? "");
+    checkInteger(this, "minReadyNodes", minimum, 0);
+
+    this.resource = new DataAzurermKubernetesCluster(this, "resource", deepText({ name, resourceGroupName }));
+    this.clusterId = this.resource.id;
+    this.location = this.resource.location;
+    this.resourceGroupName = resourceGroupName;
+    this.oidcIssuerUrl = this.resource.oidcIssuerUrl;
+    this.kubeletPrincipalId = this.resource.kubeletIdentity.get(0).objectId;
+    this.podCidr = this.resource.networkProfile.get(0).podCidr;
+
+    this.connect(connectionTo(this, this.resource, props));
+    if (login === undefined && !props.overrides?.exec) {
+      this.checkpoints.cluster.addPrecondition(
+        hcl`nonsensitive(sensitive(${localAccount(this.resource, "client_certificate")} != ""))`,
+        "Azure gave no client certificate: the cluster's local accounts are off, or you may not list its admin " +
+          "credentials. Set login, for example to KubeloginMode.AZURE_CLI.",
+      );
+    }
+    if (minimum !== 0) this.stages.nodes._expect(this.homeScope, Check.nodes({ minimum }));
+  }
+
+  /** @internal */
+  protected _subnetFor(asked: AksSubnet | undefined): undefined {
+    if (asked) fail(this, `The subnet ${asked.node.path} belongs to another cluster.`, "Leave subnet out.");
+  }
+}

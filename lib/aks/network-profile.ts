@@ -1,0 +1,58 @@
+import type { KubernetesClusterNetworkProfile } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
+import { IConstruct } from "constructs";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../common/errors";
+import { deepText } from "../common/text";
+import { AksNetworkPolicy, CniSpec } from "./cni";
+import { EgressSpec } from "./egress";
+import { checkResourceId } from "./ids";
+
+export interface ServiceRange {
+  readonly serviceCidr: string;
+  readonly dnsServiceIp: string;
+}
+
+export function checkEgress(scope: IConstruct, egress: EgressSpec): void {
+  const balanced = egress.outboundType === "loadBalancer";
+  checkInteger(scope, "egress.ipCount", egress.ipCount, 1, balanced ? 100 : 16);
+  checkInteger(scope, "egress.idleTimeoutMinutes", egress.idleTimeoutMinutes, 4, balanced ? 100 : 120);
+  checkInteger(scope, "egress.portsPerNode", egress.portsPerNode, 0, 64_000);
+  if (isKnown(egress.portsPerNode) && egress.portsPerNode % 8 !== 0) {
+    fail(scope, `egress.portsPerNode is ${egress.portsPerNode}.`, "Use a multiple of 8.");
+  }
+  checkPattern(scope, "egress.zone", egress.zone, /^\d$/, `a zone's number, such as "1"`);
+  checkResourceId(scope, "egress.natGatewayId", egress.natGatewayId, "Microsoft.Network/natGateways");
+  checkResourceId(scope, "egress.routeTableId", egress.routeTableId, "Microsoft.Network/routeTables");
+  for (const address of isKnown(egress.addresses) ? egress.addresses : []) {
+    checkPattern(scope, "An egress address", address, /^(\d{1,3}\.){3}\d{1,3}$/, "an IPv4 address, with no prefix");
+  }
+}
+
+/** The provider never checks a profile against the outbound type, and Azure accepts some pairs only to fail later. */
+export function networkProfile(
+  scope: IConstruct,
+  egress: EgressSpec,
+  { kind, podCidr, policy }: CniSpec,
+  services: ServiceRange,
+): KubernetesClusterNetworkProfile {
+  requireKnown(scope, "cni.policy", policy);
+  if (kind === "flat" && policy === AksNetworkPolicy.CILIUM) {
+    fail(scope, "cni is flat, but its policy is CILIUM.", "Use AksCni.overlay, or the policy AZURE or CALICO.");
+  }
+  const { outboundType, ipCount = 1, idleTimeoutMinutes, portsPerNode } = egress;
+  // Adding a profile to a cluster that has none replaces it, so there is one only when it has something to say.
+  const tuned = [egress.ipCount, idleTimeoutMinutes, portsPerNode].some((value) => value !== undefined);
+  const outbound = { managedOutboundIpCount: ipCount, idleTimeoutInMinutes: idleTimeoutMinutes };
+  return deepText({
+    ...services,
+    podCidr,
+    networkPlugin: kind === "own" ? "none" : "azure",
+    networkPluginMode: kind === "overlay" ? "overlay" : undefined,
+    networkPolicy: policy === AksNetworkPolicy.NONE ? undefined : policy,
+    networkDataPlane: policy === AksNetworkPolicy.CILIUM ? "cilium" : undefined,
+    outboundType,
+    loadBalancerSku: "standard",
+    loadBalancerProfile:
+      tuned && outboundType === "loadBalancer" ? { ...outbound, outboundPortsAllocated: portsPerNode } : undefined,
+    natGatewayProfile: tuned && outboundType === "managedNATGateway" ? outbound : undefined,
+  });
+}

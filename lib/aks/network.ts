@@ -1,0 +1,113 @@
+import { VirtualNetwork } from "@cdktf/provider-azurerm/lib/virtual-network";
+import { TerraformResource } from "cdktf";
+import { Construct } from "constructs";
+import { Cidr } from "../common/cidr";
+import { fail, isKnown } from "../common/errors";
+import { shortHash, slug } from "../common/names";
+import { hcl, text } from "../common/text";
+import { EgressSpec } from "./egress";
+import { checkResourceId, networkOfSubnet } from "./ids";
+import { Gateway } from "./nat-gateway";
+import { AksNetwork } from "./network-choice";
+import { Placement } from "./placement";
+import { assignToIdentity, NETWORK_CONTRIBUTOR } from "./roles";
+import { AksSubnet, AksSubnetOptions, SubnetContext } from "./subnet";
+
+export interface NetworkProps {
+  readonly placement: Placement;
+  readonly egress: EgressSpec;
+  /** The control plane's identity. Undefined when the user assigns its roles. */
+  readonly principalId?: string;
+}
+
+/** A cluster's virtual network, its way out, and the control plane's rights on both. */
+export class Network extends Construct {
+  public readonly networkId: string;
+  /** Known only for a network that is created here. */
+  public readonly range?: Cidr;
+  /** The system pool's comes first. */
+  public readonly subnets: AksSubnet[];
+  public readonly addresses?: string[];
+  /** What the cluster needs and never refers to, so that Terraform would neither wait for it nor keep it. */
+  public readonly prerequisites: TerraformResource[] = [];
+  private readonly context: Omit<SubnetContext, "name" | "label">;
+
+  public constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: NetworkProps,
+  ) {
+    super(scope, id);
+    const { placement, egress } = props;
+    const spec = (egress.network ?? AksNetwork.create())._spec;
+    checkResourceId(this, "networkId", spec.networkId, "Microsoft.Network/virtualNetworks");
+    this.range = Cidr.parse(this, "network.cidr", spec.cidr);
+
+    let subnet = spec.subnet;
+    if (spec.cidr !== undefined) {
+      this.networkId = new VirtualNetwork(this, "resource", {
+        ...placement.named("network"),
+        addressSpace: [text(spec.cidr)],
+      }).id;
+      subnet = { cidr: subnet.cidr ?? this.firstQuarter(spec.cidr) };
+    } else this.networkId = spec.networkId ?? networkOfSubnet(subnet.subnetId!);
+
+    const needsGateway = egress.outboundType === "userAssignedNATGateway" && egress.natGatewayId === undefined;
+    const gateway = needsGateway ? new Gateway(this, "gateway", placement, egress) : undefined;
+    const { natGatewayId = gateway?.resource.id, routeTableId } = egress;
+    this.addresses = gateway?.addresses ?? egress.addresses;
+    this.context = { networkId: this.networkId, natGatewayId, routeTableId };
+    this.subnets = [this.createSubnet(this, "nodes", subnet, "nodes", "network.subnet")];
+
+    this.prerequisites.push(
+      ...(gateway?.associations ?? []),
+      ...this.subnets[0]._prerequisites,
+      ...this.grant(this, "network_role", this.networkId),
+      ...this.grant(this, "gateway_role", natGatewayId),
+      ...this.grant(this, "routes_role", routeTableId),
+    );
+  }
+
+  public addSubnet(scope: Construct, id: string, options: AksSubnetOptions): AksSubnet {
+    const name = /^[a-z0-9]{1,15}$/.test(id) && id !== "nodes" ? id : `${slug(id, 7)}-${shortHash(id)}`;
+    const subnet = this.createSubnet(scope, `subnet_${id}`, options, name, `subnet "${id}"`);
+    const { subnetId } = subnet;
+    const twin = this.subnets.find((other) => other.subnetId.toLowerCase() === subnetId.toLowerCase());
+    if (twin) fail(subnet, `subnetId is that of ${twin.node.path}.`, "Add a subnet once, and give it to each pool.");
+    if (isKnown(subnetId) && isKnown(this.networkId)) {
+      if (networkOfSubnet(subnetId).toLowerCase() !== this.networkId.toLowerCase()) {
+        fail(subnet, `subnetId (${subnetId}) is not in the cluster's network (${this.networkId}).`, "Use one that is.");
+      }
+    }
+    subnet._prerequisites.push(...this.grant(subnet, "role", subnetId));
+    this.subnets.push(subnet);
+    return subnet;
+  }
+
+  private createSubnet(scope: Construct, id: string, spec: AksSubnetOptions, name: string, label: string): AksSubnet {
+    const context = { ...this.context, label, name: `${this.props.placement.clusterName}-${name}` };
+    const subnet = new AksSubnet(scope, id, spec, context);
+    const { egress } = this.props;
+    if (spec.attached && egress.outboundType === "userAssignedNATGateway" && egress.natGatewayId === undefined) {
+      const remedy = "Name the gateway that it has with AksEgress.fromNatGateway.";
+      fail(subnet, "attached is set, but the cluster creates a new NAT gateway.", remedy);
+    }
+    if (this.range && subnet._range && !this.range.contains(subnet._range)) {
+      fail(subnet, `${label} (${subnet._range}) is outside the network (${this.range}).`, "Choose a range within it.");
+    }
+    return subnet;
+  }
+
+  private firstQuarter(cidr: string): string {
+    if (!this.range) return hcl`cidrsubnet(${cidr}, 2, 0)`;
+    if (this.range.prefix > 26) fail(this, `network.cidr (${cidr}) is too small.`, "Use a /26 or larger.");
+    return this.range.subnet(2, 0).toString();
+  }
+
+  private grant(parent: Construct, id: string, scope: string | undefined): TerraformResource[] {
+    const { principalId } = this.props;
+    return principalId && scope
+      ? [assignToIdentity(parent, id, principalId, { role: NETWORK_CONTRIBUTOR, scope })]
+      : [];
+  }
+}

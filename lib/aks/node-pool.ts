@@ -1,0 +1,71 @@
+import { KubernetesClusterNodePool } from "@cdktf/provider-azurerm/lib/kubernetes-cluster-node-pool";
+import { Construct } from "constructs";
+import { fail, isKnown, requireKnown } from "../common/errors";
+import { checkTaints } from "../common/node-labels";
+import { deepText } from "../common/text";
+import { AKS_LABEL_PREFIX, merged, Pool, PoolDefaults } from "./pool";
+import { AksNodePoolOptions } from "./pool-options";
+import { AksSubnet } from "./subnet";
+import { IAksCluster } from "./types";
+
+const SPOT = `${AKS_LABEL_PREFIX}scalesetpriority`;
+
+/** @internal */
+export interface NodePoolContext extends PoolDefaults {
+  readonly cluster: IAksCluster;
+  readonly label: string;
+  readonly subnet?: AksSubnet;
+}
+
+/** A user pool, in the `nodes` stage. Made by a cluster's `addNodePool`. */
+export class AksNodePool extends Construct {
+  public readonly resource: KubernetesClusterNodePool;
+  public readonly poolName: string;
+  /** @internal */
+  public readonly _pool: Pool;
+
+  /** @internal */
+  public constructor(scope: Construct, id: string, options: AksNodePoolOptions, context: NodePoolContext) {
+    super(scope, id);
+    const { cluster, subnet } = context;
+    const { spot, spotMaxPrice } = options;
+    this._pool = new Pool(this, context.label, options, context);
+    this.poolName = this._pool.name;
+    this.checkSpot(options);
+
+    checkTaints(this, options.taints);
+    const taints = (options.taints ?? []).map(({ key, value = "", effect }) => `${key}=${value}:${effect}`);
+    this.resource = new KubernetesClusterNodePool(this, "resource", {
+      ...this._pool.settings(subnet?.subnetId),
+      kubernetesClusterId: cluster.clusterId,
+      mode: "User",
+      nodeTaints: deepText(taints),
+      // Azure adds this label and this taint by itself, and every later plan would try to remove them.
+      ...(spot && {
+        priority: "Spot",
+        evictionPolicy: "Delete",
+        spotMaxPrice,
+        nodeLabels: deepText(merged(options.labels, { [SPOT]: "spot" })),
+        nodeTaints: deepText([...new Set([...taints, `${SPOT}=spot:NoSchedule`])]),
+      }),
+      // A pool that names no subnet is given the system pool's. Taking that away again would rotate it.
+      lifecycle: subnet ? undefined : { ignoreChanges: ["vnet_subnet_id"] },
+    });
+    this.resource.node.addDependency(...(options.subnet?._prerequisites ?? []));
+    cluster.stages.nodes._default(this);
+    this._pool.expectNodes(cluster.stages.nodes, this);
+  }
+
+  private checkSpot(options: AksNodePoolOptions): void {
+    const { spot, spotMaxPrice } = options;
+    requireKnown(this, "spot", spot);
+    const upgrade = (["maxSurge", "drainTimeoutMinutes"] as const).find((prop) => options[prop] !== undefined);
+    if (spot && upgrade) fail(this, `${upgrade} is ${options[upgrade]}, but a Spot pool does not surge.`, "Remove it.");
+    if (!spot && spotMaxPrice !== undefined) {
+      fail(this, `spotMaxPrice is ${spotMaxPrice}, but spot is not set.`, "Set spot, or remove the price.");
+    }
+    if (isKnown(spotMaxPrice) && !(spotMaxPrice > 0)) {
+      fail(this, `spotMaxPrice is ${spotMaxPrice}.`, "Use a price above 0, or leave it out.");
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { NodeTaint } from "../common/cloud";
+import { AksSubnet } from "./subnet";
+
+export enum AksOsDiskType {
+  MANAGED = "Managed",
+  /** On the machine's own storage, which its size must have. */
+  EPHEMERAL = "Ephemeral",
+}
+
+export enum AksOsSku {
+  UBUNTU = "Ubuntu",
+  AZURE_LINUX = "AzureLinux",
+}
+
+/** What every pool has. Changing a prop marked "Rotates" rebuilds the pool beside a temporary copy. */
+export interface AksPoolOptions {
+  /**
+   * A lower-case letter, then up to 11 lower-case letters or digits. Changing it replaces the pool, and for the system
+   * pool the cluster.
+   * @default - the pool's ID, or "system"
+   */
+  readonly name?: string;
+  /** @default - 1, or 2 for the system pool, but no more than `maxSize` */
+  readonly minSize?: number;
+  /**
+   * Above `minSize`, the cluster autoscaler decides the size and Terraform leaves it alone.
+   * @default - `minSize`: a fixed size
+   */
+  readonly maxSize?: number;
+  /**
+   * Such as ["1", "2", "3"]. Rotates.
+   * @default - none, as not every region has zones
+   */
+  readonly zones?: string[];
+  /**
+   * At most three minor versions behind the control plane.
+   * @default - the cluster's `version`, reached after the control plane
+   */
+  readonly version?: string;
+  /** @default - none */
+  readonly labels?: Record<string, string>;
+  /**
+   * Needs the subscription's EncryptionAtHost feature. Rotates.
+   * @default false
+   */
+  readonly hostEncryption?: boolean;
+  /**
+   * Rotates.
+   * @default - Azure decides by the machine's size
+   */
+  readonly osDiskSizeGb?: number;
+  /**
+   * Rotates.
+   * @default AksOsDiskType.MANAGED
+   */
+  readonly osDiskType?: AksOsDiskType;
+  /** @default - Ubuntu */
+  readonly osSku?: AksOsSku;
+  /**
+   * From 10 to 250. Rotates.
+   * @default - 30 with a flat CNI, else 250
+   */
+  readonly maxPods?: number;
+  /**
+   * Extra nodes during an upgrade: a count such as "2", or a share such as "33%". Not for Spot pools.
+   * @default "10%"
+   */
+  readonly maxSurge?: string;
+  /**
+   * How long an upgrade waits for a node's pods to leave.
+   * @default 30
+   */
+  readonly drainTimeoutMinutes?: number;
+  /**
+   * Added to the cluster's tags.
+   * @default - none
+   */
+  readonly tags?: Record<string, string>;
+}
+
+export interface AksSystemPoolOptions extends AksPoolOptions {
+  /**
+   * Rotates.
+   * @default "Standard_D4s_v5"
+   */
+  readonly vmSize?: string;
+  /**
+   * Taint it `CriticalAddonsOnly=true:NoSchedule`. Every pod of the `plugins` stage must then tolerate that. Rotates.
+   * @default false
+   */
+  readonly criticalAddonsOnly?: boolean;
+}
+
+export interface AksNodePoolOptions extends AksPoolOptions {
+  /** Such as "Standard_D4s_v5". Rotates. */
+  readonly vmSize: string;
+  /** @default - none */
+  readonly taints?: NodeTaint[];
+  /**
+   * Spot machines, tainted `kubernetes.azure.com/scalesetpriority=spot:NoSchedule`. Changing it replaces the pool.
+   * @default false
+   */
+  readonly spot?: boolean;
+  /**
+   * US dollars an hour. Changing it replaces the pool.
+   * @default - up to the on-demand price
+   */
+  readonly spotMaxPrice?: number;
+  /**
+   * From the cluster's `addSubnet`. Rotates.
+   * @default - the system pool's subnet
+   */
+  readonly subnet?: AksSubnet;
+}

@@ -1,0 +1,124 @@
+import type { KubernetesClusterDefaultNodePool } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
+import { Token } from "cdktf";
+import { IConstruct } from "constructs";
+import { Check } from "../chain/check";
+import { Stage } from "../chain/stage";
+import { checkInteger, checkPattern, fail, isKnown } from "../common/errors";
+import { shortHash } from "../common/names";
+import { checkNodeLabels } from "../common/node-labels";
+import { deepText, hcl, isOpaque } from "../common/text";
+import { AksClusterProps } from "./cluster-props";
+import { AksNodePoolOptions } from "./pool-options";
+import { checkPoolVersion, VersionPolicy } from "./versions";
+
+export const AKS_LABEL_PREFIX = "kubernetes.azure.com/";
+
+export interface PoolDefaults extends VersionPolicy {
+  readonly tags?: Record<string, string>;
+  readonly minSize: number;
+}
+
+/** One pool's checked settings. Terraform has them in two places: in the cluster, and in a resource of their own. */
+export class Pool {
+  public readonly name: string;
+  /** The name of the copy that carries the pods while the pool is rebuilt. */
+  public readonly temporaryName: string;
+  private readonly minSize: number;
+  private readonly maxSize: number;
+  private readonly maxSurge: string;
+
+  public constructor(
+    public readonly scope: IConstruct,
+    public readonly label: string,
+    public readonly options: AksNodePoolOptions,
+    private readonly defaults: PoolDefaults,
+  ) {
+    const { name = label, maxSize, maxSurge = "10%" } = options;
+    this.name = name;
+    this.temporaryName = isKnown(name) ? name.slice(0, 8) + shortHash(name).slice(0, 4) : `tmp${shortHash(label)}`;
+    this.minSize = options.minSize ?? (isKnown(maxSize) ? Math.min(defaults.minSize, maxSize) : defaults.minSize);
+    this.maxSize = maxSize ?? this.minSize;
+    this.maxSurge = maxSurge;
+    this.check();
+  }
+
+  /** The maximum size plus surge, or 0 when that is not known at synth. */
+  public get peakSize(): number {
+    if (!isKnown(this.maxSize)) return 0;
+    if (this.options.spot || !isKnown(this.maxSurge)) return this.maxSize;
+    const amount = parseInt(this.maxSurge);
+    return this.maxSize + (this.maxSurge.endsWith("%") ? Math.ceil((this.maxSize * amount) / 100) : amount);
+  }
+
+  public settings(subnetId: string | undefined): KubernetesClusterDefaultNodePool {
+    const { options, defaults, minSize, maxSize } = this;
+    const scaled = { autoScalingEnabled: true, minCount: minSize, maxCount: maxSize };
+    // Dropping a drain timeout that was once set replaces the pool, or the whole cluster. So it is always there.
+    const upgradeSettings = { maxSurge: this.maxSurge, drainTimeoutInMinutes: options.drainTimeoutMinutes ?? 30 };
+    return deepText({
+      // With no count in the configuration, Terraform takes the autoscaler's as it finds it.
+      ...(minSize === maxSize ? { nodeCount: minSize } : scaled),
+      name: this.name,
+      temporaryNameForRotation: this.temporaryName,
+      vmSize: options.vmSize,
+      vnetSubnetId: subnetId,
+      zones: options.zones,
+      orchestratorVersion: options.version ?? defaults.version,
+      nodeLabels: options.labels ?? {},
+      hostEncryptionEnabled: options.hostEncryption,
+      osDiskSizeGb: options.osDiskSizeGb,
+      osDiskType: options.osDiskType,
+      osSku: options.osSku,
+      maxPods: options.maxPods,
+      upgradeSettings: options.spot ? undefined : upgradeSettings,
+      tags: merged(defaults.tags, options.tags),
+    });
+  }
+
+  /** Makes the stage wait for the pool's minimum of Ready nodes. */
+  public expectNodes(stage: Stage, owner: IConstruct): void {
+    if (this.minSize === 0) return;
+    const labels = { [`${AKS_LABEL_PREFIX}agentpool`]: this.name };
+    stage._expect(owner, Check.nodes({ group: this.name, labels, minimum: this.minSize }));
+  }
+
+  private check(): void {
+    const { scope, options, minSize, maxSize } = this;
+    const nameRule = "a lower-case letter, then up to 11 lower-case letters or digits, with no hyphen";
+    checkPattern(scope, "The pool's name", this.name, /^[a-z][a-z0-9]{0,11}$/, nameRule);
+    checkPattern(scope, "vmSize", options.vmSize ?? "", /^\w+_[\w-]+$/, 'a size such as "Standard_D4s_v5"');
+    checkInteger(scope, "minSize", minSize, 0, 1000);
+    checkInteger(scope, "maxSize", maxSize, 0, 1000);
+    if (isKnown(minSize) && isKnown(maxSize) && minSize > maxSize) {
+      fail(scope, `minSize (${minSize}) is above maxSize (${maxSize}).`, "Lower the one or raise the other.");
+    }
+    checkInteger(scope, "maxPods", options.maxPods, 10, 250);
+    checkInteger(scope, "osDiskSizeGb", options.osDiskSizeGb, 30, 2048);
+    checkInteger(scope, "drainTimeoutMinutes", options.drainTimeoutMinutes, 1, 1440);
+    const surge = /^([1-9]\d*|([1-9]\d?|100)%)$/;
+    checkPattern(scope, "maxSurge", options.maxSurge, surge, 'a count such as "2", or a share from "1%" to "100%"');
+    for (const zone of isKnown(options.zones) ? options.zones : []) {
+      checkPattern(scope, "A zone", zone, /^\d$/, `a zone's number, such as "1"`);
+    }
+    checkNodeLabels(scope, options.labels, /^(kubernetes\.azure\.com\/|agentpool$)/);
+    checkPoolVersion(scope, options.version, this.defaults);
+  }
+}
+
+/** Either map may be a token. */
+export function merged(a?: Record<string, string>, b?: Record<string, string>): Record<string, string> | undefined {
+  if (!a || !b) return a ?? b;
+  return isOpaque(a) || isOpaque(b) ? Token.asStringMap(Token.asAny(hcl`merge(${a}, ${b})`)) : { ...a, ...b };
+}
+
+/** The pool that is created with the cluster. */
+export function systemPool(scope: IConstruct, props: AksClusterProps): Pool {
+  const { vmSize = "Standard_D4s_v5", minSize, maxSize } = props.systemPool ?? {};
+  checkInteger(scope, "systemPool.minSize", minSize, 1, 1000);
+  checkInteger(scope, "systemPool.maxSize", maxSize, 1, 1000);
+  if (isKnown(vmSize) && /^Standard_B/i.test(vmSize)) {
+    fail(scope, `systemPool.vmSize is "${vmSize}", but a system pool cannot be B-series.`, 'Use "Standard_D4s_v5".');
+  }
+  const { version, upgradeChannel, tags } = props;
+  return new Pool(scope, "system", { ...props.systemPool, vmSize }, { minSize: 2, version, upgradeChannel, tags });
+}

@@ -1,0 +1,78 @@
+import { Subnet } from "@cdktf/provider-azurerm/lib/subnet";
+import { SubnetNatGatewayAssociation } from "@cdktf/provider-azurerm/lib/subnet-nat-gateway-association";
+import { SubnetRouteTableAssociation } from "@cdktf/provider-azurerm/lib/subnet-route-table-association";
+import { TerraformResource } from "cdktf";
+import { Construct } from "constructs";
+import { Cidr } from "../common/cidr";
+import { fail } from "../common/errors";
+import { text } from "../common/text";
+import { checkResourceId, partOfId } from "./ids";
+import { SubnetSpec } from "./network-choice";
+
+export interface AksSubnetOptions {
+  /**
+   * The range of a new subnet or, with `subnetId`, that subnet's range for the checks at synth.
+   * @default - with `subnetId`, its size and overlaps go unchecked
+   */
+  readonly cidr?: string;
+  /**
+   * Your subnet, in the cluster's network.
+   * @default - a new subnet
+   */
+  readonly subnetId?: string;
+  /**
+   * Your subnet already has the NAT gateway or route table that the egress names.
+   * @default false - that is attached before the pools, and detached after them
+   */
+  readonly attached?: boolean;
+}
+
+/** @internal */
+export interface SubnetContext {
+  readonly name: string;
+  /** What errors call its range. */
+  readonly label: string;
+  readonly networkId: string;
+  readonly natGatewayId?: string;
+  readonly routeTableId?: string;
+}
+
+/** A subnet for nodes, with its way out. Made by `AksCluster.addSubnet`. */
+export class AksSubnet extends Construct {
+  /** Undefined for your own subnet. */
+  public readonly resource?: Subnet;
+  public readonly subnetId: string;
+  /** @internal */
+  public readonly _range?: Cidr;
+  /** @internal What must exist before its first node, though no pool refers to it. */
+  public readonly _prerequisites: TerraformResource[] = [];
+
+  /** @internal */
+  public constructor(scope: Construct, id: string, spec: SubnetSpec, context: SubnetContext) {
+    super(scope, id);
+    this._range = Cidr.parse(this, context.label, spec.cidr);
+    checkResourceId(this, "subnetId", spec.subnetId, "Microsoft.Network/virtualNetworks/subnets");
+    if (spec.subnetId === undefined) {
+      if (spec.cidr === undefined) fail(this, "It has neither cidr nor subnetId.", "Give it one of them.");
+      if (spec.attached) fail(this, "attached is set on a new subnet.", "Remove it, or give a subnetId.");
+      this.resource = new Subnet(this, "resource", {
+        name: text(context.name),
+        resourceGroupName: text(partOfId(context.networkId, "resourceGroup")),
+        virtualNetworkName: text(partOfId(context.networkId, "name")),
+        addressPrefixes: [text(spec.cidr)],
+      });
+    }
+    this.subnetId = spec.subnetId ?? this.resource!.id;
+    if (spec.attached) return;
+
+    const [subnetId, natGatewayId, routeTableId] = [text(this.subnetId), context.natGatewayId, context.routeTableId];
+    if (natGatewayId) {
+      const link = { subnetId, natGatewayId: text(natGatewayId) };
+      this._prerequisites.push(new SubnetNatGatewayAssociation(this, "gateway", link));
+    }
+    if (routeTableId) {
+      const link = { subnetId, routeTableId: text(routeTableId) };
+      this._prerequisites.push(new SubnetRouteTableAssociation(this, "routes", link));
+    }
+  }
+}
