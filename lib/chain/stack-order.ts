@@ -4,6 +4,7 @@ import { Chain } from "./chain";
 import { Edges } from "./edges";
 import { Element } from "./elements";
 import { CLUSTER, STAGES } from "./names";
+import { placementOf } from "./registry";
 
 interface Placed {
   readonly index: number;
@@ -15,7 +16,8 @@ export function orderStacks(chain: Chain, members: Element[][], edges: Edges): v
   const { clusterStack, homeStack, cluster } = chain;
   const spans = new Map<TerraformStack, { first: Placed; last: Placed }>();
   members.forEach((stage, index) => {
-    for (const member of stage) {
+    // Every stack has guards of its own, which say nothing about its place.
+    for (const member of stage.filter((element) => !placementOf(element).pinned)) {
       spans.set(member.cdktfStack, {
         first: spans.get(member.cdktfStack)?.first ?? { index, member },
         last: { index, member },

@@ -3,7 +3,7 @@ import { IResolveContext, Token, Tokenization } from "cdktf";
 import { Part, parseTemplate, toExpression, toTemplate, unicodeEscape } from "./template";
 
 /** A string token, or a number token that was put into a string. */
-const TOKEN = /(\$\{TfToken\[[^\]]+\]\}|-\d\.\d+e\+289)/;
+const TOKEN = /(\$\{TfToken\[[^\]]+\]\}|-8\.\d+e\+298)/;
 
 /** A string for any attribute. Apply it once: to its own result it would escape again. */
 export function text(value: string): string;
