@@ -7,6 +7,7 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { App, TerraformStack } from "cdktf";
+import { ClusterConnection, ExistingCluster } from "cdktf-kube-lifecycle";
 import { Construct } from "constructs";
 import { run } from "../../lib/inspect/cli/run";
 
@@ -58,3 +59,11 @@ export function plainProviders(stack: TerraformStack, host: string, config: obje
     helm: new HelmProvider(stack, "helm", { kubernetes: { host, ...config } }),
   };
 }
+
+/** A cluster of the library that needs no cloud and no file. */
+export function existingCluster(scope: Construct, id = "cluster", props: object = {}) {
+  const connection = ClusterConnection.fromExec({ host: `https://${id}.example.com`, exec: { command: "login" } });
+  return new ExistingCluster(scope, id, { connection, ...props });
+}
+
+export const anyChart = { chart: "oci://registry.example.com/app" };
