@@ -17,5 +17,5 @@ export function lockCluster(scope: Construct, clusterId: string, latch: RoleAssi
     lockLevel: "CanNotDelete",
     notes: "To lift it, deploy the cluster with deletionProtection: false.",
   });
-  latch.dependsOn = [lock.fqn];
+  latch.node.addDependency(lock);
 }

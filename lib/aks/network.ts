@@ -2,7 +2,7 @@ import { VirtualNetwork } from "@cdktf/provider-azurerm/lib/virtual-network";
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { Cidr } from "../common/cidr";
-import { fail, isKnown } from "../common/errors";
+import { checkPattern, fail, isKnown } from "../common/errors";
 import { shortHash, slug } from "../common/names";
 import { hcl, text } from "../common/text";
 import { EgressSpec } from "./egress";
@@ -45,6 +45,8 @@ export class Network extends Construct {
 
     let subnet = spec.subnet;
     if (spec.cidr !== undefined) {
+      const rule = "at most 56 characters, as the network is named after it, or a network of your own";
+      checkPattern(this, "name", placement.clusterName, /^.{1,56}$/, rule);
       this.networkId = new VirtualNetwork(this, "resource", {
         ...placement.named("network"),
         addressSpace: [text(spec.cidr)],

@@ -39,6 +39,7 @@ test.each<[Partial<AksClusterProps>, string]>([
   [{ entraId: { login: "devicecode" as any } }, "waits for a person"],
   [{ entraId: { kubeloginArgs: ["--client-secret=hunter2"] } }, "has --client-secret, which would put a secret"],
   [{ name: "-demo" }, 'name is "-demo"'],
+  [{ name: "a".repeat(57), nodeResourceGroupName: "nodes" }, "at most 56 characters"],
   [{ name: "a".repeat(40) }, "Set nodeResourceGroupName"],
   [{ nodeResourceGroupName: "Demo-RG" }, `("Demo-RG") is the cluster's own group ("demo-rg")`],
   [{ systemPool: { name: "system-pool" } }, `The pool's name is "system-pool"`],

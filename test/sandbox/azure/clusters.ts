@@ -124,6 +124,7 @@ function completePool({ properties: { networkProfile, kubernetesVersion } }: Res
   pool.currentOrchestratorVersion = fullVersion(pool.orchestratorVersion);
   pool.maxPods ||= networkProfile.networkPlugin === "azure" && !networkProfile.networkPluginMode ? 30 : 250;
   pool.osDiskSizeGB ||= 128;
+  pool.osType ||= "Linux";
   pool.osSKU ||= "Ubuntu";
   pool.kubeletDiskType ||= "OS";
   if (pool.enableAutoScaling) pool.count = Math.min(Math.max(pool.count, pool.minCount), pool.maxCount);
