@@ -1,0 +1,78 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { Construct } from "constructs";
+import type { IEksCluster, IEksWorkloadIdentity } from "../../eks/types";
+import { DrainStep } from "../../kubernetes/contract";
+import { HelmChart } from "../../kubernetes/helm-chart";
+import { ChartSource, identityValues } from "../support/chart";
+import { ChartOptions } from "../support/options";
+import { requireEks } from "../support/platform";
+import { nameAt, valueAt } from "../support/values";
+import { loadBalancerPolicy } from "./policy";
+
+const CHART = {
+  repository: "https://aws.github.io/eks-charts",
+  chart: "aws-load-balancer-controller",
+  version: "3.5.0",
+  namespace: "kube-system",
+};
+const BINDINGS = { apiGroup: "elbv2.k8s.aws", kind: "TargetGroupBinding" };
+const ACCELERATORS = { apiGroup: "aga.k8s.aws", kind: "GlobalAccelerator" };
+
+export interface AwsLoadBalancerControllerProps extends ChartOptions {
+  readonly cluster: IEksCluster;
+}
+
+/** Gives Ingresses of class `alb`, LoadBalancer Services and Gateways their load balancers. */
+export class AwsLoadBalancerController extends Construct {
+  public readonly chart: HelmChart;
+  public readonly resource: Release;
+  public readonly identity: IEksWorkloadIdentity;
+  public readonly ingressClassName: string;
+
+  public constructor(scope: Construct, id: string, props: AwsLoadBalancerControllerProps) {
+    super(scope, id);
+    const { cluster, values } = props;
+    requireEks(this, cluster);
+    const source = new ChartSource(this, props, CHART);
+    this.ingressClassName = nameAt(values, "ingressClass") ?? "alb";
+    this.identity = cluster.addWorkloadIdentity("identity", {
+      ...source.account("serviceAccount.name", CHART.chart),
+      statements: loadBalancerPolicy(cluster),
+    });
+    this.chart = source.install({
+      identity: this.identity,
+      values: {
+        clusterName: cluster.clusterName,
+        // Without these two it asks the instance metadata service, which pods cannot reach.
+        region: cluster.region,
+        vpcId: cluster.vpcId,
+        ...identityValues(this.identity),
+        // A new certificate on each upgrade would fail every Service until the pods had reloaded it.
+        keepTLSSecret: true,
+      },
+      controller: {
+        provides: ["load-balancer"],
+        conflicts: ["load-balancer"],
+        needs: valueAt(values, "enableCertManager") === true ? ["cert-manager"] : [],
+        // CoreDNS has a Service too, so it must be there before the webhook is.
+        after: ["dns"],
+        crds: ["targetgroupbindings.elbv2.k8s.aws", "ingressclassparams.elbv2.k8s.aws"],
+        webhooks: [`${nameAt(values, "nameOverride") ?? "aws-load-balancer"}-webhook`],
+        interceptsServices: true,
+        finalizes: [
+          { apiGroup: "", kind: "Service", finalizers: ["service.k8s.aws/"] },
+          {
+            apiGroup: "networking.k8s.io",
+            kind: "Ingress",
+            finalizers: ["ingress.k8s.aws/", "group.ingress.k8s.aws/"],
+          },
+          { apiGroup: "gateway.networking.k8s.io", kind: "Gateway", finalizers: ["gateway.k8s.aws/"] },
+          { ...BINDINGS, finalizers: ["elbv2.k8s.aws/"] },
+          { ...ACCELERATORS, finalizers: ["aga.k8s.aws/"] },
+        ],
+        drains: [ACCELERATORS, BINDINGS].map((kind) => ({ ...kind, step: DrainStep.LOAD_BALANCERS })),
+      },
+    });
+    this.resource = this.chart.resource;
+  }
+}

@@ -1,0 +1,114 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { Construct } from "constructs";
+import { ICluster } from "../../chain/cluster";
+import { IWorkloadIdentity } from "../../common/cloud";
+import { DrainStep } from "../../kubernetes/contract";
+import { HelmChart } from "../../kubernetes/helm-chart";
+import { checkZones, DnsZone } from "../dns/zone";
+import { ChartSource, identityValues } from "../support/chart";
+import { ConfigHost } from "../support/config";
+import { ChartOptions } from "../support/options";
+import { isGke } from "../support/platform";
+import { nameAt, valueAt, Values } from "../support/values";
+import { dns01 } from "./dns01";
+import {
+  AcmeIssuerOptions,
+  acmeSpec,
+  CaIssuerOptions,
+  ClusterIssuer,
+  CustomIssuerOptions,
+  IssuerOptions,
+} from "./issuer";
+
+const CHART = {
+  repository: "oci://quay.io/jetstack/charts",
+  chart: "cert-manager",
+  version: "v1.21.1",
+  namespace: "cert-manager",
+};
+const CHALLENGES = { apiGroup: "acme.cert-manager.io", kind: "Challenge" };
+/** Each would recreate the next. A Challenge needs its issuer to take back its DNS record. */
+const ISSUANCE = [
+  { apiGroup: "cert-manager.io", kind: "Certificate" },
+  { apiGroup: "cert-manager.io", kind: "CertificateRequest" },
+  { apiGroup: "acme.cert-manager.io", kind: "Order" },
+  CHALLENGES,
+];
+
+export interface CertManagerProps extends ChartOptions {
+  readonly cluster: ICluster;
+  /**
+   * Zones in which its ACME issuers answer DNS-01 challenges.
+   * @default - it gets no cloud rights
+   */
+  readonly dnsZones?: DnsZone[];
+}
+
+/** cert-manager and its CRDs, on any cluster. */
+export class CertManager extends Construct {
+  public readonly chart: HelmChart;
+  public readonly resource: Release;
+  /** Only with `dnsZones`. */
+  public readonly identity?: IWorkloadIdentity;
+  public readonly namespace: string;
+  private readonly host: ConfigHost;
+  private readonly dnsSolvers: Values[];
+
+  public constructor(scope: Construct, id: string, props: CertManagerProps) {
+    super(scope, id);
+    const { cluster, values, dnsZones = [] } = props;
+    const source = new ChartSource(this, props, CHART);
+    checkZones(this, cluster, dnsZones);
+    const { identity, solvers = [] } =
+      dns01(cluster, source.account("serviceAccount.name", CHART.chart), dnsZones) ?? {};
+    const fullName = nameAt(values, "fullnameOverride") ?? CHART.chart;
+    const port = valueAt(values, "webhook.securePort");
+    if (isGke(cluster) && typeof port === "number") cluster.addWebhookPort(port);
+
+    this.chart = source.install({
+      identity,
+      values: {
+        fullnameOverride: fullName,
+        crds: { enabled: true },
+        // GKE Autopilot refuses the default, kube-system.
+        global: { leaderElection: { namespace: source.namespace } },
+        // The probe makes the same test, and needs no pod for it.
+        startupapicheck: { enabled: cluster.orderingOnly },
+        ...identityValues(identity),
+      },
+      controller: {
+        provides: ["cert-manager"],
+        conflicts: ["cert-manager"],
+        after: ["dns"],
+        crds: ["certificates.cert-manager.io", "clusterissuers.cert-manager.io", "issuers.cert-manager.io"],
+        webhooks: [`${fullName}-webhook`],
+        finalizes: [
+          { ...CHALLENGES, finalizers: ["acme.cert-manager.io/finalizer", "finalizer.acme.cert-manager.io"] },
+        ],
+        drains: ISSUANCE.map((kind) => ({ ...kind, step: DrainStep.LOAD_BALANCERS })),
+      },
+    });
+    this.resource = this.chart.resource;
+    this.identity = identity;
+    this.namespace = source.namespace;
+    this.host = { cluster, chart: this.chart, namespace: source.namespace };
+    this.dnsSolvers = solvers;
+  }
+
+  /** Let's Encrypt, or another ACME server. */
+  public addAcmeIssuer(name: string, options: AcmeIssuerOptions = {}): ClusterIssuer {
+    return this.addIssuer(name, { ...options, spec: acmeSpec(this, name, options, this.dnsSolvers) });
+  }
+
+  public addSelfSignedIssuer(name: string, options: IssuerOptions = {}): ClusterIssuer {
+    return this.addIssuer(name, { ...options, spec: { selfSigned: {} } });
+  }
+
+  public addCaIssuer(name: string, options: CaIssuerOptions): ClusterIssuer {
+    return this.addIssuer(name, { ...options, spec: { ca: { secretName: options.secretName } } });
+  }
+
+  public addIssuer(name: string, options: CustomIssuerOptions): ClusterIssuer {
+    return new ClusterIssuer(this, name, this.host, options);
+  }
+}

@@ -1,0 +1,159 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { Construct } from "constructs";
+import type { IAksCluster } from "../aks/types";
+import { ICluster } from "../chain/cluster";
+import { Cidr } from "../common/cidr";
+import { IWorkloadIdentity, TaintEffect } from "../common/cloud";
+import { checkInteger, fail } from "../common/errors";
+import type { IEksCluster } from "../eks/types";
+import type { IGkeCluster } from "../gke/types";
+import { HelmChart } from "../kubernetes/helm-chart";
+import { ChartSource, identityValues } from "./support/chart";
+import { ChartOptions } from "./support/options";
+import { isAks, isEks, isGke } from "./support/platform";
+import { actions, allow, equals } from "./support/policy";
+import { mergeValues, nameAt, Values } from "./support/values";
+
+const CHART = {
+  repository: "oci://quay.io/cilium/charts",
+  chart: "cilium",
+  version: "1.20.1",
+  namespace: "kube-system",
+};
+const ENI_ACTIONS = [
+  ...actions(
+    "ec2:Describe",
+    "Instances InstanceTypes ManagedPrefixLists NetworkInterfaces RouteTables SecurityGroups Subnets Tags Vpcs",
+  ),
+  ...actions(
+    "ec2:",
+    `AssignPrivateIpAddresses AttachNetworkInterface CreateNetworkInterface DeleteNetworkInterface
+     GetManagedPrefixListEntries GetSecurityGroupsForVpc ModifyNetworkInterfaceAttribute UnassignPrivateIpAddresses`,
+  ),
+];
+
+export interface CiliumProps extends ChartOptions {
+  readonly cluster: ICluster;
+  /**
+   * Where pods get their addresses, on AKS and on an `ExistingCluster`. It must overlap no network that they reach.
+   * @default - the pod range of the AKS cluster. An `ExistingCluster` has none, so it is required there
+   */
+  readonly podCidr?: string;
+  /**
+   * Each needs a node of its own.
+   * @default 2
+   */
+  readonly operatorReplicas?: number;
+}
+
+interface Network {
+  readonly values: Values;
+  readonly identity?: IWorkloadIdentity;
+}
+
+/** Cilium in place of the cloud's CNI. It is in `plugins`: installed before the nodes, and removed after them. */
+export class Cilium extends Construct {
+  public readonly chart: HelmChart;
+  public readonly resource: Release;
+  /** The operator's, on EKS. */
+  public readonly identity?: IWorkloadIdentity;
+
+  public constructor(scope: Construct, id: string, props: CiliumProps) {
+    super(scope, id);
+    const { cluster, podCidr, operatorReplicas } = props;
+    const source = new ChartSource(this, props, CHART);
+    checkInteger(this, "operatorReplicas", operatorReplicas, 1);
+    Cidr.parse(this, "podCidr", podCidr);
+    if (podCidr !== undefined && (isEks(cluster) || isGke(cluster))) {
+      fail(
+        this,
+        "podCidr is set, but on EKS and GKE pods get their addresses from the cluster's network.",
+        "Leave it out.",
+      );
+    }
+    const { values, identity }: Network = isEks(cluster)
+      ? this.onEks(cluster, source)
+      : isGke(cluster)
+        ? this.onGke(cluster, props)
+        : isAks(cluster)
+          ? this.onAks(cluster, podCidr)
+          : { values: this.pool(podCidr) };
+
+    // No node turns Ready until the operator runs, so it must fit on any of them.
+    const operator = { replicas: operatorReplicas, tolerations: [{ operator: "Exists" }] };
+    this.chart = source.install({
+      identity,
+      stage: cluster.stages.plugins,
+      values: mergeValues({ operator }, values),
+      controller: {
+        provides: ["cni"],
+        conflicts: ["cni"],
+        after: ["pod-identity"],
+        // The operator registers these itself, so the chart does not show them.
+        crds: ["ciliumnodes.cilium.io", "ciliumnetworkpolicies.cilium.io"],
+      },
+    });
+    this.resource = this.chart.resource;
+    this.identity = identity;
+  }
+
+  /** ENI mode, because the control plane cannot reach webhooks on an overlay. */
+  private onEks(cluster: IEksCluster, source: ChartSource): Network {
+    if (cluster.vpcCni) this.refuse("the VPC CNI", "vpcCni: false, bootstrapSelfManagedAddons: false");
+    const { partition, region, clusterName } = cluster;
+    const identity = cluster.addWorkloadIdentity("identity", {
+      ...source.account("serviceAccounts.operator.name", "cilium-operator"),
+      statements: [
+        allow(ENI_ACTIONS, ["*"], equals("aws:RequestedRegion", region)),
+        allow(["ec2:CreateTags"], [`arn:${partition}:ec2:${region}:*:network-interface/*`]),
+      ],
+    });
+    // By these the operator, and the sweep on destroy, tell this cluster's leaked interfaces from a neighbour's.
+    const tags = { "io.cilium/cilium-managed": "true", "io.cilium/cluster-name": clusterName };
+    const { serviceAccount, podAnnotations } = identityValues(identity);
+    const values = {
+      eni: { enabled: true, eniTags: tags, gcTags: tags },
+      ipam: { mode: "eni" },
+      serviceAccounts: { operator: serviceAccount },
+      operator: { podAnnotations, extraEnv: [{ name: "AWS_REGION", value: region }] },
+    };
+    return { identity, values };
+  }
+
+  private onAks(cluster: IAksCluster, podCidr?: string): Network {
+    if (cluster.managedCni) this.refuse("Azure's CNI", "cni: AksCni.bringYourOwn()");
+    return { values: { aksbyocni: { enabled: true }, ...this.pool(podCidr ?? cluster.podCidr) } };
+  }
+
+  private onGke(cluster: IGkeCluster, { values: own }: CiliumProps): Network {
+    if (cluster.dataplaneV2) this.refuse("Dataplane V2", "dataplaneV2: false");
+    // GKE's nodes are Ready without Cilium, so only a taint keeps pods from starting unmanaged. With this prefix, the
+    // autoscaler still counts on a pool that has it.
+    const key =
+      nameAt(own, "agentNotReadyTaintKey") ?? "ignore-taint.cluster-autoscaler.kubernetes.io/cilium-agent-not-ready";
+    cluster.addNodeTaint({ key, value: "true", effect: TaintEffect.NO_EXECUTE });
+    const values = {
+      gke: { enabled: true },
+      ipam: { mode: "kubernetes" },
+      ipv4NativeRoutingCIDR: cluster.podCidr,
+      cni: { binPath: "/home/kubernetes/bin" },
+      nodeinit: { enabled: true, reconfigureKubelet: true, removeCbrBridge: true },
+      agentNotReadyTaintKey: key,
+    };
+    return { values };
+  }
+
+  private pool(podCidr: string | undefined): Values {
+    if (!podCidr)
+      fail(this, "podCidr is missing, and Cilium's own default is all of 10.0.0.0/8.", "Pass a free range.");
+    return { ipam: { operator: { clusterPoolIPv4PodCIDRList: [podCidr] } } };
+  }
+
+  private refuse(rival: string, props: string): never {
+    return fail(
+      this,
+      `The cluster runs ${rival}, and a node can have only one CNI.`,
+      `Create the cluster with ${props}.`,
+    );
+  }
+}

@@ -1,0 +1,102 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { Construct } from "constructs";
+import { ICluster } from "../../chain/cluster";
+import { IWorkloadIdentity } from "../../common/cloud";
+import { checkInteger, checkPattern, fail, requireKnown } from "../../common/errors";
+import { hcl, isOpaque } from "../../common/text";
+import { HelmChart } from "../../kubernetes/helm-chart";
+import { ChartSource, identityValues } from "../support/chart";
+import { ChartOptions } from "../support/options";
+import { isAks, isEks, isGke } from "../support/platform";
+import { nameAt, valueAt } from "../support/values";
+import { dnsProvider } from "./provider";
+import { checkZones, DnsZone } from "./zone";
+
+const CHART = {
+  repository: "https://kubernetes-sigs.github.io/external-dns/",
+  chart: "external-dns",
+  version: "1.21.1",
+  namespace: "external-dns",
+};
+/** For the last run to reach the DNS provider. */
+const RUN_SECONDS = 10;
+
+export interface ExternalDnsProps extends ChartOptions {
+  readonly cluster: ICluster;
+  /**
+   * The zones that it manages, in the cluster's own cloud.
+   * @default - it gets no cloud rights, and `values.provider` must name the DNS provider
+   */
+  readonly dnsZones?: DnsZone[];
+  /**
+   * Marks its records. Two installations with one ID delete each other's records.
+   * @default - derived from the cluster's ID in its cloud. An `ExistingCluster` has none, so it is required there
+   */
+  readonly ownerId?: string;
+  /**
+   * How often it compares the records with the cluster. A drain waits this long and 10 s more.
+   * @default 60
+   */
+  readonly intervalSeconds?: number;
+}
+
+/** Keeps DNS records for Services and Ingresses, and deletes them when those go. */
+export class ExternalDns extends Construct {
+  public readonly chart: HelmChart;
+  public readonly resource: Release;
+  /** Only with `dnsZones`. */
+  public readonly identity?: IWorkloadIdentity;
+
+  public constructor(scope: Construct, id: string, props: ExternalDnsProps) {
+    super(scope, id);
+    const { cluster, values, dnsZones = [], intervalSeconds = 60 } = props;
+    const source = new ChartSource(this, props, CHART);
+    checkZones(this, cluster, dnsZones);
+    requireKnown(this, "intervalSeconds", intervalSeconds);
+    checkInteger(this, "intervalSeconds", intervalSeconds, 1);
+    checkPattern(this, "ownerId", props.ownerId, /^[\w.:/-]{1,128}$/, 'at most 128 letters, digits and "-_.:/"');
+    if (valueAt(values, "interval") !== undefined) {
+      fail(this, "values.interval is set, but the drain must know how long to wait.", "Use intervalSeconds.");
+    }
+    if (dnsZones.length === 0 && !isOpaque(values) && !valueAt(values, "provider")) {
+      fail(this, "It has no zone to manage.", "Pass dnsZones, or set values.provider for a DNS service of your own.");
+    }
+    const txtOwnerId = props.ownerId ?? nameAt(values, "txtOwnerId") ?? this.ownerId(cluster, source);
+    const provider = dnsProvider(this, cluster, source.account("serviceAccount.name", source.releaseName), dnsZones);
+    const deletes = (valueAt(values, "policy") ?? "sync") === "sync";
+
+    this.identity = provider?.identity;
+    this.chart = source.install({
+      identity: this.identity,
+      values: {
+        ...provider?.values,
+        ...identityValues(this.identity),
+        domainFilters: dnsZones.map((zone) => zone.domain),
+        txtOwnerId,
+        // The chart's default never deletes a record.
+        policy: "sync",
+        interval: `${intervalSeconds}s`,
+        triggerLoopOnEvent: true,
+      },
+      controller: {
+        provides: ["external-dns"],
+        after: ["dns"],
+        crds: ["dnsendpoints.externaldns.k8s.io"],
+        settleSeconds: deletes ? intervalSeconds + RUN_SECONDS : 0,
+      },
+    });
+    this.resource = this.chart.resource;
+  }
+
+  /** Not the cluster's name, which a cluster in another region or account may have too. */
+  private ownerId(cluster: ICluster, { namespace, releaseName }: ChartSource): string {
+    const unique = isEks(cluster)
+      ? cluster.clusterArn
+      : isAks(cluster)
+        ? cluster.clusterId
+        : isGke(cluster)
+          ? `${cluster.project}/${cluster.location}/${cluster.clusterName}`
+          : fail(this, "ownerId is missing.", "Pass one that no other external-dns in these zones has.");
+    return `cluster-${hcl`substr(sha256(lower(${`${unique}/${namespace}/${releaseName}`})), 0, 16)`}`;
+  }
+}

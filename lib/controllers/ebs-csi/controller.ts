@@ -1,0 +1,110 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { Construct } from "constructs";
+import { checkPattern, requireKnown } from "../../common/errors";
+import type { IEksCluster, IEksWorkloadIdentity } from "../../eks/types";
+import { HelmChart } from "../../kubernetes/helm-chart";
+import { Manifest } from "../../kubernetes/manifest";
+import { ChartSource, identityValues } from "../support/chart";
+import { checkObjectName, configure } from "../support/config";
+import { ChartOptions } from "../support/options";
+import { requireEks } from "../support/platform";
+import { ebsPolicy } from "./policy";
+
+const CHART = {
+  repository: "https://kubernetes-sigs.github.io/aws-ebs-csi-driver",
+  chart: "aws-ebs-csi-driver",
+  version: "2.64.0",
+  namespace: "kube-system",
+};
+const ATTACHER = "external-attacher/ebs-csi-aws-com";
+
+/** Kubernetes cannot change a class's parameters or reclaim policy. To change those, change its name too. */
+export interface EbsStorageClassOptions {
+  /** @default "gp3" */
+  readonly name?: string;
+  /**
+   * Serve the claims that name no class.
+   * @default true
+   */
+  readonly isDefault?: boolean;
+  /**
+   * Keep a volume when its claim is deleted.
+   * @default false
+   */
+  readonly retainVolumes?: boolean;
+  /**
+   * Further parameters of the driver, such as `type` or `iops`.
+   * @default - encrypted gp3
+   */
+  readonly parameters?: Record<string, string>;
+}
+
+export interface EbsCsiDriverProps extends ChartOptions {
+  readonly cluster: IEksCluster;
+  /** @default - the account's default key for EBS */
+  readonly kmsKeyArn?: string;
+  /** @default - see each field */
+  readonly storageClass?: EbsStorageClassOptions;
+}
+
+/** The EBS CSI driver, and an encrypted storage class in `config`. */
+export class EbsCsiDriver extends Construct {
+  public readonly chart: HelmChart;
+  public readonly resource: Release;
+  public readonly identity: IEksWorkloadIdentity;
+  public readonly storageClass: Manifest;
+  public readonly storageClassName: string;
+
+  public constructor(scope: Construct, id: string, props: EbsCsiDriverProps) {
+    super(scope, id);
+    const { cluster, kmsKeyArn } = props;
+    const { name = "gp3", isDefault = true, retainVolumes = false, parameters } = props.storageClass ?? {};
+    requireEks(this, cluster);
+    const source = new ChartSource(this, props, CHART);
+    checkObjectName(this, name);
+    for (const [prop, value] of Object.entries({ isDefault, retainVolumes, parameters })) {
+      requireKnown(this, `storageClass.${prop}`, value);
+    }
+    checkPattern(this, "kmsKeyArn", kmsKeyArn, /^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/.+$/, "a key's ARN, not an alias");
+
+    this.identity = cluster.addWorkloadIdentity("identity", {
+      ...source.account("controller.serviceAccount.name", "ebs-csi-controller-sa"),
+      statements: ebsPolicy(cluster, kmsKeyArn),
+    });
+    this.chart = source.install({
+      identity: this.identity,
+      values: {
+        controller: { region: cluster.region, k8sTagClusterId: cluster.clusterName, ...identityValues(this.identity) },
+      },
+      controller: {
+        provides: ["ebs-csi"],
+        conflicts: ["ebs-csi"],
+        after: ["dns"],
+        finalizes: [
+          {
+            apiGroup: "",
+            kind: "PersistentVolume",
+            finalizers: [ATTACHER, "external-provisioner.volume.kubernetes.io/"],
+          },
+          { apiGroup: "storage.k8s.io", kind: "VolumeAttachment", finalizers: [ATTACHER] },
+        ],
+      },
+    });
+    this.resource = this.chart.resource;
+
+    const storageClass = {
+      apiVersion: "storage.k8s.io/v1",
+      kind: "StorageClass",
+      metadata: { name, annotations: { "storageclass.kubernetes.io/is-default-class": String(isDefault) } },
+      provisioner: "ebs.csi.aws.com",
+      // A volume is tied to a zone, so the pod must be placed first.
+      volumeBindingMode: "WaitForFirstConsumer",
+      allowVolumeExpansion: true,
+      reclaimPolicy: retainVolumes ? "Retain" : "Delete",
+      parameters: { type: "gp3", encrypted: "true", kmsKeyId: kmsKeyArn, ...parameters },
+    };
+    const host = { cluster, chart: this.chart, namespace: source.namespace };
+    this.storageClass = configure(this, "storage-class", host, [storageClass], false);
+    this.storageClassName = name;
+  }
+}

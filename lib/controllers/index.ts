@@ -1,0 +1,34 @@
+export { ArgoCd } from "./argo-cd";
+export type { ArgoCdProps } from "./argo-cd";
+export { AwsLoadBalancerController } from "./aws-load-balancer/controller";
+export type { AwsLoadBalancerControllerProps } from "./aws-load-balancer/controller";
+export { CertManager } from "./cert-manager/controller";
+export type { CertManagerProps } from "./cert-manager/controller";
+export type {
+  AcmeIssuerOptions,
+  CaIssuerOptions,
+  ClusterIssuer,
+  CustomIssuerOptions,
+  IssuerOptions,
+} from "./cert-manager/issuer";
+export { Cilium } from "./cilium";
+export type { CiliumProps } from "./cilium";
+export { ExternalDns } from "./dns/external-dns";
+export type { ExternalDnsProps } from "./dns/external-dns";
+export { DnsZone } from "./dns/zone";
+export type { AzureZoneOptions, DnsZoneOptions, GoogleZoneOptions, Route53ZoneOptions } from "./dns/zone";
+export { EbsCsiDriver } from "./ebs-csi/controller";
+export type { EbsCsiDriverProps, EbsStorageClassOptions } from "./ebs-csi/controller";
+export { Karpenter } from "./karpenter/controller";
+export type { KarpenterProps } from "./karpenter/controller";
+export type { KarpenterNodePool } from "./karpenter/node-pool";
+export {
+  KarpenterArchitecture,
+  KarpenterCapacityType,
+  KarpenterConsolidation,
+  KarpenterOperator,
+} from "./karpenter/node-pool-options";
+export type { KarpenterNodePoolOptions, KarpenterRequirement } from "./karpenter/node-pool-options";
+export type { ChartOptions } from "./support/options";
+export { Traefik, TraefikExposure } from "./traefik";
+export type { TraefikProps } from "./traefik";

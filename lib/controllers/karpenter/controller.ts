@@ -1,0 +1,121 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { TerraformResource } from "cdktf";
+import { Construct } from "constructs";
+import { checkInteger, fail, isKnown, requireKnown } from "../../common/errors";
+import type { IEksCluster, IEksNodeRole, IEksWorkloadIdentity, EksRights } from "../../eks/types";
+import { DrainStep } from "../../kubernetes/contract";
+import { HelmChart } from "../../kubernetes/helm-chart";
+import { ChartSource, isAtHome, identityValues } from "../support/chart";
+import { ChartOptions } from "../support/options";
+import { requireEks } from "../support/platform";
+import { KarpenterNodePool, NodePoolHost } from "./node-pool";
+import { KarpenterNodePoolOptions } from "./node-pool-options";
+import { karpenterPolicy } from "./policy";
+
+const CHART = {
+  repository: "oci://public.ecr.aws/karpenter",
+  chart: "karpenter",
+  version: "1.14.1",
+  namespace: "kube-system",
+};
+/** For a Kubernetes version, the first minor version of Karpenter 1 that supports it. */
+const OLDEST = new Map([
+  ["1.34", 6],
+  ["1.35", 9],
+  ["1.36", 13],
+]);
+const POOLS = { apiGroup: "karpenter.sh", kind: "NodePool" };
+const CLAIMS = { apiGroup: "karpenter.sh", kind: "NodeClaim" };
+const CLASSES = { apiGroup: "karpenter.k8s.aws", kind: "EC2NodeClass" };
+
+export interface KarpenterProps extends ChartOptions {
+  readonly cluster: IEksCluster;
+  /**
+   * Each needs a node of its own in a node group, as Karpenter cannot run on the nodes that it launches.
+   * @default 2
+   */
+  readonly replicas?: number;
+  /**
+   * Further rights for the nodes' role.
+   * @default - those of a node group's
+   */
+  readonly nodeRights?: EksRights;
+  /**
+   * Install the CRDs from the `karpenter-crd` chart, so that they follow `version`. Helm never upgrades the main chart's.
+   * @default - true, unless `chart` is set
+   */
+  readonly upgradeCrds?: boolean;
+}
+
+/** Karpenter, with its nodes' role and access entry, and its interruption queue. */
+export class Karpenter extends Construct {
+  public readonly chart: HelmChart;
+  public readonly resource: Release;
+  public readonly identity: IEksWorkloadIdentity;
+  public readonly nodeRole: IEksNodeRole;
+  /** An `SqsQueue`. */
+  public readonly interruptionQueue: TerraformResource;
+  private readonly host: NodePoolHost;
+
+  public constructor(scope: Construct, id: string, props: KarpenterProps) {
+    super(scope, id);
+    const { cluster, replicas, upgradeCrds = props.chart === undefined } = props;
+    requireEks(this, cluster);
+    const source = new ChartSource(this, props, CHART);
+    checkInteger(this, "replicas", replicas, 1);
+    requireKnown(this, "upgradeCrds", upgradeCrds);
+    const oldest = (isKnown(cluster.version) && OLDEST.get(cluster.version)) || 0;
+    if (source.isBefore(1, oldest)) {
+      fail(this, `version is ${source.version}, which is too old for this cluster.`, `Use 1.${oldest} or later.`);
+    }
+
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- apps for other clouds have no AWS bindings
+    const { InterruptionQueue } = require("./queue") as typeof import("./queue");
+    const queue = new InterruptionQueue(this, "interruptions", cluster);
+    this.interruptionQueue = queue.resource;
+    this.nodeRole = cluster.addNodeRole("karpenter-nodes", { ...props.nodeRights, scope: this });
+    if (!isAtHome(cluster, this)) cluster.stages.controllers.add(this.nodeRole);
+    this.identity = cluster.addWorkloadIdentity("identity", {
+      ...source.account("serviceAccount.name", CHART.chart),
+      statements: karpenterPolicy(cluster, this.nodeRole.roleArn, queue.resource.arn),
+    });
+
+    const { clusterName, endpoint: clusterEndpoint } = cluster;
+    this.chart = source.install({
+      identity: this.identity,
+      values: {
+        replicas,
+        ...identityValues(this.identity),
+        settings: { clusterName, clusterEndpoint, interruptionQueue: queue.resource.name },
+        controller: { env: [{ name: "AWS_REGION", value: cluster.region }] },
+      },
+      controller: {
+        provides: ["karpenter"],
+        conflicts: ["karpenter"],
+        after: ["dns"],
+        crds: ["nodepools.karpenter.sh", "nodeclaims.karpenter.sh", "ec2nodeclasses.karpenter.k8s.aws"],
+        finalizes: [
+          { apiGroup: "", kind: "Node", finalizers: ["karpenter.sh/termination"] },
+          { ...CLAIMS, finalizers: ["karpenter.sh/termination"] },
+          { ...CLASSES, finalizers: ["karpenter.k8s.aws/termination"] },
+        ],
+        drains: [POOLS, CLAIMS, CLASSES].map((kind) => ({ ...kind, step: DrainStep.NODES })),
+      },
+    });
+    this.chart.node.addDependency(queue, this.nodeRole, ...(upgradeCrds ? [this.installCrds(props, source)] : []));
+    this.resource = this.chart.resource;
+    this.host = { cluster, chart: this.chart, namespace: source.namespace, nodeRole: this.nodeRole };
+  }
+
+  public addNodePool(name: string, options: KarpenterNodePoolOptions = {}): KarpenterNodePool {
+    return new KarpenterNodePool(this, name, this.host, options);
+  }
+
+  private installCrds(props: KarpenterProps, { releaseName }: ChartSource): HelmChart {
+    const own = { ...props, chart: undefined, values: undefined, releaseName: `${releaseName}-crd` };
+    // Deleting the CRDs would delete every pool, and so every node.
+    const values = { additionalAnnotations: { "helm.sh/resource-policy": "keep" } };
+    const source = new ChartSource(this, own, { ...CHART, chart: "karpenter-crd" });
+    return source.install({ values, stage: props.cluster.stages.controllers }, "crds");
+  }
+}

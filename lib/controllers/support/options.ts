@@ -1,0 +1,40 @@
+import { ITerraformDependable } from "cdktf";
+import { SecretValue } from "../../connection/secret-value";
+
+/** What every ready-made controller takes. */
+export interface ChartOptions {
+  /** @default - the version that this release of the library pins */
+  readonly version?: string;
+  /**
+   * A mirror: an `https://` or `oci://` URL under which the chart has its usual name.
+   * @default - the project's own repository
+   */
+  readonly repository?: string;
+  /** @default - none */
+  readonly repositoryUsername?: string;
+  /** @default - none */
+  readonly repositoryPassword?: SecretValue;
+  /**
+   * Another name in the repository, a URL, or the path of a copy. A path starts with `./`, `../`, `/` or `~`.
+   * @default - the chart's usual name
+   */
+  readonly chart?: string;
+  /**
+   * Merged over the library's values as Helm does it: maps key by key, lists whole, and `null` removes a key.
+   * @default - only the library's
+   */
+  readonly values?: Record<string, unknown>;
+  /** @default - `kube-system` for the AWS controllers and Cilium, else one named after the controller */
+  readonly namespace?: string;
+  /** @default - true, unless the namespace is `default` or `kube-system` */
+  readonly createNamespace?: boolean;
+  /** @default - the name that the chart's own manual uses */
+  readonly releaseName?: string;
+  /**
+   * For Helm's install, upgrade and uninstall.
+   * @default 600
+   */
+  readonly timeoutSeconds?: number;
+  /** @default - only its stage and the other controllers order it */
+  readonly dependsOn?: ITerraformDependable[];
+}

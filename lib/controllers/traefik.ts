@@ -1,0 +1,91 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { Construct } from "constructs";
+import { ICluster } from "../chain/cluster";
+import { fail, requireKnown } from "../common/errors";
+import { HelmChart } from "../kubernetes/helm-chart";
+import { ChartSource } from "./support/chart";
+import { ChartOptions } from "./support/options";
+import { nameAt } from "./support/values";
+
+const CHART = {
+  repository: "https://traefik.github.io/charts",
+  chart: "traefik",
+  version: "41.3.0",
+  namespace: "traefik",
+};
+const AWS = "service.beta.kubernetes.io/aws-load-balancer";
+
+/** How traffic reaches Traefik. */
+export enum TraefikExposure {
+  /** A load balancer with a public address. */
+  PUBLIC = "public",
+  /** A load balancer inside the cluster's network, on EKS, AKS or GKE. */
+  INTERNAL = "internal",
+  /** For a cluster that has no load balancers, where Helm would wait for an address in vain. */
+  NODE_PORT = "NodePort",
+  CLUSTER_IP = "ClusterIP",
+}
+
+const ANNOTATIONS: Record<string, Record<string, Record<string, string> | undefined> | undefined> = {
+  // The AWS Load Balancer Controller's default is internal.
+  [TraefikExposure.PUBLIC]: { eks: { [`${AWS}-scheme`]: "internet-facing" } },
+  [TraefikExposure.INTERNAL]: {
+    // The second is for EKS's built-in controller.
+    eks: { [`${AWS}-scheme`]: "internal", [`${AWS}-internal`]: "true" },
+    aks: { "service.beta.kubernetes.io/azure-load-balancer-internal": "true" },
+    gke: { "networking.gke.io/load-balancer-type": "Internal" },
+  },
+};
+
+export interface TraefikProps extends ChartOptions {
+  readonly cluster: ICluster;
+  /** @default TraefikExposure.PUBLIC */
+  readonly exposure?: TraefikExposure;
+  /**
+   * Kubernetes gives its class to the Ingresses that name none.
+   * @default true
+   */
+  readonly defaultClass?: boolean;
+}
+
+/** The Traefik ingress controller, on any cluster. */
+export class Traefik extends Construct {
+  public readonly chart: HelmChart;
+  public readonly resource: Release;
+  public readonly ingressClassName: string;
+
+  public constructor(scope: Construct, id: string, props: TraefikProps) {
+    super(scope, id);
+    const { cluster, exposure = TraefikExposure.PUBLIC, defaultClass = true } = props;
+    const source = new ChartSource(this, props, CHART);
+    requireKnown(this, "defaultClass", defaultClass);
+    if (!Object.values(TraefikExposure).includes(exposure)) {
+      fail(this, `exposure is ${JSON.stringify(exposure)}.`, "Use a TraefikExposure.");
+    }
+    const annotations = ANNOTATIONS[exposure]?.[cluster.platform];
+    if (exposure === TraefikExposure.INTERNAL && !annotations) {
+      const problem = `exposure is INTERNAL, but the library does not know the load balancers of ${cluster.node.path}.`;
+      fail(this, problem, "Leave it out, and put your platform's annotation into values.service.annotations.");
+    }
+    const type = ANNOTATIONS[exposure] ? "LoadBalancer" : exposure;
+    const claims = defaultClass ? ["default-ingress-class"] : [];
+    this.ingressClassName = nameAt(props.values, "ingressClass.name") ?? source.releaseName;
+
+    this.chart = source.install({
+      values: {
+        ingressClass: { name: this.ingressClassName, isDefaultClass: defaultClass },
+        // Unfiltered, it serves the class of every Traefik, so a public one would publish an internal one's Ingresses.
+        providers: { kubernetesIngress: { ingressClass: this.ingressClassName } },
+        service: { annotations, ...(source.isBefore(40) ? { type } : { spec: { type } }) },
+      },
+      controller: {
+        provides: ["ingress", ...claims],
+        conflicts: claims,
+        // On destroy, these take back its Service's load balancer and DNS records.
+        after: ["dns", "load-balancer", "external-dns"],
+        crds: ["ingressroutes.traefik.io", "middlewares.traefik.io"],
+      },
+    });
+    this.resource = this.chart.resource;
+  }
+}
