@@ -70,3 +70,13 @@ export interface ClusterOptions {
    */
   readonly ignoreLabels?: string[];
 }
+
+/** What every cluster takes that something else created. */
+export interface ExistingClusterOptions {
+  /**
+   * How many Ready nodes the `nodes` checkpoint waits for. Use 0 for a caller who may not list nodes, or a cluster that
+   * adds nodes only for pods.
+   * @default 1
+   */
+  readonly minReadyNodes?: number;
+}

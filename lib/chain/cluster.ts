@@ -2,11 +2,13 @@ import type { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { TerraformStack } from "cdktf";
 import { Construct, IConstruct } from "constructs";
+import { checkInteger } from "../common/errors";
 import { ClusterConnection } from "../connection/cluster-connection";
 import { DrainRuleInput } from "../program/input";
 import { Chain } from "./chain";
 import { Checkpoints } from "./checkpoint";
-import { ClusterOptions } from "./cluster-options";
+import { Check } from "./check";
+import { ClusterOptions, ExistingClusterOptions } from "./cluster-options";
 import { Stages } from "./stage";
 import { wireAtSynth } from "./synth";
 
@@ -81,5 +83,11 @@ export abstract class ClusterBase extends Construct implements ICluster {
   /** @internal `drains` names what the platform's built-in controllers own, beside load balancers and volumes. */
   protected connect(connection: ClusterConnection, { drains = [] }: { drains?: DrainRuleInput[] } = {}): void {
     this.chain.connect(connection, drains);
+  }
+
+  /** @internal For a cluster whose nodes are not the library's. */
+  protected expectReadyNodes({ minReadyNodes: minimum = 1 }: ExistingClusterOptions): void {
+    checkInteger(this, "minReadyNodes", minimum, 0);
+    if (minimum !== 0) this.stages.nodes._expect(this.homeScope, Check.nodes({ minimum }));
   }
 }

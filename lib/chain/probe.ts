@@ -15,6 +15,7 @@ export interface ProbeProps {
   readonly members: Element[];
   readonly timeoutSeconds: number;
   readonly refuseEnv?: string[];
+  readonly beforeProviders?: boolean;
 }
 
 /** Creates or updates a probe: a step that only ever waits. */
@@ -28,6 +29,7 @@ export function probe(scope: Construct, id: string, chain: Chain, props: ProbePr
     command: "probe",
     when: "create",
     feature: "A probe",
+    beforeProviders: props.beforeProviders,
   });
   step.setInput({ subject, checks: checks.map(({ check }) => check), timeoutSeconds, refuseEnv });
   // A new key, not a trigger: a replaced probe makes a cycle when a create_before_destroy resource leaves in the same

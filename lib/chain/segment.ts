@@ -55,11 +55,11 @@ export class Segment {
 
   public openFirstCheckpoint(): void {
     if (this.checkpoints.length > 0) return;
-    const { input, settings, kubeconfig } = this.link;
+    const { input, settings, preconditions } = this.link;
     // Triggers are configuration, so they stay known in a plan that replaces the checkpoint.
     const triggers = { host: hcl`${input}.host`, ca: settings.caCertificate ? hcl`${input}.caCertificate` : text("") };
     const checkpoint = pin(new Checkpoint(this.scope, this.chain, CLUSTER, triggers), "checkpoint");
-    if (kubeconfig) checkpoint.addPrecondition(hcl`${kubeconfig.host} != ""`, kubeconfig.whyMissing);
+    for (const { condition, message } of preconditions) checkpoint.addPrecondition(condition, message);
     this.checkpoints.push(checkpoint);
   }
 

@@ -6,6 +6,7 @@ import { placementOf } from "../chain/registry";
 import { TerraformData } from "../common/terraform-data";
 import { deepText, hasToken, hcl, json, raw } from "../common/text";
 import { programAsset } from "./location";
+import { stepProvider } from "./step-provider";
 
 export interface ProgramStepProps {
   readonly cluster: ICluster;
@@ -24,6 +25,11 @@ export interface ProgramStepProps {
    * @default true
    */
   readonly connection?: boolean;
+  /**
+   * Whether the `cluster` checkpoint waits for this step.
+   * @default - true for a step without a connection
+   */
+  readonly beforeProviders?: boolean;
   /** @default - the cluster's timeout for teardown, or for controllers on create */
   readonly timeoutSeconds?: number;
 }
@@ -111,6 +117,7 @@ export class ProgramStep extends TerraformData {
       environment: { ...environment, KUBE_LIFECYCLE_SECRETS: hasSecrets ? visibleJson(secrets) : undefined },
     };
     this.attributes.provisioner = [{ "local-exec": localExec }];
+    if (!(this.props.beforeProviders ?? this.props.connection === false)) this.attributes.provider = stepProvider(this);
   }
 }
 

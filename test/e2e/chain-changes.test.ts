@@ -1,5 +1,5 @@
 import { ConfigMap } from "@cdktf/provider-kubernetes/lib/config-map";
-import { Op, TerraformStack, TerraformVariable } from "cdktf";
+import { Op, TerraformResource, TerraformStack, TerraformVariable } from "cdktf";
 import { ClusterConnection, ExistingCluster } from "cdktf-kube-lifecycle";
 import { KubeCluster, Kubelet, Project, Timeline } from "../sandbox";
 
@@ -70,6 +70,22 @@ test("the last users of the providers can be removed, in reverse order", async (
   timeline.assertBefore("destroyed kubernetes_config_map.second", "destroying kubernetes_config_map.first");
   timeline.assertBefore("destroyed kubernetes_config_map.first", "destroying kubernetes_config_map.added");
   expect((await project.plan()).empty).toBe(true);
+});
+
+test("a member before the providers can be added while one after them is removed", async () => {
+  await project.synth(app({ leaving: { stage: "workloads" } }));
+  await project.deploy();
+  await project.synth((scope) => {
+    app({ added: { stage: "controllers" } })(scope);
+    const stack = scope.node.findChild("main");
+    const role = new TerraformResource(stack, "role", { terraformResourceType: "terraform_data" });
+    stack.node.findChild("cluster").stages.cluster.add(role);
+  });
+  // Whether Terraform finds a cycle here depends on the order in which it walks a map.
+  for (let i = 0; i < 3; i++) await project.plan();
+  timeline.clear();
+  await project.deploy();
+  timeline.assertBefore("created terraform_data.role", "creating terraform_data.cluster_cluster_probe*");
 });
 
 test("a destroy that was cut short after the marker went needs no API to finish", async () => {
