@@ -8,7 +8,7 @@ export type {
 } from "./chain/check";
 export type { Checkpoint, Checkpoints } from "./chain/checkpoint";
 export type { ClusterView, ICluster } from "./chain/cluster";
-export type { ClusterOptions, ClusterTimeouts } from "./chain/cluster-options";
+export type { ClusterOptions, ClusterTimeouts, ExistingClusterOptions } from "./chain/cluster-options";
 export type { Stage, Stages } from "./chain/stage";
 export { TaintEffect } from "./common/cloud";
 export type { IWorkloadIdentity, NodeTaint, WorkloadIdentityOptions } from "./common/cloud";
@@ -22,6 +22,7 @@ export type {
   RouteOptions,
   ServerOptions,
   TokenOptions,
+  TrustOptions,
 } from "./connection/cluster-connection";
 export { ExistingCluster } from "./connection/existing-cluster";
 export type { ExistingClusterProps } from "./connection/existing-cluster";

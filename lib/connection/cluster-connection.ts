@@ -2,7 +2,7 @@ import { SecretValue } from "./secret-value";
 
 export interface RouteOptions {
   /**
-   * An HTTP proxy that tunnels to the API server.
+   * An `http://`, `https://` or `socks5://` proxy that tunnels to the API server.
    * @default - the kubeconfig's if there is one, else `HTTPS_PROXY` from the environment
    */
   readonly proxyUrl?: string;
@@ -13,19 +13,22 @@ export interface RouteOptions {
   readonly tlsServerName?: string;
 }
 
-export interface ServerOptions extends RouteOptions {
-  /** The API server, such as `https://api.example.com:6443`. */
-  readonly host: string;
+export interface TrustOptions extends RouteOptions {
   /**
    * The authority that signed the API server's certificate, as PEM or base64 of PEM.
-   * @default - `caCertificateFile`, else the system's authorities
+   * @default - `caCertificateFile`, else the kubeconfig's if there is one, else the system's authorities
    */
   readonly caCertificate?: string;
   /** @default - `caCertificate` */
   readonly caCertificateFile?: string;
 }
 
-export interface KubeconfigOptions extends RouteOptions {
+export interface ServerOptions extends TrustOptions {
+  /** The API server, such as `https://api.example.com:6443`. */
+  readonly host: string;
+}
+
+export interface KubeconfigOptions extends TrustOptions {
   /**
    * Merged as kubectl does: the first file that defines a name wins. An entry may itself be a `KUBECONFIG` list.
    * @default - `KUBECONFIG` at synth, else `~/.kube/config`
@@ -84,7 +87,7 @@ export interface ConnectionOverrides extends RouteOptions {
    */
   readonly execCommand?: string;
   /**
-   * Another credential plugin altogether.
+   * Another credential plugin altogether. It also takes the place of a token, a certificate or a kubeconfig's user.
    * @default - the cluster's own way in
    */
   readonly exec?: ExecPlugin;

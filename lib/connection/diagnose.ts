@@ -21,19 +21,26 @@ export function diagnose(scope: IConstruct, { _kind: kind, _spec: spec }: Cluste
   const present = paths.flatMap((path) => file(path) ?? []);
   const settled = present.length > 0 && isKnown(paths) && paths.every(isKnown) && known(spec.context) === spec.context;
   const keyFile = file(spec.clientKey?._file);
+  const keyEnv = spec.clientKey?._env;
   const connection: ConnectionInput = {
     kubeconfig: settled ? { paths: present, context: spec.context } : undefined,
     caCertificate: known(spec.caCertificate),
     caFile: file(spec.caCertificateFile),
     clientCertificate: known(spec.clientCertificate),
     clientCertificateFile: file(spec.clientCertificateFile),
-    clientKey: keyFile ? { file: keyFile } : undefined,
   };
   if (Object.values(connection).every((value) => value === undefined)) return [];
 
-  const input: BaseInput = { version: 1, cluster: scope.node.path, connection, timeoutSeconds: 0 };
+  // The program skips a key that it cannot find, as it does this slot.
+  const clientKey = keyFile ? { file: keyFile } : keyEnv ? { env: keyEnv } : { slot: "key" };
+  const input: BaseInput = {
+    version: 1,
+    cluster: scope.node.path,
+    connection: { ...connection, clientKey },
+    timeoutSeconds: 0,
+  };
   const output = execFileSync(process.execPath, [PROGRAM_FILE, "diagnose"], {
-    env: { KUBE_LIFECYCLE_INPUT: JSON.stringify(input) },
+    env: { ...process.env, NODE_OPTIONS: undefined, KUBE_LIFECYCLE_INPUT: JSON.stringify(input) },
     encoding: "utf8",
   });
   return (JSON.parse(output) as Diagnosis[]).map(({ problem, remedy }) => describe(scope, problem, remedy));

@@ -5,7 +5,7 @@ import { deepText, hcl } from "../common/text";
 import { ConnectionInput, ExecInput } from "../program/input";
 import { ClusterConnection, ConnectionOverrides, ConnectionSpec, ExecPlugin } from "./cluster-connection";
 import { KubeconfigLookup } from "./kubeconfig";
-import { readFile } from "./secret-value";
+import { readFile, SecretValue } from "./secret-value";
 
 /** A connection with its overrides applied, as one stack sees it. Providers and program both read it from here. */
 export class Link extends Construct {
@@ -17,6 +17,8 @@ export class Link extends Construct {
   /** The values of the slots that `settings` names. */
   public readonly secrets: Record<string, string> = {};
   public readonly kubeconfig?: KubeconfigLookup;
+  /** For the `cluster` checkpoint. They stop a plan before a provider is configured without what it needs. */
+  public readonly preconditions: { condition: string; message: string }[] = [];
 
   public constructor(scope: Construct, id: string, connection: ClusterConnection, overrides: ConnectionOverrides) {
     super(scope, id);
@@ -26,10 +28,14 @@ export class Link extends Construct {
       : connection._spec;
     this.spec = spec;
     this.kubeconfig = connection._kind === "kubeconfig" ? new KubeconfigLookup(this, "kubeconfig", spec) : undefined;
+    if (this.kubeconfig) {
+      this.preconditions.push({ condition: hcl`${this.kubeconfig.host} != ""`, message: this.kubeconfig.whyMissing });
+    }
+    this.requireFiles([spec.caCertificateFile, spec.clientCertificateFile, spec.clientKey?._file, spec.token?._file]);
 
     const host = this.kubeconfig?.host ?? spec.host!;
     const realName = hcl`coalesce(${this.kubeconfig?.tlsServerName}, ${hostName(host)})`;
-    const ca = spec.caCertificateFile ? readFile(this, spec.caCertificateFile) : spec.caCertificate;
+    const ca = spec.caCertificateFile ? this.read(spec.caCertificateFile) : spec.caCertificate;
     this.settings = {
       host: overrides.endpoint ?? host,
       // One line, as every plan prints it several times.
@@ -45,12 +51,37 @@ export class Link extends Construct {
     };
     this.input = new TerraformLocal(this, "settings", deepText(this.settings)).asString;
   }
+
+  /** One of the connection's files. A missing one is empty, so that `terraform validate` needs no credentials. */
+  public read(path: string): string {
+    return hcl`${this.exists(path)} ? ${readFile(this, path)} : ""`;
+  }
+
+  public secret(value: SecretValue): string {
+    return value._file === undefined ? value._value(this) : hcl`sensitive(${this.read(value._file)})`;
+  }
+
+  private requireFiles(paths: (string | undefined)[]): void {
+    const names = paths.flatMap((path) => (path ? hcl`${this.exists(path)} ? "" : ${path}` : []));
+    if (names.length === 0) return;
+    // Terraform refuses a condition that refers to nothing.
+    const missing = new TerraformLocal(this, "missing_files", hcl`join(", ", compact(${names}))`).asString;
+    this.preconditions.push({
+      condition: hcl`${missing} == ""`,
+      message: `The connection needs files that do not exist: ${missing}. Put them where Terraform runs. A relative path starts at cdktf.json.`,
+    });
+  }
+
+  private exists(path: string): string {
+    return hcl`fileexists(pathexpand(${pathAtDeploy(this, path)}))`;
+  }
 }
 
-/** An expression for clean PEM, from PEM or base64 of it. */
+/** An expression for clean PEM, from PEM or base64 of it, with its lines indented, joined or escaped. */
 export function pem(value: string): string {
   const decoded = hcl`one([for t in [trimprefix(${value}, "\ufeff")] : try(base64decode(replace(t, "/\\s/", "")), t)])`;
-  return hcl`replace(trimprefix(${decoded}, "\ufeff"), "\r", "")`;
+  const plain = hcl`replace(${decoded}, "/\\x{feff}|\\r|\\\\[rn]/", "")`;
+  return hcl`replace(${plain}, "/\\s*(-----[A-Z0-9 ]+-----)\\s*/", "\n$1\n")`;
 }
 
 function hostName(url: string): string {

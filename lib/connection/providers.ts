@@ -11,7 +11,6 @@ import { deepText, hcl, text } from "../common/text";
 import { BaseInput, ExecInput } from "../program/input";
 import { programAsset } from "../program/location";
 import { Link, pem } from "./link";
-import { readFile } from "./secret-value";
 
 /** Keys that OpenShift, Rancher and GKE write on objects that they do not own. */
 const PLATFORM_KEYS = ["^([^/]+\\.)?(openshift\\.io|cattle\\.io|gke\\.io)/", "^cloud\\.google\\.com/neg(-status)?$"];
@@ -84,11 +83,14 @@ function files(link: Link): HelmProviderKubernetes {
   if (!link.kubeconfig) return { configPath: nowhere };
   const { paths, context } = link.kubeconfig;
   const configContext = text(context);
-  if (paths.length === 1 && !Token.isUnresolved(paths)) {
+  // A token or certificate of the context's own user would silently switch the overriding plugin off.
+  const configContextAuthInfo = link.settings.exec ? "kube-lifecycle-nobody" : "";
+  if (paths.length === 1 && !link.settings.exec && !Token.isUnresolved(paths)) {
     return { configContext, configPath: hcl`try(fileexists(${paths[0]}), false) ? ${paths[0]} : ${nowhere}` };
   }
   return {
     configContext,
+    configContextAuthInfo,
     configPaths: Token.asList(hcl`concat([for p in ${paths} : p if fileexists(p)], [${nowhere}])`),
   };
 }
@@ -101,10 +103,10 @@ function credentials(link: Link, orderingOnly = false): HelmProviderKubernetes {
     fail(link, `Reading ${variable} needs the bundled program, but orderingOnly is set.`, remedy);
   }
   if (variable) return { exec: deepText(throughProgram(link)) };
-  if (token) return { token: hcl`trimspace(${token._value(link)})` };
+  if (token) return { token: hcl`trimspace(${link.secret(token)})` };
   if (clientKey) {
-    const certificate = clientCertificateFile ? readFile(link, clientCertificateFile) : clientCertificate!;
-    return { clientCertificate: pem(certificate), clientKey: hcl`sensitive(${pem(clientKey._value(link))})` };
+    const certificate = clientCertificateFile ? link.read(clientCertificateFile) : clientCertificate!;
+    return { clientCertificate: pem(certificate), clientKey: hcl`sensitive(${pem(link.secret(clientKey))})` };
   }
   return { exec: deepText(link.settings.exec) };
 }

@@ -12,7 +12,7 @@ type Source = { file: string } | { env: string } | { variable: TerraformVariable
 export class SecretValue {
   /** Read when Terraform runs. `~` is the home folder, and a relative path starts at cdktf.json. */
   public static fromFile(path: string): SecretValue {
-    if (!path || path.includes("\n") || path.includes("-----BEGIN")) {
+    if (!path || /\n|-----BEGIN|^(LS0tLS1CRUdJT|eyJ[\w-]+\.[\w-]+\.|sha256~)/.test(path)) {
       throw new Error("SecretValue.fromFile was given something that is not a path. Pass the name of the file.");
     }
     return new SecretValue({ file: path });
@@ -52,6 +52,11 @@ export class SecretValue {
     return "file" in this.source ? this.source.file : undefined;
   }
 
+  /** @internal */
+  public get _env(): string | undefined {
+    return "env" in this.source ? this.source.env : undefined;
+  }
+
   /** @internal The environment variable, if it is one that Terraform cannot read. */
   public get _foreignEnv(): string | undefined {
     return "env" in this.source && !this.source.env.startsWith("TF_VAR_") ? this.source.env : undefined;
@@ -80,9 +85,11 @@ export class SecretValue {
   }
 }
 
-/** An expression for the text of a user's file, without a BOM. */
+/** An expression for the text of a user's file, without a BOM. Windows PowerShell redirects to UTF-16. */
 export function readFile(scope: IConstruct, path: string): string {
-  return hcl`trimprefix(file(pathexpand(${pathAtDeploy(scope, path)})), "\ufeff")`;
+  const isUtf16 = hcl`can(regex("^(//[4-7]|/v[89+/])", filebase64(p)))`;
+  const content = hcl`${isUtf16} ? textdecodebase64(filebase64(p), "UTF-16") : trimprefix(file(p), "\ufeff")`;
+  return hcl`one([for p in [pathexpand(${pathAtDeploy(scope, path)})] : ${content}])`;
 }
 
 /** A reference across stacks would copy the secret into an output, and keep it there after a rotation. */

@@ -3,10 +3,11 @@ import { fail, isKnown } from "../common/errors";
 import { ClusterConnection, ConnectionKind, ConnectionOverrides, ConnectionSpec } from "./cluster-connection";
 import { SecretValue } from "./secret-value";
 
-const ROUTE = ["proxyUrl", "tlsServerName"];
-const SERVER = [...ROUTE, "host", "caCertificate", "caCertificateFile"];
+const TRUST = ["proxyUrl", "tlsServerName", "caCertificate", "caCertificateFile"];
+const SERVER = [...TRUST, "host"];
+const PROXIES = ["http:", "https:", "socks5:"];
 const FIELDS: Record<ConnectionKind, string[]> = {
-  kubeconfig: [...ROUTE, "paths", "context"],
+  kubeconfig: [...TRUST, "paths", "context"],
   clientCertificate: [...SERVER, "clientCertificate", "clientCertificateFile", "clientKey"],
   token: [...SERVER, "token"],
   exec: [...SERVER, "exec"],
@@ -32,8 +33,8 @@ export function validateConnection(
   if (kind !== "kubeconfig" && !spec.host) fail(scope, "The connection has no host.", "Pass the API server's URL.");
   checkUrl(scope, "host", spec.host, ["https:"]);
   checkUrl(scope, "overrides.endpoint", overrides.endpoint, ["https:"]);
-  checkUrl(scope, "proxyUrl", spec.proxyUrl, ["http:", "https:"]);
-  checkUrl(scope, "overrides.proxyUrl", overrides.proxyUrl, ["http:", "https:"]);
+  checkUrl(scope, "proxyUrl", spec.proxyUrl, PROXIES);
+  checkUrl(scope, "overrides.proxyUrl", overrides.proxyUrl, PROXIES);
   checkCertificate(scope, spec, "caCertificate");
   checkCertificate(scope, spec, "clientCertificate");
 
@@ -45,6 +46,10 @@ export function validateConnection(
   }
   if (kind === "token") checkSecret(scope, "token", spec.token);
   if (kind === "exec" && !spec.exec?.command) fail(scope, "exec has no command.", "Name the credential plugin.");
+  if (overrides.exec && !overrides.exec.command)
+    fail(scope, "overrides.exec has no command.", "Name the credential plugin.");
+  if (spec.paths !== undefined && !Array.isArray(spec.paths))
+    fail(scope, "paths is not a list.", "Put it in brackets.");
   if (spec.paths?.length === 0) fail(scope, "paths is empty.", "Name a kubeconfig, or leave paths out.");
   if (overrides.execCommand && (kind !== "exec" || overrides.exec)) {
     fail(scope, "overrides.execCommand has no plugin whose command it could replace.", "Use overrides.exec alone.");
@@ -64,8 +69,11 @@ function checkUrl(scope: IConstruct, prop: string, value: string | undefined, pr
 
 function checkCertificate(scope: IConstruct, spec: ConnectionSpec, prop: "caCertificate" | "clientCertificate"): void {
   const value = spec[prop];
-  if (value !== undefined && spec[`${prop}File`] !== undefined) {
-    fail(scope, `Both ${prop} and ${prop}File are set.`, "Keep one.");
+  const file = spec[`${prop}File`];
+  if (value !== undefined && file !== undefined) fail(scope, `Both ${prop} and ${prop}File are set.`, "Keep one.");
+  // The second is how base64 of PEM starts.
+  if (isKnown(file) && /-----BEGIN|^LS0tLS1CRUdJT/.test(file)) {
+    fail(scope, `${prop}File holds a file's contents, not its path.`, `Pass a certificate as ${prop}.`);
   }
   if (!isKnown(value)) return;
   const pem = value.includes("-----BEGIN") ? value : Buffer.from(value, "base64").toString();
