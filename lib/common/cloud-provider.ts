@@ -1,6 +1,6 @@
 import { TerraformProvider, TerraformStack } from "cdktf";
 import { IConstruct } from "constructs";
-import { fail } from "./errors";
+import { fail, isKnown } from "./errors";
 
 /** The provider of this type and alias in the scope's stack. Ask at synth, as it may be declared until then. */
 export function findProvider<T extends TerraformProvider>(
@@ -22,4 +22,18 @@ export function findProvider<T extends TerraformProvider>(
     );
   }
   return found as T;
+}
+
+/** A stack whose provider points elsewhere would look for the cluster in vain, or find its namesake. */
+export function checkSameSetting(
+  scope: IConstruct,
+  type: string,
+  setting: string,
+  { own, here }: { own: string | undefined; here: string | undefined },
+): void {
+  if (isKnown(own) && isKnown(here) && own !== here) {
+    const stack = TerraformStack.of(scope).node.id;
+    const problem = `The ${type} provider of stack "${stack}" is for ${setting} ${here}, but the cluster is in ${own}.`;
+    fail(scope, problem, `Give both providers the same ${setting}.`);
+  }
 }

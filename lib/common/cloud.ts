@@ -1,4 +1,4 @@
-import { IConstruct } from "constructs";
+import { Construct, IConstruct } from "constructs";
 
 export enum TaintEffect {
   NO_SCHEDULE = "NoSchedule",
@@ -22,6 +22,11 @@ export interface WorkloadIdentityOptions {
    * @default false - a chart creates it, from `serviceAccountAnnotations`
    */
   readonly createServiceAccount?: boolean;
+  /**
+   * Where to create it: another stack, say, when its rights name that stack's resources.
+   * @default - with the cluster's nodes
+   */
+  readonly scope?: Construct;
 }
 
 /** Cloud rights for a Kubernetes service account. */

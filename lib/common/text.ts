@@ -40,6 +40,12 @@ export function json(value: unknown): string {
   return text(JSON.stringify(value).replace(/[\u007f-\ud7ff\ue000-\uffff]/g, unicodeEscape));
 }
 
+/** The later map wins. Either may be a token as a whole, which cannot be spread. */
+export function mergeMaps(a?: Record<string, string>, b?: Record<string, string>): Record<string, string> | undefined {
+  if (!a || !b) return a ?? b;
+  return isOpaque(a) || isOpaque(b) ? Token.asStringMap(Token.asAny(hcl`merge(${a}, ${b})`)) : { ...a, ...b };
+}
+
 /** Whether there is a token anywhere in a value. */
 export function hasToken(value: unknown): boolean {
   if (typeof value === "string") return TOKEN.test(value);

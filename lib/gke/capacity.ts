@@ -1,9 +1,9 @@
 import { IConstruct } from "constructs";
-import { Cidr } from "../common/cidr";
-import { describe, isKnown } from "../common/errors";
+import { checkCapacity } from "../common/capacity";
+import { isKnown } from "../common/errors";
+import { NetworkPlan } from "./network-plan";
 
-/** Google keeps four addresses of each subnet for itself. */
-const RESERVED_ADDRESSES = 4;
+const RESERVED_IN_SUBNET = 4;
 
 /** @internal A pool at its largest. */
 export interface Demand {
@@ -12,23 +12,17 @@ export interface Demand {
   readonly maxPodsPerNode: number;
 }
 
-/** @internal Each node takes a block of the pod range that holds at least twice its pods. */
+/** @internal Each node takes a block of the pod range that holds at least twice its pods. A token stays one. */
 export function podBlockSize(maxPodsPerNode: number): number {
-  return 2 ** Math.ceil(Math.log2(2 * maxPodsPerNode));
+  return isKnown(maxPodsPerNode) ? 2 ** Math.ceil(Math.log2(2 * maxPodsPerNode)) : maxPodsPerNode;
 }
 
-/** @internal One message for each range that cannot hold all of these pools at once. Tokens count as nothing. */
-export function capacityProblems(scope: IConstruct, all: Demand[], nodes?: Cidr, pods?: Cidr): string[] {
-  const demands = all.filter((demand) => isKnown(demand.nodes) && isKnown(demand.maxPodsPerNode));
-  const problems: string[] = [];
-  const check = (range: Cidr | undefined, reserved: number, each: (demand: Demand) => number, hint: string): void => {
-    const needed = demands.reduce((sum, demand) => sum + demand.nodes * each(demand), reserved);
-    if (!range || needed <= range.size) return;
-    const shares = demands.map((demand) => `${demand.label}: ${demand.nodes} nodes × ${each(demand)}`).join(", ");
-    const problem = `${range.label} (${range}) has ${range.size} addresses, but ${needed} are needed (${shares}).`;
-    problems.push(describe(scope, problem, `Use at least a /${32 - Math.ceil(Math.log2(needed))}, or ${hint}.`));
-  };
-  check(nodes, RESERVED_ADDRESSES, () => 1, "fewer nodes");
-  check(pods, 0, (demand) => podBlockSize(demand.maxPodsPerNode), "fewer nodes, or a lower maxPodsPerNode");
-  return problems;
+/** @internal One message for each range that cannot hold all of these pools at once. */
+export function capacityProblems(scope: IConstruct, plan: NetworkPlan, pools: Demand[], when: string): string[] {
+  const inSubnet = pools.map((pool) => ({ ...pool, perNode: 1 }));
+  const inPodRange = pools.map((pool) => ({ ...pool, perNode: podBlockSize(pool.maxPodsPerNode) }));
+  return [
+    ...checkCapacity(scope, { range: plan.nodes, reserved: RESERVED_IN_SUBNET, demands: inSubnet, when }),
+    ...checkCapacity(scope, { range: plan.pods, reserved: 0, demands: inPodRange, when }),
+  ];
 }

@@ -101,15 +101,18 @@ export class GkeCluster extends GkeClusterBase {
       nodeAccountEmail: this.nodeServiceAccountEmail,
       nodeTag,
     };
-    const first = { label: "the pool that GKE starts with", nodes: zoneCount, maxPodsPerNode: this.maxPodsPerNode };
-    const problems = (demands: Demand[]): string[] => capacityProblems(this, demands, plan.nodes, plan.pods);
-    this.node.addValidation({ validate: () => [...problems([first]), ...problems(this.demands)] });
+    const first = { label: "GKE's default pool", nodes: zoneCount, maxPodsPerNode: this.maxPodsPerNode };
+    const validate = (): string[] => [
+      ...capacityProblems(this, plan, [first], "while the cluster is created"),
+      ...capacityProblems(this, plan, this.demands, "at their maximum size"),
+    ];
+    this.node.addValidation({ validate });
   }
 
   public override addNodePool(id: string, options: GkeNodePoolOptions): GkeNodePool {
     const pool = super.addNodePool(id, options);
     const { maxPodsPerNode = this.maxPodsPerNode } = options;
-    this.demands.push({ label: `pool "${id}"`, nodes: pool._maxNodes, maxPodsPerNode });
+    this.demands.push({ label: id, nodes: pool._maxNodes, maxPodsPerNode });
     return pool;
   }
 

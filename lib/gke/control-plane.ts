@@ -29,8 +29,8 @@ export function createControlPlane(scope: Construct, props: GkeClusterProps, bas
     releaseChannel: { channel: props.releaseChannel ?? GkeReleaseChannel.REGULAR },
     minMasterVersion: props.version,
     resourceLabels: props.resourceLabels,
-    // This guards only the last resource of a destroy, and only after an apply. The library's own refuses at plan.
-    deletionProtection: false,
+    // This one still holds when the construct is deleted from the code. `preventDestroy` refuses a replacement at plan.
+    deletionProtection: props.deletionProtection ?? false,
 
     network: network.networkId,
     subnetwork: network.subnetworkId,
@@ -57,8 +57,11 @@ export function createControlPlane(scope: Construct, props: GkeClusterProps, bas
       oauthScopes: NODE_SCOPES,
       shieldedInstanceConfig: { enableSecureBoot: true, enableIntegrityMonitoring: true },
     },
-    // Afterwards GKE reports another pool's settings here, and the difference would replace the cluster.
-    lifecycle: { ignoreChanges: ["node_config", "initial_node_count"] },
+    lifecycle: {
+      preventDestroy: props.deletionProtection,
+      // Afterwards GKE reports another pool's settings here, and the difference would replace the cluster.
+      ignoreChanges: ["node_config", "initial_node_count"],
+    },
     provider: props.provider,
     dependsOn: base.dependsOn,
   });

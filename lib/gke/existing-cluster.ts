@@ -1,19 +1,13 @@
 import { DataGoogleContainerCluster } from "@cdktf/provider-google/lib/data-google-container-cluster";
 import { Annotations } from "cdktf";
 import { Construct } from "constructs";
-import { Check } from "../chain/check";
+import { ExistingClusterOptions } from "../chain/cluster-options";
 import { checkInteger } from "../common/errors";
 import { hcl } from "../common/text";
 import { GkeClusterBase, GkeClusterOptions } from "./cluster-base";
 import { GkeContext } from "./context";
 
-export interface ExistingGkeClusterProps extends GkeClusterOptions {
-  /**
-   * How many Ready nodes the `nodes` checkpoint waits for. Use 0 for Autopilot, which adds nodes only for pods.
-   * @default 1
-   */
-  readonly minReadyNodes?: number;
-}
+export interface ExistingGkeClusterProps extends GkeClusterOptions, ExistingClusterOptions {}
 
 /** A GKE cluster that something else created, found by its name. */
 export class ExistingGkeCluster extends GkeClusterBase {
@@ -27,7 +21,7 @@ export class ExistingGkeCluster extends GkeClusterBase {
 
   public constructor(scope: Construct, id: string, props: ExistingGkeClusterProps) {
     super(scope, id, props, false);
-    const { name, location, project, provider, minReadyNodes: minimum = 1 } = props;
+    const { name, location, project, provider } = props;
     // It depends on nothing, so that it is read at plan and the providers always know where to connect.
     this.resource = new DataGoogleContainerCluster(this, "resource", { name, location, project, provider });
     this.project = project ?? this.resource.project;
@@ -42,9 +36,7 @@ export class ExistingGkeCluster extends GkeClusterBase {
       zoneCount: this._zoneCountOf(this.resource),
       nodeAccountEmail: props.nodeServiceAccountEmail,
     };
-
-    checkInteger(this, "minReadyNodes", minimum, 0);
-    if (minimum !== 0) this.stages.nodes._expect(this.homeScope, Check.nodes({ minimum }));
+    this.expectReadyNodes(props);
   }
 
   /** The firewall is not this construct's, so this only warns. */

@@ -1,6 +1,5 @@
 // Nothing here may import a Google binding: the controllers use these types, also in apps for other clouds.
 import { TerraformProvider } from "cdktf";
-import { Construct } from "constructs";
 import { ICluster } from "../chain/cluster";
 import { IWorkloadIdentity, NodeTaint, WorkloadIdentityOptions } from "../common/cloud";
 
@@ -30,13 +29,7 @@ export interface GkeRights {
   readonly grants?: Record<string, GkeGrant>;
 }
 
-export interface GkeWorkloadIdentityOptions extends WorkloadIdentityOptions, GkeRights {
-  /**
-   * Where to create it: another stack, say, when its grants name that stack's resources.
-   * @default - with the cluster's node pools
-   */
-  readonly scope?: Construct;
-}
+export interface GkeWorkloadIdentityOptions extends WorkloadIdentityOptions, GkeRights {}
 
 export interface IGkeWorkloadIdentity extends IWorkloadIdentity {
   /** The Google service account's. */

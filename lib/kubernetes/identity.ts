@@ -1,4 +1,5 @@
 import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account-v1";
+import { TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { ICluster } from "../chain/cluster";
 import { IWorkloadIdentity, WorkloadIdentityOptions } from "../common/cloud";
@@ -43,6 +44,8 @@ export abstract class WorkloadIdentityBase extends Construct implements IWorkloa
   protected createServiceAccount(cluster: ICluster, options: WorkloadIdentityOptions): void {
     if (!options.createServiceAccount) return;
     const { namespace, serviceAccountName: name, serviceAccountAnnotations: annotations } = this;
+    // Its stack needs a provider for this cluster, and may have no other member.
+    cluster.inStack(TerraformStack.of(this));
     const account = new ServiceAccountV1(this, "service-account", { metadata: { namespace, name, annotations } });
     cluster.stages.workloads._default(account);
   }

@@ -101,7 +101,7 @@ describe("a change", () => {
       releaseChannel: GkeReleaseChannel.STABLE,
       authorizedNetworks: ["127.0.0.0/8"],
       resourceLabels: { team: "shop" },
-      timeouts: { nodesSeconds: 20 },
+      deletionProtection: true,
     };
     await project.synth(app(changes, 7));
     timeline.clear();
@@ -123,9 +123,10 @@ describe("a change", () => {
     expect(text).not.toMatch(/null_resource\S+ (must|will) be/);
   });
 
-  test("to deletionProtection refuses a destroy before anything goes", async () => {
+  test("that would replace a protected cluster is refused at plan, and so is a destroy", async () => {
+    await project.synth(app({ deletionProtection: true, dataplaneV2: false }));
+    expect((await project.tryPlan()).text).toMatch(/google_container_cluster\S+ has lifecycle.prevent_destroy/);
     await project.synth(app({ deletionProtection: true }));
-    await project.deploy();
     timeline.clear();
     expect((await project.tryDestroy()).text).toMatch(/prevent_destroy/);
     expect(timeline.has("destroying *")).toBe(false);
@@ -145,8 +146,8 @@ describe("one destroy, with no controller installed", () => {
     await kube.api.create(service("standalone", { exposed_ports: { 80: {} } }));
     await kube.api.create(service("inner", { ingress: true }));
     await waitFor("three load balancers, a disk and two endpoint groups", () => machines.orphans().length === 6);
-    // Straight from protected to destroyed, with no apply in between.
     await project.synth(app());
+    await project.deploy();
     timeline.clear();
     await project.destroy();
   });

@@ -1,0 +1,3 @@
+replicas: 2
+serviceAccount:
+  annotations: {}
