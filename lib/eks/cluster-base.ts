@@ -3,7 +3,7 @@ import { DataAwsPartition } from "@cdktf/provider-aws/lib/data-aws-partition";
 import { DataAwsRegion } from "@cdktf/provider-aws/lib/data-aws-region";
 import { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
 import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
-import { Lazy, TerraformProvider } from "cdktf";
+import { Lazy, TerraformProvider, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { ClusterBase } from "../chain/cluster";
 import { beforeWiring } from "../chain/late";
@@ -37,8 +37,8 @@ export interface ControlPlane {
   /** Add-ons to install unless the user configures them. */
   readonly defaultAddons: string[];
   readonly hasPodIdentityAgent: boolean;
-  /** Gives the ARN of an OIDC provider that exists already. */
-  readonly findOidcProvider?: () => string;
+  /** Asked once, and only if something uses IRSA. */
+  readonly oidcProviderArn: () => string;
 }
 
 /** What a new and an existing EKS cluster share. */
@@ -64,6 +64,8 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
   protected readonly _groups: NodeGroup[] = [];
   /** @internal */
   protected readonly _addons = new Map<string, Addon>();
+  /** @internal Those that have an access entry. */
+  protected readonly _principals = new Set<string>();
   /** @internal */
   protected _context!: EksContext;
   private readonly awsNodePlan: AwsNodePlan;
@@ -136,6 +138,11 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
 
   /** Lets an IAM role or user into Kubernetes, from the `cluster` stage until the control plane goes. */
   public grantAccess(id: string, options: EksAccessOptions): IEksAccess {
+    if (this._principals.has(options.principalArn)) {
+      const problem = `${options.principalArn} already has an access entry, and EKS allows only one.`;
+      fail(this, problem, "Grant it once, or leave it out of administrators.");
+    }
+    this._principals.add(options.principalArn);
     return new Access(this, `access-${id}`, this._context, options);
   }
 
@@ -175,15 +182,22 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
   /** @internal Runs at synth, and may strike default add-ons. */
   protected _checkNodes(_defaultAddons: Set<string>): void {}
 
+  /** @internal */
+  protected _createOidcProvider(url: string): IamOpenidConnectProvider {
+    const common = { provider: this.awsProvider, tags: this.tags };
+    return this.place(
+      new IamOpenidConnectProvider(this, "oidc", { ...common, url, clientIdList: ["sts.amazonaws.com"] }),
+    );
+  }
+
+  /** Until the `cluster` checkpoint exists, an import cannot be destroyed. So on an existing cluster, nothing delays it. */
+  private place<T extends Construct>(construct: T): T {
+    if (!this.owned && TerraformStack.of(this) === this.homeStack) this.stages.plugins._default(construct);
+    return construct;
+  }
+
   private createContext(plane: ControlPlane, usePodIdentity: () => void): EksContext {
     const onNodeRole = this.vpcCni && this.awsNodePlan.mode === AwsNodeMode.UNMANAGED;
-    const createOidcProvider = (): string =>
-      new IamOpenidConnectProvider(this, "oidc", {
-        provider: this.awsProvider,
-        tags: this.tags,
-        url: plane.issuerUrl,
-        clientIdList: ["sts.amazonaws.com"],
-      }).arn;
     let oidcArn: string | undefined;
     let nodeRoleArn = this.options.nodeRoleArn;
     const context: EksContext = {
@@ -194,10 +208,10 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
       nodePolicies: onNodeRole ? [...NODE_POLICIES, CNI_POLICY] : NODE_POLICIES,
       usePodIdentity,
       oidcProvider: () => ({
-        arn: (oidcArn ??= (plane.findOidcProvider ?? createOidcProvider)()),
+        arn: (oidcArn ??= plane.oidcProviderArn()),
         issuer: hcl`trimprefix(${plane.issuerUrl}, "https://")`,
       }),
-      nodeRoleArn: () => (nodeRoleArn ??= createNodeRole(this, "node-role", context, "node").resource.arn),
+      nodeRoleArn: () => (nodeRoleArn ??= this.place(createNodeRole(this, "node-role", context, "node")).resource.arn),
     };
     return context;
   }

@@ -1,10 +1,11 @@
 import type { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-cluster";
+import type { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
 import { Annotations, Lazy, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { addressOf } from "../chain/elements";
 import { beforeWiring } from "../chain/late";
 import { fail } from "../common/errors";
-import { Access, grantAdministrators } from "./access";
+import { grantAdministrators } from "./access";
 import { EksClusterBase } from "./cluster-base";
 import { checkClusterProps } from "./cluster-checks";
 import { EksClusterProps } from "./cluster-props";
@@ -19,6 +20,7 @@ export class EksCluster extends EksClusterBase {
   public readonly resource: ClusterResource;
   /** Absent with `existingNetwork`. */
   public readonly network?: IEksNetwork;
+  public readonly oidcProvider: IamOpenidConnectProvider;
   public readonly clusterArn: string;
   public readonly version: string;
   public readonly endpoint: string;
@@ -52,26 +54,31 @@ export class EksCluster extends EksClusterBase {
     this.version = props.version;
     this.endpoint = resource.endpoint;
     this.clusterSecurityGroupId = resource.vpcConfig.clusterSecurityGroupId;
+    const issuerUrl = resource.identity.get(0).oidc.get(0).issuer;
+    this.oidcProvider = this._createOidcProvider(issuerUrl);
 
     this._bootstrap({
       id: resource.id,
       caCertificate: resource.certificateAuthority.get(0).data,
-      issuerUrl: resource.identity.get(0).oidc.get(0).issuer,
+      issuerUrl,
+      oidcProviderArn: () => this.oidcProvider.arn,
       defaultAddons: [
         ...(props.defaultAddons ?? ["kube-proxy", "coredns"]),
         ...(this.vpcCni && !preinstalled ? ["vpc-cni"] : []),
       ],
       hasPodIdentityAgent: false,
     });
-    // Both are made now, so that the first stack does not change with what the second one holds.
-    this._context.oidcProvider();
+    // Made now, so that the first stack does not change with what the second one holds.
     this._context.nodeRoleArn();
     const administrators = props.administrators ?? (props.bootstrapClusterCreatorAdminPermissions ? [] : undefined);
     grantAdministrators(this, this._context, administrators, this._callerArn);
+    for (const arn of administrators ?? []) this._principals.add(arn);
 
     beforeWiring(this, () => {
       checkZonesInRegion(this, props.network?.zones, this._provider.region);
-      this.checkAccess();
+      if (administrators && this._principals.size === 0 && !props.bootstrapClusterCreatorAdminPermissions) {
+        fail(this, "administrators is empty, so nobody could use the cluster.", "Name the role that runs Terraform.");
+      }
       if (this.orderingOnly) return;
       sweepInterfaces(this, {
         cluster: this,
@@ -94,13 +101,5 @@ export class EksCluster extends EksClusterBase {
     if (obstacles.length > 0 || coreDns || this.homeStack === TerraformStack.of(this)) fail(this, problem, remedy);
     Annotations.of(this).addWarning(`${problem} ${remedy}`);
     defaultAddons.delete("coredns");
-  }
-
-  private checkAccess(): void {
-    const { administrators, bootstrapClusterCreatorAdminPermissions } = this.props;
-    const grants = this.node.children.filter((child) => child instanceof Access && child.node.id !== "administrators");
-    if (administrators?.length === 0 && !bootstrapClusterCreatorAdminPermissions && grants.length === 0) {
-      fail(this, "administrators is empty, so nobody could use the cluster.", "Name the role that runs Terraform.");
-    }
   }
 }

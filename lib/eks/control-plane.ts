@@ -2,7 +2,7 @@ import { CloudwatchLogGroup } from "@cdktf/provider-aws/lib/cloudwatch-log-group
 import { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-cluster";
 import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
 import { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
-import { TerraformResource } from "cdktf";
+import { TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
 import { hcl, text } from "../common/text";
 import { EksClusterProps, EksLogType } from "./cluster-props";
@@ -25,6 +25,11 @@ export function createControlPlane(
       ? undefined
       : new KmsKey(scope, "key", { ...common, description: `Secrets of EKS cluster ${name}`, enableKeyRotation: true })
           .arn);
+
+  // The check below cannot compare with a key that is yet to be created, and the library's own would be deleted first.
+  if (Token.isUnresolved(props.kmsKeyArn)) {
+    new KmsKey(scope, "key", { provider: common.provider, count: 0, lifecycle: { preventDestroy: true } });
+  }
 
   // Without its policies to the very end, EKS cannot delete the interfaces and the security group that it made.
   const dependsOn: TerraformResource[] = [];

@@ -40,7 +40,7 @@ export class ExistingEksCluster extends EksClusterBase {
       issuerUrl: url,
       defaultAddons: [],
       hasPodIdentityAgent: props.hasPodIdentityAgent ?? false,
-      findOidcProvider: props.createOidcProvider ? undefined : findOidcProvider,
+      oidcProviderArn: props.createOidcProvider ? () => this._createOidcProvider(url).arn : findOidcProvider,
     });
     if (minimum !== 0) this.stages.nodes._expect(this.homeScope, Check.nodes({ minimum }));
   }

@@ -32,6 +32,16 @@ export function diskDevices(amiType: string): string[] {
   return [amiType.startsWith("WINDOWS") ? "/dev/sda1" : "/dev/xvda"];
 }
 
+function minorOf(version: string): number {
+  return isKnown(version) ? Number(version.split(".")[1]) : NaN;
+}
+
+export function checkNotNewer(scope: IConstruct, version: string, clusterVersion: string): void {
+  if (minorOf(version) > minorOf(clusterVersion)) {
+    fail(scope, `version ${version} is newer than the cluster's ${clusterVersion}.`, "Upgrade the cluster first.");
+  }
+}
+
 export function checkVersion(scope: IConstruct, version: string | undefined): void {
   checkPattern(scope, "version", version, /^1\.[1-9]\d$/, 'a string with the major and minor version, such as "1.35"');
 }
@@ -61,7 +71,7 @@ export function checkMachine(
   if (misfit) {
     fail(scope, `amiType "${amiType}" does not run on ${misfit}.`, `Use an ${arm ? "ARM_64" : "x86_64"} image type.`);
   }
-  if (amiType.startsWith("AL2_") && isKnown(version) && Number(version.split(".")[1]) >= FIRST_MINOR_WITHOUT_AL2) {
+  if (amiType.startsWith("AL2_") && minorOf(version) >= FIRST_MINOR_WITHOUT_AL2) {
     fail(
       scope,
       `amiType is "${amiType}", but Kubernetes ${version} has no Amazon Linux 2 image.`,

@@ -10,7 +10,7 @@ import { withoutTokens } from "../common/text";
 import type { NodeGroupLabel } from "../program/eks-node-input";
 import { EksContext } from "./context";
 import { createLaunchTemplate } from "./launch-template";
-import { checkMachine, defaultAmiType } from "./machine";
+import { checkMachine, checkNotNewer, defaultAmiType } from "./machine";
 import { checkNodeGroup, EksNodeGroupOptions, Sizes, sizesOf } from "./node-group-options";
 import { mergeTags } from "./tags";
 
@@ -49,6 +49,7 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
     const types = options.instanceTypes ?? (given ? undefined : ["m7i.large"]);
     const amiType = options.amiType ?? defaultAmiType(types);
     const version = options.version ?? cluster.version;
+    checkNotNewer(this, version, cluster.version);
     checkMachine(this, types, amiType, version);
 
     // In the template, an instance type can change in place. That has room for only one.

@@ -1,6 +1,6 @@
 import { dependable, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import { hcl } from "../common/text";
+import { hasToken, hcl } from "../common/text";
 import { AwsCliInput, EksSweepInput } from "../program/eks-input";
 import { ProgramStep } from "../program/step";
 import { IEksCluster } from "./types";
@@ -34,6 +34,8 @@ export function sweepInterfaces(
     input: { ...target, aws, subnetIds },
   });
   step.attributes.triggers_replace = target;
+  // What has no token comes from today's code. An update so far upstream would only hold up other changes.
+  if (!hasToken(aws)) step.lifecycle = { ignoreChanges: ["input"] };
   step.dependsOn = subnets.map(dependable);
   controlPlane.node.addDependency(step);
 }

@@ -1,0 +1,113 @@
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { ACCOUNT, ROLE } from "../eks/scenario";
+import { Kubelet, toolchain } from "../sandbox";
+import { object } from "./teardown/objects";
+import { Program } from "./teardown/program";
+
+// The rarer paths of the EKS commands, on a real API server but without Terraform.
+
+let program: Program;
+let kubelet: Kubelet;
+
+beforeAll(async () => {
+  program = await Program.start();
+  kubelet = await Kubelet.start(program.kube);
+});
+afterEach(async () => {
+  for (const { metadata } of kubelet.nodes()) await kubelet.removeNode(metadata.name);
+  await program.reset();
+});
+afterAll(() => program?.kube.stop());
+
+describe("the hand-over of a node group", () => {
+  const node = (name: string, group: string, ready = true) =>
+    kubelet.addNode(name, {
+      ready,
+      labels: { "eks.amazonaws.com/nodegroup": group, "kube-lifecycle/node-group": "any" },
+    });
+  const handOver = (groups: object[], timeoutSeconds = 240) =>
+    program.start(
+      "eks-hand-over",
+      { id: "web", name: "web-old", timeoutSeconds },
+      { KUBE_LIFECYCLE_DECLARED: JSON.stringify({ groups }) },
+    );
+  const successor = { id: "web", name: "web-new", minimum: 2 };
+
+  beforeEach(() => Promise.all([program.seal(), node("old-1", "web-old")]));
+
+  test("waits for the successor's minimum, and for no other group", async () => {
+    await Promise.all([node("new-1", "web-new"), node("new-2", "web-new", false)]);
+    const run = handOver([successor, { id: "other", name: "other", minimum: 5 }]);
+
+    await run.says(/web-new to take over: 1 of 2 nodes are Ready/);
+    await kubelet.setReady("new-2");
+
+    await run.passes();
+    expect(program.writes).toEqual([]);
+  });
+
+  test("says what to do when the successor never comes", async () => {
+    expect(await handOver([successor], 2).fails()).toMatch(
+      /nodes of web-old are untouched.*Deploy the two changes one by one/,
+    );
+  });
+
+  test("of the last group counts nodes from elsewhere, but not those of a group that is leaving too", async () => {
+    await node("sibling-1", "sibling-old");
+    const run = handOver([]);
+
+    await run.says(/a Ready node outside web-old/);
+    await kubelet.addNode("karpenter-1");
+
+    await run.passes();
+  });
+
+  test("ends when the whole stack turns out to be going", async () => {
+    const run = handOver([successor]);
+    await run.says(/to take over/);
+    await program.seal(false);
+    await run.passes();
+  });
+
+  test("lets a group go at once when none of its nodes is Ready", async () => {
+    await kubelet.setReady("old-1", false);
+    await handOver([{ ...successor, name: "web-old" }]).passes();
+  });
+});
+
+describe("aws-node", () => {
+  const roleArn = "arn:aws:iam::111122223333:role/ours";
+  const earlier = "arn:aws:iam::111122223333:role/earlier";
+  const annotate = (arn: string) => program.kube.api.patch(ACCOUNT, { metadata: { annotations: { [ROLE]: arn } } });
+
+  beforeEach(() => program.create(object("v1", "ServiceAccount", "kube-system/aws-node")));
+
+  test("gets back the role that it had, however often the steps ran, and through a failing API", async () => {
+    await annotate(earlier);
+    await program.start("aws-node-record", { roleArn }).passes();
+    await annotate(roleArn);
+    await program.start("aws-node-record", { roleArn }).passes();
+    await program.start("aws-node-save", {}).passes();
+    await program.kube.api.delete(ACCOUNT);
+    program.kube.door.faults = { seed: 4, serverError: 0.2, dropped: 0.1 };
+
+    await program.start("aws-node-restore", {}).passes();
+    const output = await program.start("aws-node-restore", {}).passes();
+
+    expect((await program.kube.api.get(ACCOUNT)).metadata.annotations).toEqual({ [ROLE]: earlier });
+    expect(output).toContain(`with its earlier role ${earlier}`);
+  });
+
+  test("is not annotated when someone else's add-on owns the annotation", async () => {
+    const connection = ["--kubeconfig", program.kube.writeKubeconfig()];
+    const annotation = ["annotate", "-n", "kube-system", "sa", "aws-node", `${ROLE}=${earlier}`, "--field-manager=eks"];
+    await promisify(execFile)(join((await toolchain()).bin, "kubectl"), [...connection, ...annotation], {
+      env: { HOME: program.kube.dir },
+    });
+
+    expect(await program.start("aws-node-record", { roleArn }).fails()).toContain("AwsNodeMode.UNMANAGED");
+    expect(program.writes).toEqual([]);
+  });
+});

@@ -1,0 +1,105 @@
+import { TaintEffect } from "../../lib";
+import { EksLaunchTemplate, type EksNodeGroupOptions } from "../../lib/eks";
+import { eks, resources, ROLE_ARN, synth } from "./support";
+
+function group(options: EksNodeGroupOptions = {}) {
+  const cluster = eks();
+  cluster.addNodeGroup("pool", options);
+  const config = synth(cluster);
+  return {
+    ...resources(config, "aws_eks_node_group", "pool")[0],
+    template: resources(config, "aws_launch_template", "pool")[0],
+  };
+}
+
+test("the defaults are two nodes with IMDSv2 and an encrypted disk", () => {
+  expect(group()).toMatchObject({
+    // A change to this name would replace every user's nodes.
+    node_group_name: "pool-6ff15e7f",
+    version: "1.35",
+    ami_type: "AL2023_x86_64_STANDARD",
+    scaling_config: { min_size: 2, max_size: 2, desired_size: 2 },
+    template: {
+      instance_type: "m7i.large",
+      metadata_options: { http_tokens: "required", http_put_response_hop_limit: 1 },
+      block_device_mappings: [
+        { device_name: "/dev/xvda", ebs: { encrypted: "true", volume_size: 50, volume_type: "gp3" } },
+      ],
+    },
+  });
+});
+
+test.each([
+  ["m7g.large", "AL2023_ARM_64_STANDARD"],
+  ["c6gn.xlarge", "AL2023_ARM_64_STANDARD"],
+  ["a1.large", "AL2023_ARM_64_STANDARD"],
+  ["g5g.xlarge", "AL2023_ARM_64_NVIDIA"],
+  ["g4dn.xlarge", "AL2023_x86_64_NVIDIA"],
+  ["g4ad.xlarge", "AL2023_x86_64_STANDARD"],
+  ["inf2.xlarge", "AL2023_x86_64_NEURON"],
+  ["m7i-flex.large", "AL2023_x86_64_STANDARD"],
+])("%s gets %s", (type, amiType) => expect(group({ instanceTypes: [type] }).ami_type).toBe(amiType));
+
+test("options reach EKS in its own spelling", () => {
+  const options = {
+    instanceTypes: ["m7g.large", "m6g.large"],
+    amiType: "BOTTLEROCKET_ARM_64",
+    spot: true,
+    diskSizeGb: 80,
+    labels: { team: "web" },
+    taints: [{ key: "web", value: "only", effect: TaintEffect.NO_EXECUTE }],
+    securityGroupIds: ["sg-1"],
+    userData: 'motd = "${HOME}"',
+  };
+  expect(group(options)).toMatchObject({
+    instance_types: options.instanceTypes,
+    capacity_type: "SPOT",
+    labels: { team: "web", "kube-lifecycle/node-group": "pool" },
+    taint: [{ key: "web", value: "only", effect: "NO_EXECUTE" }],
+    template: {
+      block_device_mappings: [{ device_name: "/dev/xvdb", ebs: { volume_size: 80 } }, { device_name: "/dev/xvda" }],
+      vpc_security_group_ids: expect.stringMatching(/cluster_security_group_id.*"sg-1"/),
+      user_data: '${base64encode("motd = \\"$${HOME}\\"")}',
+    },
+  });
+});
+
+test("the desired size is left to an autoscaler, unless none could move it or the user insists", () => {
+  const ignored = (options: EksNodeGroupOptions) => group(options).lifecycle?.ignore_changes;
+  expect(ignored({ minSize: 1, maxSize: 5, desiredSize: 3 })).toEqual(["scaling_config[0].desired_size"]);
+  expect(ignored({ minSize: 3, maxSize: 3 })).toBeUndefined();
+  expect(ignored({ minSize: 1, maxSize: 5, enforceDesiredSize: true })).toBeUndefined();
+});
+
+describe("the address", () => {
+  const { address, node_group_name: name, template } = group();
+
+  test.each<EksNodeGroupOptions>([
+    { instanceTypes: ["c7i.xlarge"] },
+    { minSize: 1, maxSize: 9, diskSizeGb: 100, labels: { a: "b" }, version: "1.34", metadataHopLimit: 2 },
+  ])("stays for %j, which EKS changes in place", (options) => {
+    expect(group(options)).toMatchObject({ address, node_group_name: name, template: { address: template.address } });
+  });
+
+  test.each<EksNodeGroupOptions>([
+    { spot: true },
+    { instanceTypes: ["m7i.large", "m6i.large"] },
+    { instanceTypes: ["m7g.large"] },
+    { amiType: "BOTTLEROCKET_x86_64" },
+    { subnetIds: ["subnet-1"] },
+    { nodeRoleArn: ROLE_ARN },
+    { launchTemplate: EksLaunchTemplate.fromId("lt-1", "3") },
+    { name: "other" },
+  ])("moves, with the name, for %j", (options) => {
+    const changed = group(options);
+    expect(changed.address).not.toBe(address);
+    expect(changed.node_group_name).not.toBe(name);
+    expect(changed.template?.address).not.toBe(template.address);
+  });
+});
+
+test("a custom image leaves type and version to the user's template", () => {
+  const custom = group({ amiType: "CUSTOM", launchTemplate: EksLaunchTemplate.fromId("lt-1", "3") });
+  expect(custom.launch_template).toEqual({ id: "lt-1", version: "3" });
+  expect([custom.version, custom.instance_types, custom.template]).toEqual([undefined, undefined, undefined]);
+});
