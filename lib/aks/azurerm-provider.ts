@@ -1,9 +1,8 @@
 import type { AzurermProvider } from "@cdktf/provider-azurerm/lib/provider";
-import { TerraformDataSource, TerraformResource, TerraformStack } from "cdktf";
+import { TerraformDataSource, TerraformResource } from "cdktf";
 import { IConstruct } from "constructs";
 import { beforeWiring } from "../chain/late";
-import { findProvider } from "../common/cloud-provider";
-import { fail, isKnown } from "../common/errors";
+import { checkSameSetting, findProvider } from "../common/cloud-provider";
 import { IAksCluster } from "./types";
 
 /** Puts the Azure resources below `scope` on the cluster's provider, or on its namesake in their own stack. */
@@ -11,12 +10,7 @@ export function useClusterProvider(scope: IConstruct, cluster: IAksCluster): voi
   beforeWiring(scope, () => {
     const alias = cluster.azurermProvider?.alias;
     const [own, here] = [cluster, scope].map((place) => findProvider<AzurermProvider>(place, "azurerm", alias));
-    if (isKnown(own.subscriptionId) && isKnown(here.subscriptionId) && own.subscriptionId !== here.subscriptionId) {
-      const problem =
-        `The azurerm provider of stack "${TerraformStack.of(scope).node.id}" is for subscription ` +
-        `${here.subscriptionId}, but the cluster is in ${own.subscriptionId}.`;
-      fail(scope, problem, "Give both providers the same subscription.");
-    }
+    checkSameSetting(scope, "azurerm", "subscription", { own: own.subscriptionId, here: here.subscriptionId });
     if (alias === undefined) return;
     for (const child of scope.node.findAll()) {
       if (!TerraformResource.isTerraformResource(child) && !TerraformDataSource.isTerraformDataSource(child)) continue;

@@ -1,7 +1,7 @@
 import { DataAzurermKubernetesCluster } from "@cdktf/provider-azurerm/lib/data-azurerm-kubernetes-cluster";
 import { Construct } from "constructs";
-import { Check } from "../chain/check";
-import { checkInteger, fail } from "../common/errors";
+import { ExistingClusterOptions } from "../chain/cluster-options";
+import { fail } from "../common/errors";
 import { deepText, hcl } from "../common/text";
 import { AksClusterBase } from "./cluster-base";
 import { AksClusterOptions } from "./cluster-props";
@@ -10,13 +10,8 @@ import { checkGroupName } from "./names";
 import { AksKubeloginOptions } from "./sign-in";
 import { AksSubnet } from "./subnet";
 
-export interface ExistingAksClusterProps extends AksClusterOptions, AksKubeloginOptions {
+export interface ExistingAksClusterProps extends AksClusterOptions, AksKubeloginOptions, ExistingClusterOptions {
   readonly resourceGroupName: string;
-  /**
-   * How many Ready nodes the `nodes` checkpoint waits for. Use 0 for a caller who may not list nodes.
-   * @default 1
-   */
-  readonly minReadyNodes?: number;
 }
 
 /** An AKS cluster that something else created. A destroy leaves it standing. Set `login` if it has no local accounts. */
@@ -31,9 +26,8 @@ export class ExistingAksCluster extends AksClusterBase {
 
   public constructor(scope: Construct, id: string, props: ExistingAksClusterProps) {
     super(scope, id, props, false);
-    const { name, resourceGroupName, login, minReadyNodes: minimum = 1 } = props;
+    const { name, resourceGroupName, login } = props;
     checkGroupName(this, "resourceGroupName", resourceGroupName ?? "");
-    checkInteger(this, "minReadyNodes", minimum, 0);
 
     this.resource = new DataAzurermKubernetesCluster(this, "resource", deepText({ name, resourceGroupName }));
     this.clusterId = this.resource.id;
@@ -51,7 +45,7 @@ export class ExistingAksCluster extends AksClusterBase {
           "credentials. Set login, for example to KubeloginMode.AZURE_CLI.",
       );
     }
-    if (minimum !== 0) this.stages.nodes._expect(this.homeScope, Check.nodes({ minimum }));
+    this.expectReadyNodes(props);
   }
 
   /** @internal */

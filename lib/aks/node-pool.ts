@@ -2,8 +2,8 @@ import { KubernetesClusterNodePool } from "@cdktf/provider-azurerm/lib/kubernete
 import { Construct } from "constructs";
 import { fail, isKnown, requireKnown } from "../common/errors";
 import { checkTaints } from "../common/node-labels";
-import { deepText } from "../common/text";
-import { AKS_LABEL_PREFIX, merged, Pool, PoolDefaults } from "./pool";
+import { deepText, mergeMaps } from "../common/text";
+import { AKS_LABEL_PREFIX, Pool, PoolDefaults } from "./pool";
 import { AksNodePoolOptions } from "./pool-options";
 import { AksSubnet } from "./subnet";
 import { IAksCluster } from "./types";
@@ -45,7 +45,7 @@ export class AksNodePool extends Construct {
         priority: "Spot",
         evictionPolicy: "Delete",
         spotMaxPrice,
-        nodeLabels: deepText(merged(options.labels, { [SPOT]: "spot" })),
+        nodeLabels: deepText(mergeMaps(options.labels, { [SPOT]: "spot" })),
         nodeTaints: deepText([...new Set([...taints, `${SPOT}=spot:NoSchedule`])]),
       }),
       // A pool that names no subnet is given the system pool's. Taking that away again would rotate it.

@@ -1,12 +1,11 @@
 import type { KubernetesClusterDefaultNodePool } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
-import { Token } from "cdktf";
 import { IConstruct } from "constructs";
 import { Check } from "../chain/check";
 import { Stage } from "../chain/stage";
 import { checkInteger, checkPattern, fail, isKnown } from "../common/errors";
 import { shortHash } from "../common/names";
 import { checkNodeLabels } from "../common/node-labels";
-import { deepText, hcl, isOpaque } from "../common/text";
+import { deepText, mergeMaps } from "../common/text";
 import { AksClusterProps } from "./cluster-props";
 import { AksNodePoolOptions } from "./pool-options";
 import { checkPoolVersion, VersionPolicy } from "./versions";
@@ -71,7 +70,7 @@ export class Pool {
       osSku: options.osSku,
       maxPods: options.maxPods,
       upgradeSettings: options.spot ? undefined : upgradeSettings,
-      tags: merged(defaults.tags, options.tags),
+      tags: mergeMaps(defaults.tags, options.tags),
     });
   }
 
@@ -103,12 +102,6 @@ export class Pool {
     checkNodeLabels(scope, options.labels, /^(kubernetes\.azure\.com\/|agentpool$)/);
     checkPoolVersion(scope, options.version, this.defaults);
   }
-}
-
-/** Either map may be a token. */
-export function merged(a?: Record<string, string>, b?: Record<string, string>): Record<string, string> | undefined {
-  if (!a || !b) return a ?? b;
-  return isOpaque(a) || isOpaque(b) ? Token.asStringMap(Token.asAny(hcl`merge(${a}, ${b})`)) : { ...a, ...b };
 }
 
 /** The pool that is created with the cluster. */

@@ -1,6 +1,5 @@
 // Nothing here may import an Azure binding: the controllers use these types, also in apps for other clouds.
 import { TerraformProvider } from "cdktf";
-import { Construct } from "constructs";
 import { ICluster } from "../chain/cluster";
 import { IWorkloadIdentity, WorkloadIdentityOptions } from "../common/cloud";
 
@@ -18,11 +17,6 @@ export interface AksWorkloadIdentityOptions extends WorkloadIdentityOptions {
    * @default - none
    */
   readonly grants?: Record<string, AksGrant>;
-  /**
-   * Where to create it: another stack, say, when its grants name that stack's resources.
-   * @default - with the cluster's node pools
-   */
-  readonly scope?: Construct;
 }
 
 export interface IAksWorkloadIdentity extends IWorkloadIdentity {
