@@ -8,8 +8,8 @@ export function localPath(block: Block): string {
 }
 
 /**
- * Paths for reading: with no final "resource", and with the cluster's own ID in the stacks where the library names a
- * scope after its whole path. Plumbing is in brackets, with no hash. Names that would clash stay whole.
+ * Paths for reading: with no final "resource", no part that is a hash, and the cluster's own ID in the stacks where the
+ * library names a scope after its whole path. Plumbing is in brackets. Names that would clash stay whole.
  */
 export function shortNames(stack: Stack, blocks: readonly Block[]): (block: Block) => string {
   const scopes = new Map(
@@ -19,7 +19,7 @@ export function shortNames(stack: Stack, blocks: readonly Block[]): (block: Bloc
   for (const block of blocks) {
     const [first, ...rest] = localPath(block).split("/");
     const path = [scopes.get(first) ?? first, ...rest].join("/").replace(/\/resource$/, "");
-    append(owners, block.plumbing ? path.replace(/[-_][0-9a-f]{8}\b/g, "") : path, block);
+    append(owners, path.replace(/\/[0-9a-f]{8}(?=\/|$)/g, ""), block);
   }
   const names = new Map<Block, string>();
   for (const [name, list] of owners) {
