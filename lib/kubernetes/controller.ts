@@ -3,9 +3,10 @@ import { Construct } from "constructs";
 import { Chain } from "../chain/chain";
 import { ICluster } from "../chain/cluster";
 import { placementOf } from "../chain/registry";
-import { checkInteger, fail, requireKnown } from "../common/errors";
+import { checkInteger, checkPattern, fail, requireKnown } from "../common/errors";
 import { hasToken } from "../common/text";
-import { ControllerContract } from "./contract";
+import { NEVER_DRAINED } from "../program/input";
+import { ControllerContract, DrainRule, DrainStep } from "./contract";
 
 export interface ControllerProps extends ControllerContract {
   readonly cluster: ICluster;
@@ -35,10 +36,40 @@ export class Controller extends Construct {
         fail(this, `finalizes names no finalizer for ${kind}.`, "Name the finalizers that this controller removes.");
       }
     }
+    for (const rule of contract.drains ?? []) checkRule(this, rule);
+    for (const { apiGroup, kind } of [...(contract.finalizes ?? []), ...(contract.drains ?? [])]) {
+      // A kind that the cluster does not know is skipped, so a slip here would switch a guard off in silence.
+      checkPattern(
+        this,
+        "apiGroup",
+        apiGroup ?? null,
+        /^(?!v1$|core$)([a-z0-9-]+(\.[a-z0-9-]+)*)?$/,
+        'a group with no version, or "" for the core group',
+      );
+      checkPattern(this, "kind", kind ?? null, /^[A-Z][A-Za-z0-9]*$/, "the kind as in a manifest, such as Certificate");
+    }
 
     this._contract = contract;
     Chain.of(cluster).controllers.push(this);
     cluster.inStack(TerraformStack.of(this));
     placementOf(scope).default ??= cluster.stages.controllers;
+  }
+}
+
+function checkRule(
+  scope: Construct,
+  { step, apiGroup, kind, waitOnly, cascadeFinalizer, suspendPatch }: DrainRule,
+): void {
+  const steps: string[] = Object.values(DrainStep);
+  if (!steps.includes(step)) {
+    fail(scope, `The drain rule for ${kind} has the step ${JSON.stringify(step)}.`, `Use one of: ${steps.join(", ")}.`);
+  }
+  if (!waitOnly && NEVER_DRAINED.includes(`${apiGroup}/${kind}`)) {
+    const remedy = "Remove the rule. Claims are deleted only with the cluster's drain.deleteVolumeClaims.";
+    fail(scope, `A drain rule names ${kind}, which could take volume claims along.`, remedy);
+  }
+  if (step !== DrainStep.GITOPS && (cascadeFinalizer || suspendPatch)) {
+    const problem = `The drain rule for ${kind} has a cascadeFinalizer or suspendPatch, which the ${step} step would ignore.`;
+    fail(scope, problem, "Move the rule to DrainStep.GITOPS.");
   }
 }

@@ -6,8 +6,12 @@ import { shortHash, slug } from "../common/names";
 import { packageAsset } from "../common/shared";
 import { hcl, isOpaque } from "../common/text";
 import { InstallOptions, install, place } from "./install";
-import { KubernetesObject, checkObjects, parseObjects } from "./objects";
+import { KubernetesObject, checkObjects } from "./objects";
 import { helmValues, holdsSecret } from "./values";
+import { parseObjects } from "./yaml";
+
+/** As in assets/manifest/Chart.yaml. */
+const CHART_VERSION = "1.0.0";
 
 export interface ManifestProps extends InstallOptions {
   /**
@@ -38,22 +42,41 @@ export class Manifest extends Construct {
     place(this, props, props.cluster.stages.workloads);
     const name = props.name ?? `${slug(id, 39) || "manifest"}-${shortHash(this.node.path)}`;
     const chart = `./${packageAsset(this, "manifest", "assets/manifest")}`;
-    const release = (releaseId: string, releaseName: string, values: Record<string, unknown>): Release =>
-      install(this, releaseId, props, {
-        name: releaseName,
-        chart,
-        disableWebhooks: true,
-        ...helmValues(this, values, ["secretObjects"]),
-      });
+    const release = (
+      releaseId: string,
+      releaseName: string,
+      values: Record<string, unknown>,
+      wait = props.wait,
+    ): Release =>
+      install(
+        this,
+        releaseId,
+        { ...props, wait },
+        {
+          name: releaseName,
+          chart,
+          disableWebhooks: true,
+          ...helmValues(this, values, ["secretObjects"]),
+        },
+        () => CHART_VERSION,
+      );
 
     const { objects = [], yaml } = props;
     if (props.objects === undefined && yaml === undefined) fail(this, "It has no objects.", "Pass objects or yaml.");
+    if (yaml !== undefined && typeof yaml !== "string") {
+      fail(this, "yaml is not a string.", 'Pass the text, as from readFileSync(path, "utf8").');
+    }
+    if (!Array.isArray(objects) && !Token.isUnresolved(objects)) fail(this, "objects is not a list.", "Pass [object].");
     if (isOpaque(objects) || typeof objects === "string" || isWholeToken(yaml)) {
       this.resource = release("release", name, { objects: this.deferred(objects, yaml) });
       return;
     }
 
-    const all = checkObjects(this, [...objects, ...(yaml === undefined ? [] : parseObjects(this, yaml))]);
+    const all = checkObjects(
+      this,
+      [...objects, ...(yaml === undefined ? [] : parseObjects(this, yaml))],
+      props.namespace ?? "default",
+    );
     const isCrd = (object: KubernetesObject): boolean => object.kind === "CustomResourceDefinition";
     const isSecret = (object: KubernetesObject): boolean => object.kind === "Secret" || holdsSecret(object);
     const rest = all.filter((object) => !isCrd(object));
@@ -63,7 +86,8 @@ export class Manifest extends Construct {
       ...(secretObjects.length > 0 ? { secretObjects } : {}),
     });
     if (rest.length < all.length) {
-      this.crdResource = release("crds", `${name}-crds`, { objects: all.filter(isCrd) });
+      // Being established takes no node, so this waits in every stage.
+      this.crdResource = release("crds", `${name}-crds`, { objects: all.filter(isCrd) }, true);
       this.resource.node.addDependency(this.crdResource);
     }
   }

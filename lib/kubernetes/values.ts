@@ -1,4 +1,5 @@
 import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
+import { Token } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { fail } from "../common/errors";
 import { hcl, isOpaque, json } from "../common/text";
@@ -17,6 +18,9 @@ export function helmValues(
   values: Record<string, unknown>,
   hiddenKeys: string[] = [],
 ): Pick<ReleaseConfig, "values" | "setSensitive"> {
+  if (typeof values === "string" && !Token.isUnresolved(values)) {
+    fail(scope, "values is text, not data.", "Parse it first, as with parse() of the yaml package.");
+  }
   if (isOpaque(values) || typeof values === "string") return { values: [json(values)] };
   const open: [string, unknown][] = [];
   const hidden: [string, unknown][] = [];
@@ -55,7 +59,8 @@ class Reader {
   public constructor(private readonly scope: IConstruct) {}
 
   public read(value: unknown, path: string[]): unknown {
-    this.bytes += path.at(-1)!.length + (typeof value === "string" ? value.length : 4);
+    // Each entry counts for a short line of YAML, so that a bomb of tiny values is stopped as early as a large one.
+    this.bytes += 16 + path.at(-1)!.length + (typeof value === "string" ? value.length : 0);
     if (this.bytes > MAX_BYTES || path.length > 100) {
       const problem = `The values at ${path.slice(0, 5).join(".")} exceed ${MAX_BYTES / 2 ** 20} MiB or 100 levels.`;
       fail(this.scope, problem, "Split them up, and check that they do not contain themselves.");
@@ -64,8 +69,8 @@ class Reader {
       this.secrets++;
       return value._value(this.scope);
     }
-    if (value === null || value === undefined || isOpaque(value)) return value;
     if (typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value;
+    if (value === null || value === undefined || isOpaque(value)) return value;
     if (Array.isArray(value)) return value.map((item, index) => this.read(item, [...path, String(index)]));
     const tag = Object.prototype.toString.call(value).slice(8, -1);
     if (tag === "Date") return (value as Date).toISOString();

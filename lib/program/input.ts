@@ -63,7 +63,12 @@ export interface ReleaseInput {
 export type CheckInput =
   /** The caller is known, and may manage the marker in this namespace. */
   | { readonly type: "access"; readonly namespace: string }
-  | { readonly type: "nodes"; readonly group: string; readonly labels: Record<string, string>; readonly minimum: number }
+  | {
+      readonly type: "nodes";
+      readonly group: string;
+      readonly labels: Record<string, string>;
+      readonly minimum: number;
+    }
   | { readonly type: "rollout"; readonly kind: string; readonly namespace: string; readonly name: string }
   | { readonly type: "crd"; readonly name: string }
   /** Every mutating or validating configuration of this name. `dryRun` is an object that it intercepts. */
@@ -102,6 +107,14 @@ export interface MarkerInput {
 export type SealAnnotation = "kube-lifecycle/standing";
 
 export type DrainStepInput = "gitops" | "load-balancers" | "volumes" | "nodes";
+
+/** No rule may delete these, as `group/kind`: each takes claims or volumes along, whoever owns what. */
+export const NEVER_DRAINED = [
+  "/Namespace",
+  "/PersistentVolume",
+  "/PersistentVolumeClaim",
+  "apiextensions.k8s.io/CustomResourceDefinition",
+];
 
 /** A kind that a controller adds to a step. The rules of one step run in the order given. */
 export interface DrainRuleInput {

@@ -1,6 +1,6 @@
 import { Token } from "cdktf";
 import type { Chain } from "../chain/chain";
-import { checkNamespace, fail, requireKnown } from "../common/errors";
+import { checkNamespace, fail, isKnown, requireKnown } from "../common/errors";
 
 /** What a destroy deletes that Terraform never created. */
 export interface DrainOptions {
@@ -34,6 +34,10 @@ export function validateDrain(chain: Chain): void {
   const { cluster, options } = chain;
   const { enabled, namespaces, labels, excludeNamespaces, deleteVolumeClaims } = options.drain ?? {};
   requireKnown(cluster, "drain.enabled", enabled);
+  for (const [prop, value] of Object.entries({ enabled, deleteVolumeClaims })) {
+    if (isKnown(value) && typeof value !== "boolean")
+      fail(cluster, `drain.${prop} is ${JSON.stringify(value)}.`, "Use true or false.");
+  }
   const asked = enabled ?? Boolean(namespaces || labels || deleteVolumeClaims);
   if (asked) chain.requireProgram(cluster, "A drain");
   if (asked && !drains(chain)) {

@@ -29,7 +29,8 @@ export function removalGuard(plan: SegmentPlan, controllers: Controller[]): Prog
     .flatMap(({ _contract }) => _contract.finalizes ?? [])
     .flatMap((kind) => kind.finalizers);
   const declared: DeclaredInput = {
-    controllers: inputs.map((input) => input.controller),
+    // All of them: one that only stops declaring its finalizers loses its key too, but is not being removed.
+    controllers: chain.controllers.map((controller) => controller.node.scope!.node.path).sort(),
     // A destroy provisioner can resolve no token.
     finalizers: [...new Set(finalizers.filter((name) => !name.includes("{TfToken[")))].sort(),
   };

@@ -39,7 +39,7 @@ export async function checkDeleteHooks(session: Session, releases: ReleaseInput[
     if (places.nodes.every(({ ready }) => ready) || performance.now() > deadline) {
       throw new Failure(
         problem,
-        "Give the hook a toleration or another node selector in the chart's values, or set the chart's disableHooks, and deploy. Or add a node that fits. Then destroy again.",
+        "Give the hook a toleration or another node selector in the chart's values, or set hooks: false on the chart, and deploy. Or add a node that fits. Then destroy again.",
       );
     }
     await sleep(1000);

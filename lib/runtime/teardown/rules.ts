@@ -1,20 +1,14 @@
-import type { DrainRuleInput } from "../../program/input";
+import { DrainRuleInput, NEVER_DRAINED } from "../../program/input";
 import { Failure } from "../errors";
 import type { KubeObject } from "../kube/types";
 import type { DrainContext } from "./context";
 import type { Item } from "./item";
 import type { Target } from "./sweep";
 
-/** Deleting one of these takes claims or volumes along, whoever owns what. */
-const NEVER = [
-  "/Namespace",
-  "/PersistentVolume",
-  "/PersistentVolumeClaim",
-  "apiextensions.k8s.io/CustomResourceDefinition",
-];
-
 export function refuseUnsafe(rules: DrainRuleInput[]): void {
-  const unsafe = rules.find(({ apiGroup, kind, waitOnly }) => !waitOnly && NEVER.includes(`${apiGroup}/${kind}`));
+  const unsafe = rules.find(
+    ({ apiGroup, kind, waitOnly }) => !waitOnly && NEVER_DRAINED.includes(`${apiGroup}/${kind}`),
+  );
   if (unsafe) {
     throw new Failure(
       `A drain rule names ${unsafe.kind}, which could take volume claims along.`,

@@ -18,7 +18,8 @@ export class Scope {
     this.named = scope !== undefined;
     this.labels = Object.entries(scope?.labels ?? {});
     this.excluded = excludeNamespaces ?? [];
-    const namespaces = scope?.namespaces ?? (this.named && this.labels.length === 0 ? [] : undefined);
+    const isEmpty = this.named && this.labels.length === 0 && (!!scope?.labels || !scope?.namespaces);
+    const namespaces = isEmpty ? [] : scope?.namespaces;
     // An empty name would make a list span all namespaces.
     this.namespaces = namespaces && [...new Set(namespaces)].filter((name) => name && !this.excludes(name));
   }

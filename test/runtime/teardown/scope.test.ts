@@ -17,6 +17,7 @@ test.each([
   [{ scope: { namespaces: ["shop", "other"] }, excludeNamespaces: ["shop"] }, ["elsewhere"]],
   [{ scope: {} }, []],
   [{ scope: { labels: {} } }, []],
+  [{ scope: { labels: {}, namespaces: ["shop"] } }, []],
   [{ scope: { labels, namespaces: [] } }, []],
   [{ scope: { namespaces: [""] } }, []],
   [{ scope: { labels: { absent: "" } } }, []],
