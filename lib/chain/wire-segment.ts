@@ -3,6 +3,7 @@ import { Marker } from "../teardown/marker";
 import { protect } from "../teardown/protection";
 import { teardown } from "../teardown/teardown";
 import { CheckInput } from "../program/input";
+import { stepProvider } from "../program/step-provider";
 import { Edges } from "./edges";
 import { Element, typeOf } from "./elements";
 import { usesProviderOf } from "./members";
@@ -28,6 +29,8 @@ export function wireSegment(plan: SegmentPlan, edges: Edges): void {
   const refuseEnv = refuseVariables(segment, inCluster.flat());
   marker?.follow(checkpoints[CLUSTER], edges);
   protect(segment, edges);
+  // Also with no step left: without their provider, turning on orderingOnly could not remove them from state.
+  if (segment.providers) stepProvider(segment.scope);
 
   members.forEach((stage, index) => {
     const previous = checkpoints[index - 1];
