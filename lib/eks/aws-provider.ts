@@ -1,20 +1,12 @@
 import type { AwsProvider, AwsProviderAssumeRole } from "@cdktf/provider-aws/lib/provider";
-import { TerraformStack } from "cdktf";
 import { IConstruct } from "constructs";
-import { findProvider } from "../common/cloud-provider";
-import { fail, isKnown, requireKnown } from "../common/errors";
+import { checkSameSetting, findProvider } from "../common/cloud-provider";
+import { isKnown, requireKnown } from "../common/errors";
 import { AwsCliInput } from "../program/eks-input";
 
-/** A stack whose provider points at another region would look for the cluster in vain, or find its namesake. */
 export function checkSameRegion(scope: IConstruct, own: AwsProvider): void {
   const { region } = findProvider<AwsProvider>(scope, "aws", own.alias);
-  if (isKnown(region) && isKnown(own.region) && region !== own.region) {
-    fail(
-      scope,
-      `The AWS provider of stack "${TerraformStack.of(scope).node.id}" is for ${region}, but the cluster is in ${own.region}.`,
-      "Give both providers the same region.",
-    );
-  }
+  checkSameSetting(scope, "AWS", "region", { own: own.region, here: region });
 }
 
 /** What the AWS CLI needs in order to act as the provider does. It inherits none of this by itself. */

@@ -9,6 +9,17 @@ import { checkRoleArn } from "./node-group-options";
 const RETENTION_DAYS = [
   0, 1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
 ];
+const PLAIN = [
+  ...([
+    "defaultAddons",
+    "logTypes",
+    "privateAccessCidrs",
+    "publicEndpoint",
+    "createKmsKey",
+    "extendedSupport",
+  ] as const),
+  ...(["awsAuthConfigMap", "bootstrapSelfManagedAddons", "bootstrapClusterCreatorAdminPermissions"] as const),
+];
 const MAX_PUBLIC_CIDRS = 40;
 
 export function checkClusterOptions(scope: IConstruct, options: EksClusterOptions): void {
@@ -24,8 +35,7 @@ export function checkClusterOptions(scope: IConstruct, options: EksClusterOption
 export function checkClusterProps(scope: IConstruct, props: EksClusterProps, vpcCidr: string | undefined): void {
   checkVersion(scope, props.version ?? "");
   checkRoleArn(scope, "clusterRoleArn", props.clusterRoleArn);
-  for (const prop of ["defaultAddons", "logTypes", "privateAccessCidrs"] as const)
-    requireKnown(scope, prop, props[prop]);
+  for (const prop of PLAIN) requireKnown(scope, prop, props[prop]);
   if (props.existingNetwork) {
     if (props.network) fail(scope, "Both network and existingNetwork are given.", "Give only one.");
     checkExistingNetwork(scope, props.existingNetwork);

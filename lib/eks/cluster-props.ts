@@ -1,5 +1,5 @@
 import { TerraformProvider } from "cdktf";
-import { ClusterOptions } from "../chain/cluster-options";
+import { ClusterOptions, ExistingClusterOptions } from "../chain/cluster-options";
 import { EksExistingNetwork, EksNetworkOptions } from "./network-plan";
 import { EksIdentityType } from "./types";
 
@@ -145,7 +145,7 @@ export interface EksClusterProps extends EksClusterOptions {
   readonly extendedSupport?: boolean;
 }
 
-export interface ExistingEksClusterProps extends EksClusterOptions {
+export interface ExistingEksClusterProps extends EksClusterOptions, ExistingClusterOptions {
   /**
    * For node groups that name none.
    * @default - the control plane's subnets
@@ -161,9 +161,4 @@ export interface ExistingEksClusterProps extends EksClusterOptions {
    * @default false - the first use of Pod Identity installs it
    */
   readonly hasPodIdentityAgent?: boolean;
-  /**
-   * How many Ready nodes the `nodes` checkpoint waits for, beside each node group's minimum.
-   * @default 1
-   */
-  readonly minReadyNodes?: number;
 }

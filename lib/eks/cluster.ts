@@ -11,7 +11,8 @@ import { checkClusterProps } from "./cluster-checks";
 import { EksClusterProps } from "./cluster-props";
 import { createControlPlane } from "./control-plane";
 import { obstaclesToCoreDns } from "./coredns";
-import { IEksNetwork, Network } from "./network";
+import { loadNetwork } from "./lazy";
+import type { IEksNetwork } from "./network";
 import { checkZonesInRegion, planNetwork } from "./network-plan";
 import { sweepInterfaces } from "./sweep";
 
@@ -39,7 +40,7 @@ export class EksCluster extends EksClusterBase {
     const plan = given ? undefined : planNetwork(this, props.network);
     checkClusterProps(this, props, (given ?? plan)?.cidr);
 
-    const network = (this.network = plan && new Network(this, "network", this, plan));
+    const network = (this.network = plan && new (loadNetwork().Network)(this, "network", this, plan));
     this.vpcId = given?.vpcId ?? network!.resource.id;
     this.nodeSubnetIds = given?.subnetIds ?? network!.privateSubnets.map((subnet) => subnet.id);
     // EKS never lets the control plane's zones change. With only the first two, more can be added for nodes.

@@ -1,10 +1,9 @@
-import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
+import type { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
 import { DataAwsIamOpenidConnectProvider } from "@cdktf/provider-aws/lib/data-aws-iam-openid-connect-provider";
 import { Construct } from "constructs";
-import { Check } from "../chain/check";
-import { checkInteger } from "../common/errors";
 import { EksClusterBase } from "./cluster-base";
 import { ExistingEksClusterProps } from "./cluster-props";
+import { loadClusterData } from "./lazy";
 import { checkSubnetIds } from "./network-plan";
 
 /** An EKS cluster that something else created. Whoever runs Terraform must already be let in. */
@@ -19,11 +18,13 @@ export class ExistingEksCluster extends EksClusterBase {
 
   public constructor(scope: Construct, id: string, props: ExistingEksClusterProps) {
     super(scope, id, props, false, true);
-    const { provider, minReadyNodes: minimum = 1 } = props;
+    const { provider } = props;
     checkSubnetIds(this, "nodeSubnetIds", props.nodeSubnetIds, 1);
-    checkInteger(this, "minReadyNodes", minimum, 0);
 
-    const resource = (this.resource = new DataAwsEksCluster(this, "resource", { provider, name: props.name }));
+    const resource = (this.resource = new (loadClusterData().DataAwsEksCluster)(this, "resource", {
+      provider,
+      name: props.name,
+    }));
     const network = resource.vpcConfig.get(0);
     this.clusterArn = resource.arn;
     this.version = resource.version;
@@ -42,6 +43,6 @@ export class ExistingEksCluster extends EksClusterBase {
       hasPodIdentityAgent: props.hasPodIdentityAgent ?? false,
       oidcProviderArn: props.createOidcProvider ? () => this._createOidcProvider(url).arn : findOidcProvider,
     });
-    if (minimum !== 0) this.stages.nodes._expect(this.homeScope, Check.nodes({ minimum }));
+    this.expectReadyNodes(props);
   }
 }

@@ -1,10 +1,9 @@
 import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
-import { deepText, hcl } from "../common/text";
+import { deepText, hcl, mergeMaps } from "../common/text";
 import { diskDevices } from "./machine";
 import { EksNodeGroupOptions } from "./node-group-options";
-import { mergeTags } from "./tags";
 import { IEksCluster } from "./types";
 
 export interface TemplateProps extends EksNodeGroupOptions {
@@ -17,7 +16,7 @@ export interface TemplateProps extends EksNodeGroupOptions {
 /** All that is here can change in place: EKS then starts new nodes before it drains the old ones. */
 export function createLaunchTemplate(scope: Construct, props: TemplateProps): LaunchTemplate {
   const { cluster, securityGroupIds, userData } = props;
-  const tags = mergeTags({ Name: `${cluster.clusterName}-${props.groupId}` }, deepText(props.instanceTags));
+  const tags = mergeMaps({ Name: `${cluster.clusterName}-${props.groupId}` }, deepText(props.instanceTags));
   return new LaunchTemplate(scope, "template", {
     provider: cluster.awsProvider,
     tags: cluster.tags,

@@ -9,9 +9,9 @@ import { Subnet } from "@cdktf/provider-aws/lib/subnet";
 import { Vpc } from "@cdktf/provider-aws/lib/vpc";
 import { Fn, TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
+import { mergeMaps } from "../common/text";
 import { NetworkPlan } from "./network-plan";
 import { AwsContext } from "./role";
-import { mergeTags } from "./tags";
 
 const ANYWHERE = "0.0.0.0/0";
 const ZONES_WITHOUT_EKS = ["use1-az3", "usw1-az2", "cac1-az3"];
@@ -37,7 +37,7 @@ export class Network extends Construct implements IEksNetwork {
     const provider = cluster.awsProvider;
     const named = (name: string, more = {}): { provider?: TerraformProvider; tags?: Record<string, string> } => ({
       provider,
-      tags: mergeTags({ Name: `${cluster.clusterName}${name}`, ...more }, cluster.tags),
+      tags: mergeMaps({ Name: `${cluster.clusterName}${name}`, ...more }, cluster.tags),
     });
     this.resource = new Vpc(this, "resource", {
       ...named(""),

@@ -146,7 +146,7 @@ export function checkNodeGroup(scope: IConstruct, id: string, options: EksNodeGr
     /^[A-Za-z0-9]([-\w]{0,52}[A-Za-z0-9])?$/,
     `at most 54 ${rule} and ending with one`,
   );
-  requireKnown(scope, "name", options.name);
+  for (const prop of ["name", "spot", "enforceDesiredSize"] as const) requireKnown(scope, prop, options[prop]);
   checkPattern(scope, "name", options.name, /^[A-Za-z0-9][-\w]{0,62}$/, `at most 63 ${rule}`);
   if (options.instanceTypes?.length === 0)
     fail(scope, "instanceTypes is empty.", "Name at least one, or leave it out.");

@@ -6,13 +6,12 @@ import { Check } from "../chain/check";
 import { isKnown } from "../common/errors";
 import { shortHash } from "../common/names";
 import { effectConstant } from "../common/node-labels";
-import { withoutTokens } from "../common/text";
+import { withoutTokens, mergeMaps } from "../common/text";
 import type { NodeGroupLabel } from "../program/eks-node-input";
 import { EksContext } from "./context";
 import { createLaunchTemplate } from "./launch-template";
 import { checkMachine, checkNotNewer, defaultAmiType } from "./machine";
 import { checkNodeGroup, EksNodeGroupOptions, Sizes, sizesOf } from "./node-group-options";
-import { mergeTags } from "./tags";
 
 const LABEL: NodeGroupLabel = "kube-lifecycle/node-group";
 
@@ -96,7 +95,7 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
       releaseVersion: options.releaseVersion,
       scalingConfig: sizes,
       updateConfig: { maxUnavailable: options.maxUnavailable ?? 1 },
-      labels: mergeTags(options.labels, { [LABEL]: groupId }),
+      labels: mergeMaps(options.labels, { [LABEL]: groupId }),
       taint: options.taints?.map((taint) => ({ ...taint, effect: effectConstant(taint.effect) })),
       lifecycle: enforced ? undefined : { ignoreChanges: ["scaling_config[0].desired_size"] },
     });

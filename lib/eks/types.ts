@@ -41,11 +41,6 @@ export enum EksIdentityType {
 export interface EksWorkloadIdentityOptions extends WorkloadIdentityOptions, EksRights {
   /** @default - the cluster's `identityType` */
   readonly type?: EksIdentityType;
-  /**
-   * Where to create it: another stack, say, when its policy names that stack's resources.
-   * @default - with the cluster's node groups and add-ons
-   */
-  readonly scope?: Construct;
 }
 
 export interface IEksWorkloadIdentity extends IWorkloadIdentity {

@@ -63,7 +63,7 @@ test("a deploy imports aws-node, adds only the annotation, and rolls its pods on
   expect(ownFields(after)).toEqual({ ...ownFields(before), annotations });
   expect(startedWith()).toEqual(["irsa", "irsa"]);
   expect(eks.hasRights("default", "reports", "s3:GetObject")).toBe(true);
-  expect((await s.project.plan()).empty).toBe(true);
+  expect(await s.project.plan()).toMatchObject({ changes: [], empty: true });
 });
 
 test("turning on orderingOnly, which could not restore the account, is refused at plan", async () => {

@@ -82,7 +82,9 @@ describe("aws-node", () => {
   const earlier = "arn:aws:iam::111122223333:role/earlier";
   const annotate = (arn: string) => program.kube.api.patch(ACCOUNT, { metadata: { annotations: { [ROLE]: arn } } });
 
-  beforeEach(() => program.create(object("v1", "ServiceAccount", "kube-system/aws-node")));
+  beforeEach(() =>
+    program.create(object("v1", "ServiceAccount", "kube-system/aws-node", { automountServiceAccountToken: true })),
+  );
 
   test("gets back the role that it had, however often the steps ran, and through a failing API", async () => {
     await annotate(earlier);

@@ -46,7 +46,7 @@ test("one cdktf deploy imports aws-node, and gives it its role before the first 
 });
 
 test("the second plan is empty, and state holds no token", async () => {
-  expect((await s.project.plan()).changes).toEqual([]);
+  expect(await s.project.plan()).toMatchObject({ changes: [], empty: true });
   expect(JSON.stringify(s.project.stacks.map(({ state }) => state))).not.toContain("k8s-aws-v1");
 });
 
