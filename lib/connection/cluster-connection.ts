@@ -93,9 +93,7 @@ export interface ConnectionOverrides extends RouteOptions {
   readonly exec?: ExecPlugin;
 }
 
-/** @internal */
 export type ConnectionKind = "kubeconfig" | "clientCertificate" | "token" | "exec";
-/** @internal */
 export type ConnectionSpec = Partial<KubeconfigOptions & ClientCertificateOptions & TokenOptions & ExecOptions>;
 
 /** Exactly one way into a cluster. */

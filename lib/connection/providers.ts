@@ -28,11 +28,24 @@ const NOT_FROM_THE_SHELL = {
   configContextCluster: "",
 };
 
-/** `kubernetes_manifest` lets each of these win over the provider's configuration. */
+/**
+ * Helm lets the first win over its configuration. The part of the kubernetes provider that serves `kubernetes_manifest`
+ * does so with the others, and then fails to start, even in a stack that has no such resource.
+ */
+const ALWAYS_REFUSED = ["CONFIG_PATHS", "CTX", "CTX_AUTH_INFO", "CTX_CLUSTER", "USERNAME", "PASSWORD"];
+
+/** These reach only a `kubernetes_manifest`. */
 const MANIFEST_VARIABLES = [
-  ...["HOST", "TOKEN", "USERNAME", "PASSWORD", "INSECURE", "TLS_SERVER_NAME", "PROXY_URL", "CONFIG_PATH"],
-  ...["CLIENT_CERT_DATA", "CLIENT_KEY_DATA", "CLUSTER_CA_CERT_DATA", "CTX", "CTX_AUTH_INFO", "CTX_CLUSTER"],
-].map((name) => `KUBE_${name}`);
+  "HOST",
+  "TOKEN",
+  "INSECURE",
+  "TLS_SERVER_NAME",
+  "PROXY_URL",
+  "CONFIG_PATH",
+  "CLIENT_CERT_DATA",
+  "CLIENT_KEY_DATA",
+  "CLUSTER_CA_CERT_DATA",
+];
 
 /** A cluster's two providers in one stack. They read host and CA through the `cluster` checkpoint. */
 export class Providers {
@@ -73,25 +86,27 @@ export class Providers {
 
   /** The variables that no provider setting can neutralize. */
   public refusedVariables(hasManifestResource: boolean): string[] {
-    const others = hasManifestResource ? MANIFEST_VARIABLES : this.usesPathList ? ["KUBE_CONFIG_PATH"] : [];
-    return ["KUBE_CONFIG_PATHS", ...others];
+    const others = hasManifestResource ? MANIFEST_VARIABLES : this.usesPathList ? ["CONFIG_PATH"] : [];
+    return [...ALWAYS_REFUSED, ...others].map((name) => `KUBE_${name}`);
   }
 }
 
 function files(link: Link): HelmProviderKubernetes {
   const nowhere = packageAsset(link, "nowhere", "assets/nowhere.kubeconfig");
   if (!link.kubeconfig) return { configPath: nowhere };
-  const { paths, context } = link.kubeconfig;
-  const configContext = text(context);
+  const { paths, context, host } = link.kubeconfig;
+  // A provider does not start on a missing context, and the rest of a stack must be destroyable when its cluster is lost.
+  const found = hcl`${host} != ""`;
+  const configContext = hcl`${found} ? ${context} : "nowhere"`;
   // A token or certificate of the context's own user would silently switch the overriding plugin off.
   const configContextAuthInfo = link.settings.exec ? "kube-lifecycle-nobody" : "";
   if (paths.length === 1 && !link.settings.exec && !Token.isUnresolved(paths)) {
-    return { configContext, configPath: hcl`try(fileexists(${paths[0]}), false) ? ${paths[0]} : ${nowhere}` };
+    return { configContext, configPath: hcl`${found} ? ${paths[0]} : ${nowhere}` };
   }
   return {
     configContext,
     configContextAuthInfo,
-    configPaths: Token.asList(hcl`concat([for p in ${paths} : p if fileexists(p)], [${nowhere}])`),
+    configPaths: Token.asList(hcl`concat([for p in ${paths} : p if ${found} && fileexists(p)], [${nowhere}])`),
   };
 }
 
