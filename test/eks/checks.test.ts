@@ -151,7 +151,7 @@ test("each stack needs an AWS provider, for the same region", () => {
   };
   expect(layout((app) => new TerraformStack(app, "second"))).toThrow('Stack "second" has no aws provider');
   expect(layout((app) => awsStack(app, "second", { region: "us-east-1" }))).toThrow(
-    /for us-east-1, but the cluster is in eu-west-1/,
+    /for region us-east-1, but the cluster is in eu-west-1/,
   );
 });
 
