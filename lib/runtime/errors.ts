@@ -18,6 +18,9 @@ export class Transient extends Error {
   }
 }
 
+/** The connection was there, and broke. */
+export class Dropped extends Transient {}
+
 /** The API server answered, and said no. */
 export class ApiError extends Error {
   constructor(

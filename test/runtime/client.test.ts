@@ -21,6 +21,18 @@ test("a list follows every page, with its selector", async () => {
   expect(api.calls[1].query).toEqual({ labelSelector: "x in (y)", limit: "500", continue: "a b" });
 });
 
+test("a read rides out a few hiccups, and a write is made once", async () => {
+  const drop = (_: unknown, response: any) => void response.destroy();
+  const { api, client } = await connect({
+    "/flaky": inTurn(new Status(429), new Status(503), drop, { ok: true }),
+    "/broken": new Status(503),
+  });
+  expect(await client.get("/flaky")).toEqual({ ok: true });
+  await expect(client.get("/broken")).rejects.toBeInstanceOf(ApiError);
+  await expect(client.delete("/broken")).rejects.toBeInstanceOf(ApiError);
+  expect(api.calls).toHaveLength(4 + 4 + 1);
+});
+
 test("a list that expires between pages is never taken for complete", async () => {
   const { client } = await connect({ "/things": inTurn({ items: [1], metadata: { continue: "a" } }, new Status(410)) });
   await expect(client.list("/things")).rejects.toBeInstanceOf(Transient);

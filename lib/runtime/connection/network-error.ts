@@ -1,4 +1,4 @@
-import { codeOf, Failure, Transient } from "../errors";
+import { codeOf, Dropped, Failure, Transient } from "../errors";
 import { excerpt } from "../output";
 import type { Connection } from "./resolve";
 
@@ -68,7 +68,7 @@ export function networkError(error: Error, connection: Connection): Error {
     : CHECK_THE_ROUTE;
   if (/^(ENOTFOUND|EAI_)/.test(code)) return new Transient(`the name of ${peer} does not resolve (${code})`, remedy);
   if (code === "ECONNREFUSED") return new Transient(`${peer} refuses connections`, remedy);
-  if (code === "ECONNRESET" || code === "EPIPE") return new Transient(`${peer} dropped the connection`, remedy);
+  if (code === "ECONNRESET" || code === "EPIPE") return new Dropped(`${peer} dropped the connection`, remedy);
   if (code === "CERT_NOT_YET_VALID")
     return new Transient(`the certificate of ${host} is not valid yet`, "Check this machine's clock.");
   return new Transient(`${peer} cannot be reached: ${excerpt(error.message || code)}`, remedy);

@@ -1,12 +1,14 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { BaseInput } from "../../program/input";
 import { resolveConnection } from "../connection/resolve";
 import { Response, Transport } from "../connection/transport";
-import { ApiError, hasStatus, Transient } from "../errors";
+import { ApiError, Dropped, hasStatus, Transient } from "../errors";
 import { excerpt } from "../output";
 import { Discovery } from "./discovery";
 import type { KubeObject } from "./types";
 
 const PAGE_SIZE = 500;
+const READ_ATTEMPTS = 4;
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 export interface RequestOptions {
@@ -44,7 +46,17 @@ function isAbsent(error: unknown): boolean {
   return hasStatus(error, 404) && error.reason === "NotFound";
 }
 
-/** Makes each call once. Repeating is the `Waiter`'s job. */
+/** How soon a read that met a hiccup may be repeated. Undefined for any other error. */
+function pauseAfter(error: unknown): number | undefined {
+  if (error instanceof Dropped) return 50;
+  const busy = error instanceof ApiError && (error.status === 429 || error.status >= 500);
+  return busy && error.retryAfterSeconds <= 1 ? error.retryAfterSeconds * 1000 || 50 : undefined;
+}
+
+/**
+ * Repeats a read a few times, since one look at a large cluster takes dozens, and under load would seldom see them all
+ * succeed. Everything else is the `Waiter`'s job.
+ */
 export class KubeClient {
   readonly discovery: Discovery = new Discovery(this);
 
@@ -60,6 +72,18 @@ export class KubeClient {
   }
 
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await this.once<T>(method, path, options);
+      } catch (error) {
+        const pause = method === "GET" && attempt < READ_ATTEMPTS ? pauseAfter(error) : undefined;
+        if (pause === undefined) throw error;
+        await sleep(pause);
+      }
+    }
+  }
+
+  private async once<T>(method: string, path: string, options: RequestOptions): Promise<T> {
     const query = Object.entries(options.query ?? {}).filter((entry): entry is [string, string] => !!entry[1]);
     const body = options.body === undefined ? undefined : JSON.stringify(options.body);
     const response = await this.transport.send({
