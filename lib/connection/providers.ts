@@ -1,6 +1,6 @@
 import { HelmProvider, HelmProviderKubernetes } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
-import { Token } from "cdktf";
+import { Lazy, Token } from "cdktf";
 import { Construct } from "constructs";
 import type { Checkpoint } from "../chain/checkpoint";
 import type { ClusterOptions } from "../chain/cluster-options";
@@ -117,13 +117,19 @@ function credentials(link: Link, orderingOnly = false): HelmProviderKubernetes {
     const remedy = `Export it as TF_VAR_${variable} and name that, or use SecretValue.fromFile or fromVariable.`;
     fail(link, `Reading ${variable} needs the bundled program, but orderingOnly is set.`, remedy);
   }
-  if (variable) return { exec: deepText(throughProgram(link)) };
+  if (variable) return { exec: plugin(throughProgram(link)) };
   if (token) return { token: hcl`trimspace(${link.secret(token)})` };
   if (clientKey) {
     const certificate = clientCertificateFile ? link.read(clientCertificateFile) : clientCertificate!;
     return { clientCertificate: pem(certificate), clientKey: hcl`sensitive(${pem(link.secret(clientKey))})` };
   }
-  return { exec: deepText(link.settings.exec) };
+  return { exec: link.settings.exec && plugin(link.settings.exec) };
+}
+
+/** CDKTF lower-cases every key of a provider's configuration that it can see, and would make `AWS_PROFILE` useless. */
+function plugin(exec: ExecInput): ExecInput {
+  const { env, ...rest } = deepText(exec);
+  return { ...rest, env: Lazy.anyValue({ produce: () => env }) as unknown as Record<string, string> };
 }
 
 /** Terraform cannot read the environment, but a credential plugin can. */

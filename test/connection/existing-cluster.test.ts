@@ -109,8 +109,8 @@ test.each<[string, object, object?]>([
   expect(attempt).not.toThrow(/hunter2|PRIVATE KEY/);
 });
 
-test("overrides reach both providers and the program", () => {
-  const exec = { command: "aws", args: ["eks", "get-token"] };
+test("a plugin and its overrides reach both providers and the program, with the case of variables kept", () => {
+  const exec = { command: "aws", args: ["eks", "get-token"], env: { AWS_PROFILE: "prod" } };
   const overrides = {
     endpoint: "https://127.0.0.1:8443",
     proxyUrl: "socks5://127.0.0.1:1080",
