@@ -101,7 +101,7 @@ export class Cilium extends Construct {
   private onEks(cluster: IEksCluster, source: ChartSource): Network {
     if (cluster.vpcCni) this.refuse("the VPC CNI", "vpcCni: false, bootstrapSelfManagedAddons: false");
     const { partition, region, clusterName } = cluster;
-    const identity = cluster.addWorkloadIdentity("identity", {
+    const identity = cluster.addWorkloadIdentity("controller", {
       ...source.account("serviceAccounts.operator.name", "cilium-operator"),
       statements: [
         allow(ENI_ACTIONS, ["*"], equals("aws:RequestedRegion", region)),

@@ -35,7 +35,7 @@ export class AwsLoadBalancerController extends Construct {
     requireEks(this, cluster);
     const source = new ChartSource(this, props, CHART);
     this.ingressClassName = nameAt(values, "ingressClass") ?? "alb";
-    this.identity = cluster.addWorkloadIdentity("identity", {
+    this.identity = cluster.addWorkloadIdentity("controller", {
       ...source.account("serviceAccount.name", CHART.chart),
       statements: loadBalancerPolicy(cluster),
     });

@@ -27,11 +27,11 @@ export function dns01(cluster: ICluster, account: WorkloadIdentityOptions, zones
       allow(["route53:GetChange"], [`arn:${cluster.partition}:route53:::change/*`]),
       allow(["route53:ChangeResourceRecordSets", "route53:ListResourceRecordSets"], arns, onlyTxt),
     ];
-    const identity = cluster.addWorkloadIdentity("identity", { ...account, statements });
+    const identity = cluster.addWorkloadIdentity("controller", { ...account, statements });
     return using(identity, (zone) => ({ route53: { hostedZoneID: zone._id, region: cluster.region } }));
   }
   if (isAks(cluster)) {
-    const identity = cluster.addWorkloadIdentity("identity", { ...account, grants: azureGrants(zones) });
+    const identity = cluster.addWorkloadIdentity("controller", { ...account, grants: azureGrants(zones) });
     return using(identity, (zone) => ({
       azureDNS: {
         hostedZoneName: zone.domain,
@@ -42,7 +42,7 @@ export function dns01(cluster: ICluster, account: WorkloadIdentityOptions, zones
     }));
   }
   if (!isGke(cluster)) return undefined;
-  const identity = cluster.addWorkloadIdentity("identity", { ...account, grants: googleGrants(zones) });
+  const identity = cluster.addWorkloadIdentity("controller", { ...account, grants: googleGrants(zones) });
   return using(identity, (zone) => ({
     cloudDNS: { project: zone._project ?? cluster.project, hostedZoneName: zone._id },
   }));

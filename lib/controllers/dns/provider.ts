@@ -29,7 +29,7 @@ export function dnsProvider(
     const onZones = actions("route53:", "ChangeResourceRecordSets ListResourceRecordSets ListTagsForResources");
     const statements = [allow(onZones, route53Arns(cluster, zones)), allow(["route53:ListHostedZones"], ["*"])];
     return {
-      identity: cluster.addWorkloadIdentity("identity", { ...account, statements }),
+      identity: cluster.addWorkloadIdentity("controller", { ...account, statements }),
       values: { provider: { name: "aws" }, extraArgs, env: [{ name: "AWS_DEFAULT_REGION", value: cluster.region }] },
     };
   }
@@ -38,7 +38,7 @@ export function dnsProvider(
     const groups = places.map((one) => `/subscriptions/${one.subscriptionId}/resourceGroups/${one.resourceGroup}`);
     requireOne(scope, "resource group", groups);
     const grants = { ...azureGrants(zones), list: { role: "Reader", scope: groups[0] } };
-    const identity = cluster.addWorkloadIdentity("identity", { ...account, grants });
+    const identity = cluster.addWorkloadIdentity("controller", { ...account, grants });
     // It holds no secret, but a Secret is the chart's one way to mount a file.
     const settings = { ...places[0], tenantId: identity.tenantId, useWorkloadIdentityExtension: true };
     const data = { "azure.json": hcl`jsonencode(${settings})` };
@@ -50,7 +50,7 @@ export function dnsProvider(
   requireOne(scope, "project", projects);
   const grants = { ...googleGrants(zones), list: { role: "roles/dns.reader", project: projects[0] } };
   return {
-    identity: cluster.addWorkloadIdentity("identity", { ...account, grants }),
+    identity: cluster.addWorkloadIdentity("controller", { ...account, grants }),
     values: { provider: { name: "google" }, extraArgs: { ...extraArgs, "google-project": projects[0] } },
   };
 }

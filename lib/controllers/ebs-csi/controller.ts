@@ -67,7 +67,7 @@ export class EbsCsiDriver extends Construct {
     }
     checkPattern(this, "kmsKeyArn", kmsKeyArn, /^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/.+$/, "a key's ARN, not an alias");
 
-    this.identity = cluster.addWorkloadIdentity("identity", {
+    this.identity = cluster.addWorkloadIdentity("controller", {
       ...source.account("controller.serviceAccount.name", "ebs-csi-controller-sa"),
       statements: ebsPolicy(cluster, kmsKeyArn),
     });

@@ -75,7 +75,7 @@ export class Karpenter extends Construct {
     this.interruptionQueue = queue.resource;
     this.nodeRole = cluster.addNodeRole("karpenter-nodes", { ...props.nodeRights, scope: this });
     if (!isAtHome(cluster, this)) cluster.stages.controllers.add(this.nodeRole);
-    this.identity = cluster.addWorkloadIdentity("identity", {
+    this.identity = cluster.addWorkloadIdentity("controller", {
       ...source.account("serviceAccount.name", CHART.chart),
       statements: karpenterPolicy(cluster, this.nodeRole.roleArn, queue.resource.arn),
     });
