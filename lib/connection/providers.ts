@@ -6,10 +6,12 @@ import type { Checkpoint } from "../chain/checkpoint";
 import type { ClusterOptions } from "../chain/cluster-options";
 import { fail } from "../common/errors";
 import { pathInStack, shortHash, slug } from "../common/names";
+import { pathAtSynth } from "../common/project-path";
 import { packageAsset } from "../common/shared";
 import { deepText, hcl, text } from "../common/text";
 import { BaseInput, ExecInput } from "../program/input";
 import { programAsset } from "../program/location";
+import { kubeconfigPaths } from "./kubeconfig";
 import { Link, pem } from "./link";
 
 /** Keys that OpenShift, Rancher and GKE write on objects that they do not own. */
@@ -51,7 +53,7 @@ const MANIFEST_VARIABLES = [
 export class Providers {
   public readonly kubernetes: KubernetesProvider;
   public readonly helm: HelmProvider;
-  private readonly usesPathList: boolean;
+  private readonly toleratesConfigPath: boolean;
 
   public constructor(scope: Construct, link: Link, checkpoint: Checkpoint, options: ClusterOptions) {
     const { exec, ...settings }: HelmProviderKubernetes = {
@@ -63,7 +65,7 @@ export class Providers {
       ...files(link),
       ...credentials(link, options.orderingOnly),
     };
-    this.usesPathList = settings.configPaths !== undefined;
+    this.toleratesConfigPath = !link.kubeconfig || (!settings.configPaths && isTheShellsFile(link));
 
     const alias = `lifecycle_${slug(scope.node.id, 40)}_${shortHash(pathInStack(scope))}`.replaceAll("-", "_");
     const ignored = (extra: string[] = []): string[] =>
@@ -86,9 +88,15 @@ export class Providers {
 
   /** The variables that no provider setting can neutralize. */
   public refusedVariables(hasManifestResource: boolean): string[] {
-    const others = hasManifestResource ? MANIFEST_VARIABLES : this.usesPathList ? ["CONFIG_PATH"] : [];
+    const others = hasManifestResource ? MANIFEST_VARIABLES : this.toleratesConfigPath ? [] : ["CONFIG_PATH"];
     return [...ALWAYS_REFUSED, ...others].map((name) => `KUBE_${name}`);
   }
+}
+
+/** The kubernetes provider also looks for our context in `KUBE_CONFIG_PATH`, and does not start if it is not there. */
+function isTheShellsFile(link: Link): boolean {
+  const [ours, theirs] = [kubeconfigPaths(link.spec)[0], process.env.KUBE_CONFIG_PATH];
+  return !!theirs && pathAtSynth(link, ours) === pathAtSynth(link, theirs);
 }
 
 function files(link: Link): HelmProviderKubernetes {

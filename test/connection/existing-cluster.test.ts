@@ -141,6 +141,14 @@ describe("the shell", () => {
     },
   );
 
+  test("KUBE_CONFIG_PATH is refused only beside another kubeconfig", () => {
+    process.env.KUBE_CONFIG_PATH = join(folder.path, "same");
+    const withFile = (path: string) => synth(create(ClusterConnection.fromKubeconfig({ paths: [path] })));
+    expect(synth(create(connection)).provider.kubernetes[0].config_path).toContain("nowhere");
+    expect(withFile("same").provider.kubernetes[0].config_path).toContain("same");
+    expect(() => withFile("other")).toThrow("unset KUBE_CONFIG_PATH");
+  });
+
   test("KUBE_HOST is refused only beside a kubernetes_manifest, which would obey it", () => {
     process.env.KUBE_HOST = "https://other";
     expect(synth(create(connection)).provider.kubernetes[0].host).toContain("triggers.host");
