@@ -1,6 +1,6 @@
-import { existsSync } from "node:fs";
-import { isAbsolute } from "node:path";
-import { Release } from "@cdktf/provider-helm/lib/release";
+import { existsSync, readFileSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
+import { Release, ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import { Lazy, TerraformAsset, Token } from "cdktf";
 import { Construct } from "constructs";
 import { fail, isKnown } from "../common/errors";
@@ -72,7 +72,7 @@ export class HelmChart extends Construct {
       fail(this, problem, "Use repositoryUsername and repositoryPassword.");
     }
 
-    this.resource = install(this, "release", props, {
+    const config: ReleaseConfig = {
       name: props.name ?? slug(id, 53),
       chart: this.locate(props),
       repository: text(props.repository),
@@ -89,8 +89,15 @@ export class HelmChart extends Construct {
             ? Token.asAny(hcl`!${hooks}`)
             : !hooks,
       ...helmValues(this, props.values ?? {}),
-    });
+    };
+    this.resource = install(this, "release", props, config, () => this.localVersion(props));
     if (controller) new Controller(this, "controller", { ...controller, cluster });
+  }
+
+  /** Undefined for anything but a folder. */
+  private localVersion({ chart }: HelmChartProps): string | undefined {
+    const file = this.node.tryFindChild("chart") && join(pathAtSynth(this, chart), "Chart.yaml");
+    return file && existsSync(file) ? /^version:\s*["']?([\w.+-]+)/m.exec(readFileSync(file, "utf8"))?.[1] : undefined;
   }
 
   private locate({ chart, repository }: HelmChartProps): string {

@@ -1,6 +1,7 @@
 import { Release, ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import { ITerraformDependable, Lazy, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
+import { Chain } from "../chain/chain";
 import { ICluster } from "../chain/cluster";
 import { NODES } from "../chain/names";
 import { placementOf } from "../chain/registry";
@@ -47,7 +48,15 @@ export function precedesNodes(release: Release): boolean {
   return (placementOf(release).wired?._index ?? Infinity) <= NODES;
 }
 
-export function install(owner: Construct, id: string, options: InstallOptions, config: ReleaseConfig): Release {
+/** `ownVersion` reads the version of a chart that is shipped with the stack. */
+export function install(
+  owner: Construct,
+  id: string,
+  options: InstallOptions,
+  config: ReleaseConfig,
+  ownVersion?: () => string | undefined,
+): Release {
+  const { owned } = Chain.of(options.cluster).kind;
   const rule = "at most 53 lower-case letters, digits, dots and hyphens, starting and ending with a letter or digit";
   checkPattern(
     owner,
@@ -67,6 +76,10 @@ export function install(owner: Construct, id: string, options: InstallOptions, c
     atomic: wait,
     replace: true,
     maxHistory: 10,
+    // One failed read makes the provider forget a release, whose name is then in use for good. An upgrade takes it back,
+    // but would take a stranger's too. Without a version, the provider would dial the cluster in every plan.
+    upgradeInstall: owned ? Lazy.anyValue({ produce: () => release.versionInput !== undefined }) : undefined,
+    version: owned ? text(ownVersion?.()) : undefined,
     ...Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined)),
     chart: config.chart,
     name: text(config.name),

@@ -41,7 +41,7 @@ export class StandInCharts {
       if (release.terraformResourceType !== "helm_release" || !CATALOG[release.chartInput!]) continue;
       release.chart = this.path(release.chartInput!);
       release.resetRepository();
-      release.resetVersion();
+      release.version = "0.0.1";
     }
   }
 
