@@ -1,0 +1,3 @@
+import { scenariosOn } from "./support/engine";
+
+scenariosOn("opentofu", /^OpenTofu v1\.11\./);

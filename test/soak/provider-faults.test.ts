@@ -1,0 +1,80 @@
+import { TerraformStack } from "cdktf";
+import { ClusterConnection, ExistingCluster, HelmChart } from "../../lib";
+import { OwnedCluster } from "../e2e/teardown/world";
+import { charts, type DoorRequest, KubeCluster, Kubelet, Project } from "../sandbox";
+
+// The places where a single 503 to a provider outlasts running again, and the cures that docs/soak.md gives.
+
+let kube: KubeCluster;
+
+beforeAll(async () => {
+  kube = await KubeCluster.start({ http: true });
+  await (await Kubelet.start(kube)).addNode("one");
+});
+afterAll(() => kube?.stop());
+
+async function projectFor(name: string, owned = false) {
+  const connection = ClusterConnection.fromKubeconfig({ paths: [kube.writeKubeconfig()] });
+  const project = await Project.create({
+    build: (app) => {
+      const stack = new TerraformStack(app, "app");
+      const cluster = owned
+        ? new OwnedCluster(stack, "c", connection)
+        : new ExistingCluster(stack, "c", { connection });
+      new HelmChart(stack, name, { cluster, chart: charts.app, values: { service: { type: "ClusterIP" } } });
+    },
+  });
+  kube.onStop(() => project.stop());
+  return { project, address: `helm_release.${Object.keys(project.stack().config.resource.helm_release)[0]}` };
+}
+
+function failOnce(request: RegExp) {
+  let struck = false;
+  kube.door.intercept = ({ method, path, userAgent }: DoorRequest) => {
+    if (struck || userAgent === "kube-lifecycle" || !request.test(`${method} ${path}`)) return undefined;
+    struck = true;
+    return 503;
+  };
+}
+
+const LOOKUP = /^GET .*secrets\?labelSelector/;
+
+test("a release that one failed lookup drops from state comes back by itself on a cluster that the library created", async () => {
+  const { project, address } = await projectFor("owned", true);
+  await project.deploy();
+  failOnce(LOOKUP);
+
+  expect((await project.deploy()).text).toContain(`${address} will be created`);
+  expect((await project.plan()).empty).toBe(true);
+});
+
+test("on any other cluster it must be imported", async () => {
+  const { project, address } = await projectFor("dropped");
+  await project.deploy();
+  failOnce(LOOKUP);
+  await project.tryDeploy();
+  expect((await project.tryDeploy()).text).toContain("cannot re-use a name that is still in use");
+
+  await project.stack().run(["import", address, "default/dropped"]);
+  await project.deploy();
+});
+
+test("a release whose last write was lost stays pending until it is replaced", async () => {
+  const { project, address } = await projectFor("pending");
+  failOnce(/^PUT .*sh\.helm\.release/);
+  await project.tryDeploy();
+  expect((await project.tryDeploy()).text).toContain("another operation (install/upgrade/rollback) is in progress");
+
+  await project.deploy({ args: [`-replace=${address}`] });
+  expect((await project.plan()).empty).toBe(true);
+});
+
+test("a marker that could not be read back needs one deploy without a refresh", async () => {
+  const { project } = await projectFor("marker");
+  failOnce(/^GET .*configmaps\/kube-lifecycle-/);
+  await project.tryDeploy();
+  expect((await project.tryDeploy()).text).toContain("Unexpected Identity Change");
+
+  await project.deploy({ args: ["-refresh=false"] });
+  expect((await project.plan()).empty).toBe(true);
+});

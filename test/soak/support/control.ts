@@ -1,0 +1,49 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Stack } from "../../sandbox";
+
+/** Helm's ten minutes would only make a stuck control slow. This is still longer than all of a seed's delays. */
+const HELM_TIMEOUT_SECONDS = 75;
+
+/**
+ * Leaves a synthesized stack with the same resources and only Terraform's implicit order: no `depends_on`, no
+ * checkpoint, no marker and no run of the program. The providers read the cluster's address directly.
+ */
+export function stripOrder({ config, dir }: Stack): void {
+  const records = Object.values<any>(config["//"].kubeLifecycle ?? {});
+  const blocks = (): [string, any][] =>
+    ["resource", "data"].flatMap((mode) =>
+      Object.entries<any>(config[mode] ?? {}).flatMap(([type, named]) =>
+        Object.entries(named).map(([name, block]): [string, any] => [
+          `${mode === "data" ? "data." : ""}${type}.${name}`,
+          block,
+        ]),
+      ),
+    );
+  const removed = new Set<string>(
+    records.flatMap((r) => [...Object.values<string>(r.checkpoints), ...Object.keys(r.plumbing)]),
+  );
+  const direct = new Map<string, string>();
+  for (const [address, block] of blocks()) {
+    delete block.depends_on;
+    if (block.provisioner) removed.add(address);
+    if (address.startsWith("helm_release.")) block.timeout = HELM_TIMEOUT_SECONDS;
+    for (const key of block.triggers?.checkpoint === "cluster" ? ["host", "ca"] : []) {
+      direct.set(`${address}.triggers.${key}`, `(${block.triggers[key].slice(2, -1)})`);
+    }
+  }
+
+  const relink = (text: string) => [...direct].reduce((result, [from, to]) => result.replaceAll(from, () => to), text);
+  const result = JSON.parse(JSON.stringify(config), (_, value) => (typeof value === "string" ? relink(value) : value));
+  const dangles = (value: unknown) => [...removed].some((address) => JSON.stringify(value).includes(`${address}.`));
+  for (const address of removed) {
+    const [type, name] = address.split(".").slice(-2);
+    const types = result[address.startsWith("data.") ? "data" : "resource"];
+    delete types[type][name];
+    if (Object.keys(types[type]).length === 0) delete types[type];
+  }
+  for (const [name, value] of Object.entries(result.locals ?? {})) if (dangles(value)) delete result.locals[name];
+  for (const section of ["resource", "data", "locals"])
+    if (Object.keys(result[section] ?? {}).length === 0) delete result[section];
+  writeFileSync(join(dir, "cdk.tf.json"), JSON.stringify(result, undefined, 2));
+}

@@ -1,0 +1,146 @@
+import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { build } from "../../../examples/eks-full";
+import { type Project, type RunResult, seededRandom, Timeline } from "../../sandbox";
+import type { AwsSandbox } from "../../sandbox/aws";
+import { ControllersOnEks, useFullExample } from "../../sandbox/ready-made";
+import { stripOrder } from "./control";
+import { drawFaults, type Faults, Injector, type Phase } from "./faults";
+
+export type Variant = "library" | "control";
+
+/** Why a command had to be run again. */
+export interface Stop {
+  readonly phase: Phase;
+  /** `provider`: a provider got a 5xx or lost its connection in this run, and nothing of the library's failed. */
+  readonly cause: "interrupt" | "provider" | "other";
+  readonly errors: string[];
+}
+
+export interface Outcome {
+  readonly variant: Variant;
+  readonly faults: Faults;
+  readonly stops: Stop[];
+  /** False when running the same command again did not get there. */
+  readonly deployed: boolean;
+  readonly destroyed: boolean;
+  /** What is left in the account. */
+  readonly orphans: string[];
+  /** Whether the other cluster's interface was left alone. */
+  readonly neighbourSpared: boolean;
+  readonly injected: Record<string, number>;
+  readonly seconds: number;
+}
+
+/** A phase ends in failure after this many stops that no injected fault explains. */
+const GIVE_UP_AFTER = 2;
+
+/** Deploys and destroys the example under one seed's faults. All that it ever does about a failure is run again. */
+export async function soak(seed: number, variant: Variant): Promise<Outcome> {
+  const faults = drawFaults(seed);
+  const timeline = new Timeline();
+  const injector = new Injector(faults, timeline);
+  const { apiDelayMs, accessDelayMs, nodeDelayMs, tokenLifetimeMs, leakedInterfaces } = faults;
+  const scenario = await ControllersOnEks.start(build, {
+    ...{ timeline, apiDelayMs, accessDelayMs, nodeDelayMs, tokenLifetimeMs, leakedInterfaces },
+    ...{ webhookDelayMs: faults.webhookDelayMs, finalizeMs: faults.finalizeMs, region: "eu-west-1" },
+    onCluster: (cluster) => injector.attach(cluster),
+  });
+  const { aws, project } = scenario;
+  const note = logTo(`${variant}-${seed}.log`);
+  note(JSON.stringify(faults));
+  timeline.on(/^(?!creat|destroy)/, (event) => note(line(event)));
+  try {
+    const neighbour = await aws.asGiven(() => plantNeighbour(aws));
+    if (variant === "control") project.stacks.forEach(stripOrder);
+    aws.intercept = injector.aws;
+
+    const stops: Stop[] = [];
+    const complete = async (phase: Phase): Promise<boolean> => {
+      injector.startPhase();
+      for (let share = faults.interrupt[phase], unexplained = 0; unexplained < GIVE_UP_AFTER; share = undefined) {
+        const stop = await attempt(project, phase, faults, note, share);
+        note(`===== ${phase}: ${stop?.cause ?? "done"}`);
+        if (!stop) return true;
+        stops.push(stop);
+        if (stop.cause === "other") unexplained++;
+      }
+      return false;
+    };
+    const deployed = await complete("deploy");
+    if (deployed) await useFullExample(scenario.site);
+    // What still holds a subnet once the cluster has gone will never let go.
+    aws.settings.patienceMs = 5_000;
+    const destroyed = await complete("destroy");
+
+    const injected: Record<string, number> = {};
+    for (const { name } of timeline.all("fault *")) injected[name.slice(6)] = (injected[name.slice(6)] ?? 0) + 1;
+    const neighbourSpared = aws.state.interfaces.some(({ id }) => id === neighbour);
+    const seconds = Math.round(timeline.events.at(-1)!.at / 1000);
+    return {
+      variant,
+      faults,
+      stops,
+      deployed,
+      destroyed,
+      orphans: aws.leftovers(),
+      neighbourSpared,
+      injected,
+      seconds,
+    };
+  } finally {
+    await scenario.stop();
+  }
+}
+
+async function attempt(
+  project: Project,
+  phase: Phase,
+  faults: Faults,
+  onLine: (line: string) => void,
+  interruptAt?: number,
+): Promise<Stop | undefined> {
+  const { timeline } = project;
+  const first = timeline.events.length;
+  const ctrlC = new AbortController();
+  const resources = project.stacks.flatMap(({ config }) =>
+    Object.values<object>(config.resource ?? {}).flatMap(Object.keys),
+  );
+  let remaining = interruptAt === undefined ? Infinity : Math.ceil(interruptAt * resources.length);
+  let timer: NodeJS.Timeout | undefined;
+  const forget = timeline.on(/^(creating|destroying) /, () => {
+    // A person does not hit the very moment at which a resource is started on.
+    if (--remaining === 0) timer = setTimeout(() => ctrlC.abort(), seededRandom(`${faults.seed}/${phase}`)() * 2000);
+  });
+  const options = { parallelism: faults.parallelism, signal: ctrlC.signal, onLine };
+  const result: RunResult = await (phase === "deploy" ? project.tryDeploy(options) : project.tryDestroy(options));
+  forget();
+  clearTimeout(timer);
+  if (result.exitCode === 0) return undefined;
+
+  const errors = [...new Set(result.output.match(/^Error: .*/gm) ?? [])].map((error) => error.slice(7, 250));
+  const struck = timeline.events.slice(first).some(({ name }) => /^fault provider (5|drop)/.test(name));
+  const own = errors.some((error) => error.includes("local-exec"));
+  const cause = ctrlC.signal.aborted ? "interrupt" : struck && !own ? "provider" : "other";
+  return { phase, cause, errors };
+}
+
+/** A leak of a cluster with the same name, in another VPC. */
+async function plantNeighbour(aws: AwsSandbox): Promise<string> {
+  const { VpcId } = (await aws.call("ec2", "CreateVpc", { CidrBlock: "10.9.0.0/16" })).Vpc;
+  const { SubnetId } = (await aws.call("ec2", "CreateSubnet", { VpcId, CidrBlock: "10.9.0.0/24" })).Subnet;
+  return aws.foreignInterface(SubnetId, "full");
+}
+
+function line({ at, name, detail }: Timeline["events"][number]): string {
+  return `${(at / 1000).toFixed(1).padStart(7)} ${name}${typeof detail === "string" ? `: ${detail}` : ""}`;
+}
+
+/** Returns a function that adds a line to a new file in the folder that SOAK_LOGS names, if it does. */
+export function logTo(name: string): (line: string) => void {
+  const folder = process.env.SOAK_LOGS;
+  if (!folder) return () => {};
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, name), "");
+  return (line) => appendFileSync(join(folder, name), `${line}\n`);
+}

@@ -1,0 +1,3 @@
+import { scenariosOn } from "./support/engine";
+
+scenariosOn("terraform-1.5.7", /^Terraform v1\.5\.7/);
