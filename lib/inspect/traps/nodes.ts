@@ -76,7 +76,8 @@ function inChain(chain: Chain, cluster: Block | undefined, clusters: Clusters): 
   const [plugins, nodes] = [chain.checkpoints[PLUGINS], chain.checkpoints[NODES]];
   if (!plugins || !nodes) return outsideChain(cluster, clusters);
   const pools = chain.members.filter((block) => block.member?.stage === "nodes" && addsNodes(block));
-  const ownNodes = cluster?.kind === "resource" ? hasOwnNodes(cluster) : chain.platform !== "eks";
+  // At synth, the cluster resource of another stack is out of sight. Only AKS always comes with a pool.
+  const ownNodes = cluster?.kind === "resource" ? hasOwnNodes(cluster) : chain.platform === "aks";
   return {
     after: [nodes, ...pools],
     before: [plugins],
