@@ -6,7 +6,7 @@ import { buildSync } from "esbuild";
 
 const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 const outfile = join(root, "dist/program/kube-lifecycle.cjs");
-const { outputFiles } = buildSync({
+const { outputFiles, metafile } = buildSync({
   absWorkingDir: root,
   entryPoints: ["lib/runtime/main.ts"],
   outfile,
@@ -15,7 +15,11 @@ const { outputFiles } = buildSync({
   target: "node20",
   minifyWhitespace: true,
   write: false,
+  metafile: true,
 });
+
+/** The source files in the bundle, relative to the repository. */
+export const inputs = Object.keys(metafile.inputs);
 
 // A rename, so that a synth running beside this never copies half a file.
 mkdirSync(dirname(outfile), { recursive: true });
