@@ -20,6 +20,8 @@ export class Checkpoint extends Resource {
       // Aliased, so that the user's own null provider fits beside it.
       provider: sharedInStack(scope, "null", (parent, id) => new NullProvider(parent, id, { alias: "lifecycle" })),
       triggers: { checkpoint: CHECKPOINTS[index], ...triggers },
+      // Terraform 1.5 loses the order through a resource that does not change, unless that has a condition.
+      lifecycle: { postcondition: [{ condition: '${self.id != ""}', errorMessage: "A checkpoint always has an ID." }] },
     });
     this._chain = chain;
     this._index = index;
