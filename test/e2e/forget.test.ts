@@ -34,7 +34,10 @@ test("once a cluster is gone, the commands that forget prints let the destroy fi
     const { stdout } = await project.run(process.execPath, ["--import", "tsx", program, "forget", "cluster"]);
     expect(await project.stack("apps").stateList()).toContainEqual(expect.stringMatching(/^helm_release\./));
     await project.run("/bin/sh", ["-ec", stdout]);
-    await project.destroy();
+    await project.stack("apps").destroy();
+    // Tools that delete a cluster often remove its context too.
+    project.writeFile("kubeconfig", "");
+    await project.stack("base").destroy();
 
     expect(project.timeline.has("destroyed null_resource.bucket")).toBe(true);
     for (const stack of project.stacks) expect(await stack.stateList()).toEqual([]);
