@@ -110,6 +110,11 @@ export class AwsNode extends Construct {
   /** Gives the annotation its one owner: the add-on if there is one, else Terraform. */
   public annotate(addon: Addon | undefined): void {
     if (!this.role) return;
+    if (this.node.tryFindChild("annotation")) {
+      if (addon)
+        fail(addon, "It was added after a synth had given aws-node's annotation to Terraform.", "Add it before.");
+      return;
+    }
     const roleArn = this.role.resource.arn;
     const input: Pick<AwsNodeInput, "roleArn" | "addon"> = { roleArn, addon: addon !== undefined };
     this.record?.setInput(input);
@@ -121,7 +126,8 @@ export class AwsNode extends Construct {
         kind: "ServiceAccount",
         metadata: METADATA,
         annotations: { [ROLE_ANNOTATION]: roleArn },
-        fieldManager: "kube-lifecycle",
+        // Not the program's own name, under which a restored account holds all its other annotations.
+        fieldManager: "kube-lifecycle-role",
         // A role that was set by hand has been recorded, and comes back on destroy.
         force: true,
       });

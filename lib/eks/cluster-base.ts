@@ -68,7 +68,11 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
   protected readonly _principals = new Set<string>();
   /** @internal */
   protected _context!: EksContext;
+  /** @internal */
+  protected readonly _defaultAddons = new Set<string>();
   private readonly awsNodePlan: AwsNodePlan;
+  private awsNode!: AwsNode;
+  private isQueued = false;
 
   protected constructor(
     scope: Construct,
@@ -110,6 +114,7 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
     if (twin) fail(this, `Node group "${id}" has the ID or the name of ${twin.node.path}.`, "Give each its own.");
     const group = new NodeGroup(this.homeScope, id, this._context, options);
     this._groups.push(group);
+    this.finishAtSynth();
     return group;
   }
 
@@ -125,6 +130,7 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
     }
     const addon = new Addon(options.scope ?? this.homeScope, name, this._context, options);
     this._addons.set(name, addon);
+    this.finishAtSynth();
     return addon;
   }
 
@@ -163,24 +169,31 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
     const exec = { command: "aws", args, env };
     this.connect(ClusterConnection.fromExec({ host: this.endpoint, caCertificate: plane.caCertificate, exec }));
 
-    const wanted = new Set(plane.defaultAddons);
-    this._context = this.createContext(plane, () => plane.hasPodIdentityAgent || wanted.add("eks-pod-identity-agent"));
-    const awsNode = new AwsNode(this.homeScope, "aws-node", this._context, this.awsNodePlan);
+    for (const name of plane.defaultAddons) this._defaultAddons.add(name);
+    this._context = this.createContext(plane);
+    this.awsNode = new AwsNode(this.homeScope, "aws-node", this._context, this.awsNodePlan);
+    this.finishAtSynth();
+  }
 
-    // Queued anew at synth, so that it follows the hooks of controllers, which may add add-ons and identities.
+  /** Also called as the cluster grows, because a test or an Aspect may add to it after a first synth. */
+  private finishAtSynth(): void {
+    if (this.isQueued) return;
+    this.isQueued = true;
     const finish = (): void => {
       checkSameRegion(this.homeScope, this._provider);
       if (!this.options.overrides?.exec) checkGetTokenCanFollow(this, this._provider, this._cli);
-      this._checkNodes(wanted);
-      for (const name of wanted) if (!this._addons.has(name)) this.addAddon(name);
-      awsNode.annotate(this._addons.get("vpc-cni"));
+      this._checkNodes();
+      for (const name of this._defaultAddons) if (!this._addons.has(name)) this.addAddon(name);
+      this.awsNode.annotate(this._addons.get("vpc-cni"));
       guardNodeGroups(this.homeScope, this, this._groups);
+      this.isQueued = false;
     };
+    // Queued anew at synth, so that it follows the hooks of controllers, which may add add-ons and identities.
     beforeWiring(this, () => beforeWiring(this, finish));
   }
 
   /** @internal Runs at synth, and may strike default add-ons. */
-  protected _checkNodes(_defaultAddons: Set<string>): void {}
+  protected _checkNodes(): void {}
 
   /** @internal */
   protected _createOidcProvider(url: string): IamOpenidConnectProvider {
@@ -196,7 +209,7 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
     return construct;
   }
 
-  private createContext(plane: ControlPlane, usePodIdentity: () => void): EksContext {
+  private createContext(plane: ControlPlane): EksContext {
     const onNodeRole = this.vpcCni && this.awsNodePlan.mode === AwsNodeMode.UNMANAGED;
     let oidcArn: string | undefined;
     let nodeRoleArn = this.options.nodeRoleArn;
@@ -206,7 +219,10 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
       owned: this.owned,
       identityType: this.options.identityType ?? EksIdentityType.IRSA,
       nodePolicies: onNodeRole ? [...NODE_POLICIES, CNI_POLICY] : NODE_POLICIES,
-      usePodIdentity,
+      usePodIdentity: () => {
+        if (!plane.hasPodIdentityAgent) this._defaultAddons.add("eks-pod-identity-agent");
+        this.finishAtSynth();
+      },
       oidcProvider: () => ({
         arn: (oidcArn ??= plane.oidcProviderArn()),
         issuer: hcl`trimprefix(${plane.issuerUrl}, "https://")`,

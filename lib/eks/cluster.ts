@@ -51,6 +51,8 @@ export class EksCluster extends EksClusterBase {
       const vpcId = Lazy.stringValue({ produce: () => `${addressOf(network.resource)}.id` });
       resource.lifecycle = { ...resource.lifecycle, replaceTriggeredBy: [vpcId] };
     }
+    // EKS would refuse a replacement too, but only after Terraform had removed everybody's access.
+    if (props.deletionProtection) resource.lifecycle = { ...resource.lifecycle, preventDestroy: true };
     this.clusterArn = resource.arn;
     this.version = props.version;
     this.endpoint = resource.endpoint;
@@ -92,7 +94,7 @@ export class EksCluster extends EksClusterBase {
   }
 
   /** @internal */
-  protected override _checkNodes(defaultAddons: Set<string>): void {
+  protected override _checkNodes(): void {
     const coreDns = this._addons.get("coredns");
     const obstacles = this.props.externalNodes ? undefined : obstaclesToCoreDns(this._groups, coreDns);
     if (!obstacles) return;
@@ -101,6 +103,6 @@ export class EksCluster extends EksClusterBase {
     // Two stacks let a control plane stand by itself, before its bootstrap has been written.
     if (obstacles.length > 0 || coreDns || this.homeStack === TerraformStack.of(this)) fail(this, problem, remedy);
     Annotations.of(this).addWarning(`${problem} ${remedy}`);
-    defaultAddons.delete("coredns");
+    this._defaultAddons.delete("coredns");
   }
 }

@@ -1,14 +1,13 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { type App, TerraformStack } from "cdktf";
 import { AwsNodeMode, ExistingEksCluster, type ExistingEksClusterProps } from "../../lib/eks";
-import { ACCOUNT, example, ROLE, type Scenario, startScenario } from "../eks/scenario";
+import { ACCOUNT, BACKUP, example, ROLE, type Scenario, startScenario } from "../eks/scenario";
 import type { EksStandIn } from "../sandbox/aws";
 
 // A cluster with running nodes that outlives every destroy. Each test starts where the last one ended.
 
 let s: Scenario;
 let eks: EksStandIn;
-const BACKUP = "/api/v1/namespaces/kube-system/configmaps/kube-lifecycle-aws-node";
 const account = () => eks.kube.api.get(ACCOUNT);
 const startedWith = () => s.timeline.all("cni started *").map(({ name }) => name.split(" ").pop());
 const ownFields = ({ metadata: { labels, annotations }, imagePullSecrets, automountServiceAccountToken }: any) => ({

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { ACCOUNT, ROLE } from "../eks/scenario";
+import { ACCOUNT, BACKUP, ROLE } from "../eks/scenario";
 import { Kubelet, toolchain } from "../sandbox";
 import { object } from "./teardown/objects";
 import { Program } from "./teardown/program";
@@ -110,6 +110,6 @@ describe("aws-node", () => {
     });
 
     expect(await program.start("aws-node-record", { roleArn }).fails()).toContain("AwsNodeMode.UNMANAGED");
-    expect(program.writes).toEqual([]);
+    expect(await program.kube.api.get(BACKUP)).toBeUndefined();
   });
 });

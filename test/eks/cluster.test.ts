@@ -46,6 +46,7 @@ test("endpoint, protection and access options reach EKS", () => {
 
   expect(resources(config, "aws_eks_cluster")[0]).toMatchObject({
     deletion_protection: true,
+    lifecycle: { prevent_destroy: true },
     vpc_config: { endpoint_public_access: false },
   });
   expect(resources(config, "aws_vpc_security_group_ingress_rule")[0]).toMatchObject({
@@ -80,6 +81,18 @@ test("the order of calls changes nothing", () => {
     return synth(cluster);
   });
   expect(backward).toEqual(forward);
+});
+
+test("what is added after a first synth is wired like the rest", () => {
+  const [early, late] = [eks(), eks()];
+  synth(late);
+  for (const cluster of [early, late]) {
+    cluster.addNodeGroup("more");
+    cluster.addWorkloadIdentity("web", { ...account, type: EksIdentityType.POD_IDENTITY });
+  }
+  expect(synth(late)).toEqual(synth(early));
+  late.addAddon("vpc-cni");
+  expect(() => synth(late)).toThrow("added after a synth");
 });
 
 test("add-ons find their stage, and Pod Identity brings its agent", () => {

@@ -4,6 +4,7 @@ import { type PlanResult, Project, type ProjectOptions, Timeline } from "../sand
 import { AwsSandbox, type EksStandIn } from "../sandbox/aws";
 
 export const ACCOUNT = "/api/v1/namespaces/kube-system/serviceaccounts/aws-node";
+export const BACKUP = "/api/v1/namespaces/kube-system/configmaps/kube-lifecycle-aws-node";
 export const ROLE = "eks.amazonaws.com/role-arn";
 
 /** An AWS account and a project that deploys into it. */
