@@ -7,7 +7,7 @@ export type {
   WebhookCheckOptions,
 } from "./chain/check";
 export type { Checkpoint, Checkpoints } from "./chain/checkpoint";
-export type { ClusterView, ICluster } from "./chain/cluster";
+export type { ICluster, IClusterView } from "./chain/cluster";
 export type { ClusterOptions, ClusterTimeouts, ExistingClusterOptions } from "./chain/cluster-options";
 export type { Stage, Stages } from "./chain/stage";
 export { TaintEffect } from "./common/cloud";

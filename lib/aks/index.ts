@@ -1,5 +1,5 @@
 export { AksCluster } from "./cluster";
-export { AksClusterBase, type AksRegistryOptions } from "./cluster-base";
+export type { AksRegistryOptions } from "./cluster-base";
 export type { AksClusterOptions, AksClusterProps, AksOwnIdentity, AksSsh } from "./cluster-props";
 export { AksCni, AksNetworkPolicy } from "./cni";
 export type { AksOverlayOptions, AksPodRangeOptions, AksPolicyOptions } from "./cni";
@@ -16,11 +16,11 @@ export type {
 export { ExistingAksCluster, type ExistingAksClusterProps } from "./existing-cluster";
 export { AksNetwork } from "./network-choice";
 export type { AksInNetworkOptions, AksNewNetworkOptions, AksOwnSubnetOptions } from "./network-choice";
-export { AksNodePool } from "./node-pool";
+export type { AksNodePool } from "./node-pool";
 export { type AksAutoscalerProfile, type AksMaintenanceWindow, AksSkuTier, AksUpgradeChannel } from "./operations";
 export { AksOsDiskType, AksOsSku } from "./pool-options";
 export type { AksNodePoolOptions, AksPoolOptions, AksSystemPoolOptions } from "./pool-options";
 export { type AksEntraId, type AksKubeloginOptions, KubeloginMode } from "./sign-in";
-export { AksSubnet, type AksSubnetOptions } from "./subnet";
+export type { AksSubnet, AksSubnetOptions } from "./subnet";
 export type { AksGrant, AksWorkloadIdentityOptions, IAksCluster, IAksWorkloadIdentity } from "./types";
-export { AksWorkloadIdentity } from "./workload-identity";
+export type { AksWorkloadIdentity } from "./workload-identity";

@@ -1,6 +1,6 @@
 import { NullProvider } from "@cdktf/provider-null/lib/provider";
 import { Resource } from "@cdktf/provider-null/lib/resource";
-import { IResolvable, Token } from "cdktf";
+import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { sharedInStack } from "../common/shared";
 import { text } from "../common/text";
@@ -28,7 +28,7 @@ export class Checkpoint extends Resource {
   }
 
   /** Terraform stops here unless the condition, a token such as one from `Op`, is true. */
-  public addPrecondition(condition: boolean | string | IResolvable, errorMessage: string): void {
+  public addPrecondition(condition: string, errorMessage: string): void {
     const precondition = { condition: Token.asString(condition), errorMessage: text(errorMessage) };
     this.lifecycle = { ...this.lifecycle, precondition: [...(this.lifecycle?.precondition ?? []), precondition] };
   }

@@ -13,7 +13,7 @@ import { Stages } from "./stage";
 import { wireAtSynth } from "./synth";
 
 /** A cluster as one stack sees it. */
-export interface ClusterView {
+export interface IClusterView {
   readonly stages: Stages;
   readonly checkpoints: Checkpoints;
   readonly kubernetesProvider: KubernetesProvider;
@@ -21,14 +21,14 @@ export interface ClusterView {
 }
 
 /** Any cluster, created here or not. Its providers and checkpoints are those of `homeStack`. */
-export interface ICluster extends IConstruct, ClusterView {
+export interface ICluster extends IConstruct, IClusterView {
   /** `eks`, `aks`, `gke` or `existing`. */
   readonly platform: string;
   /** The bootstrap stack if there is one, else the cluster's own. Destroying it drains the cluster. */
   readonly homeStack: TerraformStack;
   readonly orderingOnly: boolean;
   /** Gives another stack its own providers and checkpoints. They stay for as long as this call does. */
-  inStack(stack: TerraformStack): ClusterView;
+  inStack(stack: TerraformStack): IClusterView;
 }
 
 export interface ClusterKind {
@@ -75,7 +75,7 @@ export abstract class ClusterBase extends Construct implements ICluster {
     return this.chain.segment(this.homeStack).scope;
   }
 
-  public inStack(stack: TerraformStack): ClusterView {
+  public inStack(stack: TerraformStack): IClusterView {
     wireAtSynth(stack);
     return this.chain.segment(stack).view;
   }

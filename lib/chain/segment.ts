@@ -7,7 +7,7 @@ import { Providers } from "../connection/providers";
 import { CheckInput } from "../program/input";
 import type { Chain } from "./chain";
 import { Checkpoint, Checkpoints } from "./checkpoint";
-import type { ClusterView } from "./cluster";
+import type { IClusterView } from "./cluster";
 import { CHECKPOINTS, CLUSTER, STAGES } from "./names";
 import { pin } from "./registry";
 import { Stage, Stages } from "./stage";
@@ -42,7 +42,7 @@ export class Segment {
     return (this.cachedLink ??= new Link(this.scope, "connection", connection, options.overrides ?? {}));
   }
 
-  public get view(): ClusterView {
+  public get view(): IClusterView {
     const { kubernetes, helm } = this.open();
     const checkpoints = CHECKPOINTS.map((name, index) => [name, this.checkpoints[index]]);
     return {

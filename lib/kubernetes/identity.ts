@@ -40,7 +40,7 @@ export abstract class WorkloadIdentityBase extends Construct implements IWorkloa
     cluster.stages.plugins._default(this);
   }
 
-  /** A subclass calls this once it has set its annotations. */
+  /** @internal A subclass calls this once it has set its annotations. */
   protected createServiceAccount(cluster: ICluster, options: WorkloadIdentityOptions): void {
     if (!options.createServiceAccount) return;
     const { namespace, serviceAccountName: name, serviceAccountAnnotations: annotations } = this;

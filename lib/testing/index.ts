@@ -1,6 +1,6 @@
 export { assertCreatedBefore, assertDestroyedBefore, assertInStage, assertNoTraps } from "./assertions";
 export { orderMatchers } from "./matchers";
-export type { OrderMatchers } from "./matchers";
+export type { MatcherResult, OrderMatchers } from "./matchers";
 export { Order, orderSnapshot } from "./order";
 export type { OrderSnapshotOptions, Subject, Within } from "./order";
 export type { StageReference } from "./verdicts";

@@ -13,7 +13,7 @@ export interface OrderMatchers<R = void> {
   toBeInStage(stage: StageReference, within?: Within): R;
 }
 
-interface MatcherResult {
+export interface MatcherResult {
   readonly pass: boolean;
   message(): string;
 }

@@ -1,5 +1,5 @@
 import { TerraformProvider } from "cdktf";
-import type { Stage } from "../chain/stage";
+import type { Stage, Stages } from "../chain/stage";
 import { providerAddress } from "../inspect/accept";
 import { describePath, label } from "../inspect/explain";
 import { Block, Chain, InspectError, Stack, StageName, STAGES } from "../inspect/model";
@@ -10,7 +10,7 @@ import { below, select } from "../inspect/select";
 import { isConstruct, Order, orderOf, Subject, Within } from "./order";
 
 /** A stage of a cluster, such as `cluster.stages.nodes`, or the name of a stage of any cluster. */
-export type StageReference = Stage | StageName;
+export type StageReference = Stage | keyof Stages;
 
 /** @internal */
 export interface Claim extends Verdict {

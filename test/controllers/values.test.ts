@@ -217,7 +217,7 @@ describe("on EKS", () => {
 
     const taints = [{ key: "gpu", effect: TaintEffect.NO_SCHEDULE }];
     const [gpuClass, gpu] = specs("gpu", {
-      ...{ taints, architectures: [KarpenterArchitecture.ARM64], amiAlias: "bottlerocket@latest", diskSizeGib: 100 },
+      ...{ taints, architectures: [KarpenterArchitecture.ARM64], amiAlias: "bottlerocket@latest", diskSizeGb: 100 },
       requirements: [
         { key: "karpenter.k8s.aws/instance-family", values: ["g5g"] },
         { key: "karpenter.sh/capacity-type", values: ["spot"] },

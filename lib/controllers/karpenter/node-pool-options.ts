@@ -100,7 +100,7 @@ export interface KarpenterNodePoolOptions {
    * The size of the encrypted gp3 volume that holds images and pods' files.
    * @default - Karpenter's, which is 20
    */
-  readonly diskSizeGib?: number;
+  readonly diskSizeGb?: number;
   /**
    * For instances and volumes, beside the cluster's.
    * @default - only the cluster's
@@ -126,7 +126,7 @@ export function checkNodePool(scope: IConstruct, options: KarpenterNodePoolOptio
   checkInteger(scope, "weight", options.weight, 1, 100);
   checkInteger(scope, "cpuLimit", options.cpuLimit, 0);
   checkInteger(scope, "memoryLimitGib", options.memoryLimitGib, 0);
-  checkInteger(scope, "diskSizeGib", options.diskSizeGib, 1, 59_000);
+  checkInteger(scope, "diskSizeGb", options.diskSizeGb, 1, 59_000);
   for (const prop of ["consolidateAfter", "expireAfter"] as const) {
     checkPattern(scope, prop, options[prop], /^((\d+[smh])+|Never)$/, 'a duration such as "1h30m", or "Never"');
   }
@@ -134,7 +134,7 @@ export function checkNodePool(scope: IConstruct, options: KarpenterNodePoolOptio
   checkPattern(scope, "terminationGracePeriod", terminationGracePeriod, /^(\d+[smh])+$/, 'a duration such as "1h30m"');
   const rule = "al2023, al2, bottlerocket or windows and a year, then @ and a version or latest";
   checkPattern(scope, "amiAlias", amiAlias, /^(al2023|al2|bottlerocket|windows\d{4})@\S+$/, rule);
-  if (options.diskSizeGib !== undefined && amiAlias !== undefined) requireKnown(scope, "amiAlias", amiAlias);
+  if (options.diskSizeGb !== undefined && amiAlias !== undefined) requireKnown(scope, "amiAlias", amiAlias);
   for (const prop of ["requirements", "spec", "nodeClassSpec"] as const) requireKnown(scope, prop, options[prop]);
   for (const prop of ["capacityTypes", "architectures", "instanceTypes", "subnetIds", "securityGroupIds"] as const) {
     if (options[prop]?.length === 0)

@@ -78,7 +78,7 @@ function requirementsOf(options: KarpenterNodePoolOptions): KarpenterRequirement
 }
 
 function nodeClassSpec({ cluster, nodeRole }: NodePoolHost, options: KarpenterNodePoolOptions): Values {
-  const { amiAlias = "al2023@latest", diskSizeGib } = options;
+  const { amiAlias = "al2023@latest", diskSizeGb } = options;
   const byId = (ids: string[]): unknown =>
     isOpaque(ids) ? hcl`[for id in ${ids} : { id = id }]` : ids.map((id) => ({ id }));
   return {
@@ -86,7 +86,7 @@ function nodeClassSpec({ cluster, nodeRole }: NodePoolHost, options: KarpenterNo
     amiSelectorTerms: [{ alias: amiAlias }],
     subnetSelectorTerms: byId(options.subnetIds ?? cluster.nodeSubnetIds),
     securityGroupSelectorTerms: byId(options.securityGroupIds ?? [cluster.clusterSecurityGroupId]),
-    blockDeviceMappings: diskSizeGib === undefined ? undefined : disks(amiAlias, diskSizeGib),
+    blockDeviceMappings: diskSizeGb === undefined ? undefined : disks(amiAlias, diskSizeGb),
     // Karpenter refuses the tags that it sets itself.
     tags: hcl`{for k, v in merge(${cluster.tags ?? {}}, ${options.tags ?? {}}) : k => v if !startswith(k, "kubernetes.io/cluster/")}`,
   };
