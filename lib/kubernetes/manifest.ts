@@ -77,6 +77,10 @@ export class Manifest extends Construct {
       [...objects, ...(yaml === undefined ? [] : parseObjects(this, yaml))],
       props.namespace ?? "default",
     );
+    if (all.length === 0 && props.objects === undefined) {
+      const problem = "yaml holds no object. If it is from a failed export, a deploy would delete all that it held.";
+      fail(this, problem, "Check where it comes from. If it may be empty, also pass objects: [].");
+    }
     const isCrd = (object: KubernetesObject): boolean => object.kind === "CustomResourceDefinition";
     const isSecret = (object: KubernetesObject): boolean => object.kind === "Secret" || holdsSecret(object);
     const rest = all.filter((object) => !isCrd(object));
@@ -95,7 +99,8 @@ export class Manifest extends Construct {
   /** Objects that only Terraform knows, such as those of `Fn.file`. */
   private deferred(objects: unknown, yaml: string | undefined): string {
     if (!isWholeToken(yaml)) return hcl`concat(${objects}, ${yaml === undefined ? [] : parseObjects(this, yaml)})`;
-    const separated = hcl`split("\n---\n", replace(${`\n${yaml}\n`}, "/\\r?\\n---[ \\t]*(#.*)?\\r?\\n/", "\n---\n"))`;
+    const lines = hcl`replace(${`\n${yaml}\n`}, "\ufeff", "")`;
+    const separated = hcl`split("\n---\n", replace(${lines}, "/\\r?\\n---[ \\t]*(#.*)?\\r?\\n/", "\n---\n"))`;
     const documents = hcl`[for d in ${separated} : yamldecode(d) if length(regexall("(?m)^\\s*[^#\\s-]", d)) > 0]`;
     return hcl`concat(${objects}, ${documents})`;
   }

@@ -7,6 +7,8 @@ import { SecretValue } from "../connection/secret-value";
 
 /** Helm keeps a release, compressed, in one Secret of at most 1 MiB. Nothing this large fits. */
 export const MAX_BYTES = 8 * 1024 * 1024;
+/** JSON leaves these unescaped and YAML refuses or folds them, and the provider reads the one as the other. */
+const UNPRINTABLE = /[\u007f-\u009f\ufffe\uffff]/;
 
 /**
  * The provider prints a release's values in its plans, sensitive or not, and hides only what `set_sensitive` names. So
@@ -68,6 +70,12 @@ class Reader {
     if (value instanceof SecretValue) {
       this.secrets++;
       return value._value(this.scope);
+    }
+    const control = typeof value === "string" && UNPRINTABLE.exec(value);
+    if (control) {
+      const code = control[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+      const remedy = "Check the text's encoding. Pass binary data as base64.";
+      fail(this.scope, `${path.join(".")} holds U+${code}, which the Helm provider cannot pass on.`, remedy);
     }
     if (typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value;
     if (value === null || value === undefined || isOpaque(value)) return value;

@@ -30,7 +30,8 @@ export function parseObjects(scope: IConstruct, yaml: string): unknown[] {
     if (error) {
       // The parser's own message may quote a secret.
       const line = source.slice(0, error.pos[0]).split("\n").length;
-      const problem = error.code.toLowerCase().replaceAll("_", " ");
+      const unseen = source.split("\n", line)[line - 1].includes("\u00a0");
+      const problem = unseen ? "a no-break space" : error.code.toLowerCase().replaceAll("_", " ");
       fail(scope, `yaml is not valid at line ${line} (${problem}).`, "Correct the YAML.");
     }
     try {

@@ -11,6 +11,7 @@ import { Segment } from "../chain/segment";
 import { TerraformData } from "../common/terraform-data";
 import { hcl, text } from "../common/text";
 import { MarkerInput, SealAnnotation } from "../program/input";
+import { stepProvider } from "../program/step-provider";
 
 const SEAL: SealAnnotation = "kube-lifecycle/standing";
 
@@ -32,12 +33,17 @@ export class Marker extends Construct {
     const { chain, stack } = segment;
     const provider = segment.open().kubernetes;
     const namespace = text(chain.markerNamespace);
+    const builtIn = stepProvider(this);
 
     // Its output is unknown exactly while the cluster may be absent: before the first deploy, and late in a destroy.
-    this.anchor = pin(new TerraformData(this, "anchor", { input: namespace }), "identity");
+    this.anchor = pin(new TerraformData(this, "anchor", { input: namespace, provider: builtIn }), "identity");
     const name = this.anchor.getStringAttribute("output");
     const live = pin(new DataKubernetesNamespaceV1(this, "namespace", { provider, metadata: { name } }), "identity");
-    const first = new TerraformData(this, "identity", { input: live.metadata.uid, triggers_replace: namespace });
+    const first = new TerraformData(this, "identity", {
+      input: live.metadata.uid,
+      triggers_replace: namespace,
+      provider: builtIn,
+    });
     pin(first, "identity").lifecycle = { ignoreChanges: ["input"] };
 
     // A precondition only warns during a destroy, so this is an expression that cannot be evaluated.

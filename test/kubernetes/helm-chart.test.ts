@@ -103,6 +103,7 @@ test.each([
   [{ values: { "a.b": SecretValue.fromFile("x") } }, /cannot hide the top-level key "a.b"/],
   [{ values: { key: SecretValue.fromEnvironment("API_KEY") } }, /Export it as TF_VAR_API_KEY/],
   [{ values: "replicas: 2" }, /values is text/],
+  [{ values: { a: ["\u0085"] } }, /a\.0 holds U\+0085/],
   [{ values: circular }, /100 levels/],
   [{ values: { big: "x".repeat(9 * 2 ** 20) } }, /values at big exceed 8 MiB/],
   [{ values: { bomb } }, /exceed 8 MiB/],

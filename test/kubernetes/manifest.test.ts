@@ -75,6 +75,8 @@ const levels = Array.from(
 
 test.each([
   ["nothing", {}, /\[main\/things\] It has no objects/],
+  ["an empty file", { yaml: "# nothing\n" }, /yaml holds no object/],
+  ["a no-break space", { yaml: document("a").replace(": ", ":\u00a0") }, /line 1 \(a no-break space\)/],
   ["a Buffer", { yaml: Buffer.from(document("a")) }, /yaml is not a string/],
   ["one object in place of a list", { objects: object("ConfigMap", "a") }, /objects is not a list/],
   ["a path in place of YAML", { yaml: "./app.yaml" }, /Object 1 has no apiVersion/],
