@@ -1,7 +1,10 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { charts, CloudController, FinalizerController, Kubelet, Project, waitFor, Webhook } from "../sandbox";
 import { claim, deployment, ingress, object, ownedBy, retainClass, service, statefulSet } from "./teardown/objects";
 import { CLUSTER, drainOf, Program } from "./teardown/program";
 
+const INPUTS = join(__dirname, "teardown/inputs");
 const SERVICES = "/api/v1/namespaces/shop/services";
 const CLAIMS = "/api/v1/namespaces/shop/persistentvolumeclaims";
 const VOLUMES = "/api/v1/persistentvolumes";
@@ -526,6 +529,38 @@ describe("guards", () => {
     await run.says(/Waiting for the finalizers/);
     await program.release(`${WIDGETS}/held`);
     await run.passes();
+  });
+});
+
+// A destroy runs today's program on what an earlier release left in state. Add a file for each release; never edit one.
+describe.each(readdirSync(INPUTS))("the inputs in %s", (file) => {
+  const inputs = JSON.parse(readFileSync(join(INPUTS, file), "utf8"));
+  const run = (command: string, env = {}) => {
+    const { connection, marker, ...rest } = inputs[command];
+    const { host, caCertificate, adminToken } = program.kube;
+    const here = {
+      host,
+      caCertificate: btoa(caCertificate),
+      token: { file: program.kube.writeFile("token", adminToken) },
+    };
+    const fields = { connection: { ...connection, ...here }, marker: { ...marker, name: "marker", uid: program.uid } };
+    return program.start(command, { ...rest, ...fields }, env);
+  };
+
+  test.each(["teardown", "guard"])("still make %s drain their scope", async (command) => {
+    await program.create(application("web"), service("shop/web"), claim("shop/data"), claim("other/data"));
+    await provisioned(3);
+    await bound("data");
+    await run(command).passes();
+    expect([await api.list(APPS), cloud.orphans()]).toEqual([[], ["Volume other/data"]]);
+  });
+
+  test("still make removal-guard stop", async () => {
+    await program.create(service("shop/web"));
+    await provisioned(1);
+    expect(await run("removal-guard", { KUBE_LIFECYCLE_DECLARED: "{}" }).fails()).toContain(
+      "Service shop/web, held by",
+    );
   });
 });
 
