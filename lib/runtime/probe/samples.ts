@@ -63,6 +63,7 @@ function least(schema: Schema): unknown {
     case "boolean":
       return false;
     default:
+      if (schema.format === "byte") return Buffer.from("probe").toString("base64");
       return schema.format === "date-time" ? new Date().toISOString() : "probe";
   }
 }
