@@ -1,0 +1,139 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { isBuiltin } from "node:module";
+import { join } from "node:path";
+import ts from "typescript";
+import {
+  createApp,
+  deployAndDestroy,
+  install,
+  locked,
+  NAME,
+  pack,
+  readJson,
+  shell,
+  switchToCdktn,
+  synthesize,
+  typeErrors,
+  withBindings,
+} from "../package/consumer";
+import { Project, repositoryRoot, tempDir } from "../sandbox";
+
+const CLOUDS = [
+  { entry: "eks", provider: "aws", example: "eks-full" },
+  { entry: "aks", provider: "azurerm", example: "aks-nat-gateway" },
+  { entry: "gke", provider: "google", example: "gke-basic" },
+];
+
+const source = tempDir("source");
+let tarball: string;
+let app: Project;
+let installed: string;
+let dependencies: Record<string, string>;
+
+beforeAll(async () => {
+  tarball = await pack(source.path);
+  app = await createApp();
+  installed = join(app.dir, "node_modules", NAME);
+  // The peers are left out: npm must bring them.
+  dependencies = { [NAME]: `file:${tarball}`, ...locked("typescript", "@types/node", "tsx", "ts-node") };
+  await install(app, { dependencies });
+});
+afterAll(() => Promise.all([app?.stop(), source.remove()]));
+
+const filesOfPackage = () => readdirSync(installed, { recursive: true, encoding: "utf8" });
+const synthExamples = (...names: string[]) =>
+  synthesize(app, "node", "--preserve-symlinks", "synth-examples.cjs", ...names);
+
+describe("the tarball", () => {
+  test("passes publint and are-the-types-wrong", async () => {
+    const tool = (name: string, ...args: string[]) =>
+      shell(source.path, join(repositoryRoot, "node_modules/.bin", name), tarball, ...args);
+    expect(await tool("publint", "--strict")).toContain("All good!");
+    expect(await tool("attw", "--no-definitely-typed")).toContain("No problems found");
+  });
+
+  test("declares exactly the packages that it loads", () => {
+    const loaded = filesOfPackage()
+      .filter((file) => /^dist\/.*\.js$/.test(file))
+      .flatMap((file) => ts.preProcessFile(readFileSync(join(installed, file), "utf8"), true, true).importedFiles)
+      .filter(({ fileName }) => !fileName.startsWith(".") && !isBuiltin(fileName))
+      .map(({ fileName }) => /^(@[^/]+\/)?[^/]+/.exec(fileName)![0]);
+    const manifest = readJson(installed, "package.json");
+    expect(new Set(loaded)).toEqual(new Set(Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })));
+  });
+
+  test("holds the licences of what the program contains, and no sources or tests", () => {
+    const notices = readFileSync(join(installed, "dist/program/THIRD-PARTY-NOTICES.txt"), "utf8");
+    for (const name of ["yaml", "https-proxy-agent", "socks"]) {
+      expect(notices).toContain(readFileSync(join(repositoryRoot, "node_modules", name, "LICENSE"), "utf8").trim());
+    }
+    const expected = /^(LICENSE|README\.md|package\.json|assets|docs|dist)\b/;
+    expect(filesOfPackage().filter((file) => !expected.test(file) || /(?<!\.d)\.ts$/.test(file))).toEqual([]);
+  });
+});
+
+describe("an app with no cloud's bindings", () => {
+  test("is given none by npm", () => {
+    const bindings = readdirSync(join(app.dir, "node_modules/@cdktf"));
+    expect(bindings).toEqual(["provider-helm", "provider-kubernetes", "provider-null"]);
+  });
+
+  test("type-checks as CommonJS and as ESM, unless it imports a cloud", () => {
+    expect(typeErrors(app, ["main.ts", "main.mts"])).toEqual([]);
+    app.writeFile("cloud.ts", `import "${NAME}/gke";`);
+    expect(typeErrors(app, ["cloud.ts"]).join()).toContain("Cannot find module '@cdktf/provider-google");
+  });
+
+  test("synthesizes the same as CommonJS and as ESM, with tsx and with ts-node", async () => {
+    const { stacks } = await synthesize(app, "tsx", "main.ts");
+    expect(Object.keys(stacks.main.resource.null_resource)).toHaveLength(5);
+    for (const [command, ...args] of [
+      ["tsx", "main.mts"],
+      ["ts-node", "main.ts"],
+      ["node", "--loader", "ts-node/esm/transpile-only", "main.mts"],
+    ]) {
+      expect((await synthesize(app, command, ...args)).stacks).toEqual(stacks);
+    }
+  });
+
+  test("runs kube-lifecycle on what cdktf synth wrote", async () => {
+    await app.cdktf("synth");
+    const run = async (...args: string[]) => (await app.run("kube-lifecycle", args)).output;
+    expect(await run("--version")).toContain(readJson(installed, "package.json").version);
+    expect(await run("order")).toMatch(/workloads[^]*settings/);
+  });
+
+  test("deploys and destroys", async () => {
+    const result = await deployAndDestroy(app);
+    expect(result).toEqual({
+      output: expect.stringContaining("passed after"),
+      deployed: { from: "package" },
+      destroyed: undefined,
+    });
+  });
+});
+
+test.each(CLOUDS)("an app for $entry needs only the $provider bindings", ({ entry, provider, example }) =>
+  withBindings(app, [provider], async () => {
+    const imports = [entry, "controllers", "testing"].map((name) => `import "${NAME}/${name}";`);
+    app.writeFile("cloud.mts", imports.join("\n"));
+    expect(typeErrors(app, ["cloud.mts", `examples/${example}.ts`])).toEqual([]);
+    expect(JSON.stringify((await synthExamples(example)).stacks)).toContain(`"${provider}_`);
+  }),
+);
+
+// Last, because it changes what the app has installed.
+test("with the manual's recipe for cdktn, the examples synthesize the same resources", async () => {
+  const providers = CLOUDS.map(({ provider }) => provider);
+  const original = await withBindings(app, providers, synthExamples);
+  await switchToCdktn(app, dependencies);
+  const fork = await withBindings(app, providers, synthExamples);
+
+  expect([original.output, fork.output]).toEqual([
+    expect.stringMatching(/^cdktf@/m),
+    expect.stringMatching(/^cdktn@/m),
+  ]);
+  expect(existsSync(join(installed, "node_modules/cdktf"))).toBe(false);
+  expect(Object.keys(original.stacks).length).toBeGreaterThan(CLOUDS.length);
+  expect(fork.stacks).toEqual(original.stacks);
+});
