@@ -3,6 +3,7 @@ import { IConstruct } from "constructs";
 import { fail } from "../common/errors";
 import { Element, addressOf, isElement } from "./elements";
 import { placementOf } from "./registry";
+import type { Stage } from "./stage";
 
 /** What an earlier wiring wrote, so that it is not taken for the user's own. */
 const written = new WeakMap<Element, Set<string>>();
@@ -46,12 +47,13 @@ export class Edges {
     later.addDependency(earlier);
   }
 
-  /** These elements and all that they come after in their stack, by our edges or by the user's references. */
-  public upstreamOf(elements: Element[]): Set<TerraformElement> {
+  /** These elements and all that they come after in their stack and stage, by our edges or by the user's references. */
+  public upstreamOf(elements: Element[], stage: Stage): Set<TerraformElement> {
     const seen = new Set<TerraformElement>(elements);
     for (const element of seen) {
-      // Past a checkpoint there are only earlier stages.
-      if (placementOf(element).role === "checkpoint") continue;
+      // Past a checkpoint, or a member of an earlier stage, there are only earlier stages.
+      const { role, wired } = placementOf(element);
+      if (role === "checkpoint" || (wired?._chain === stage._chain && wired._index < stage._index)) continue;
       for (const next of [...(this.before.get(element as Element) ?? []), ...this.referencesOf(element)])
         seen.add(next);
     }

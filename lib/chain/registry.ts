@@ -8,6 +8,8 @@ export interface Registry {
   readonly hooks: (() => void)[];
   /** Whether `app.synth()` is under way. */
   synthesizing: boolean;
+  /** The JSON of each stack that the synth under way has audited and not yet written. */
+  readonly audited: Map<IConstruct, unknown>;
   /** How many constructs each stack had when the app was last wired. */
   wiredSize?: Map<IConstruct, number>;
 }
@@ -28,7 +30,7 @@ const placements = new WeakMap<IConstruct, Placement>();
 
 export function registryOf(scope: IConstruct): Registry {
   const { root } = scope.node;
-  if (!registries.has(root)) registries.set(root, { chains: [], hooks: [], synthesizing: false });
+  if (!registries.has(root)) registries.set(root, { chains: [], hooks: [], synthesizing: false, audited: new Map() });
   return registries.get(root)!;
 }
 

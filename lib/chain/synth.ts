@@ -44,9 +44,20 @@ export function wireAtSynth(stack: TerraformStack): void {
       }
       // The user's own Aspects have run by now, and may have added members.
       if (stack.node.findAll().length !== registry.wiredSize.get(stack)) wireApp(stack.node.root);
-      return registry.synthesizing ? audit(stack) : [];
+      if (!registry.synthesizing) return [];
+      const config = stack.toTerraform();
+      registry.audited.set(stack, config);
+      return audit(stack, config);
     },
   });
+
+  // Only validations lie between the audit and the writing, and rendering the stack again would cost a tenth of a synth.
+  const render = stack.toTerraform.bind(stack);
+  stack.toTerraform = (): unknown => {
+    const config = registry.audited.get(stack) ?? render();
+    registry.audited.delete(stack);
+    return config;
+  };
 
   // Validations can be skipped, but this is resolved whenever the stack is written. It leaves nothing in the JSON.
   const guard = Lazy.anyValue({
@@ -70,6 +81,7 @@ function wrapSynth(root: IConstruct): void {
       synth();
     } finally {
       registry.synthesizing = false;
+      registry.audited.clear();
     }
   };
 }

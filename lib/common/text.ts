@@ -4,6 +4,8 @@ import { Part, parseTemplate, toExpression, toTemplate, unicodeEscape } from "./
 
 /** A string token, or a number token that was put into a string. */
 const TOKEN = /(\$\{TfToken\[[^\]]+\]\}|-8\.\d+e\+298)/;
+/** Holds no token and nothing to escape, as most strings do. */
+const PLAIN = /^[\w .:/*-]*$/;
 
 /** A string for any attribute. Apply it once: to its own result it would escape again. */
 export function text(value: string): string;
@@ -87,6 +89,7 @@ function partsOf(value: string, context: IResolveContext): Part[] {
 
 function expressionOf(value: unknown, context: IResolveContext, resolved = false): string {
   if (value === null || value === undefined) return "null";
+  if (typeof value === "string" && PLAIN.test(value)) return `"${value}"`;
   if (typeof value === "string") return toExpression(resolved ? parseTemplate(value) : partsOf(value, context));
   if (Tokenization.isResolvable(value) || isOpaque(value)) return expressionOf(context.resolve(value), context, true);
   if (typeof value !== "object") return String(value);

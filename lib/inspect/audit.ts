@@ -4,13 +4,14 @@ import { providerAddress } from "./accept";
 import { findCycle } from "./cycle";
 import { describeCycle } from "./explain";
 import { buildGraph } from "./graph";
+import { Json } from "./json";
 import { findTraps } from "./traps";
 import { Finding, Trap } from "./traps/trap";
 
 /** Returns the errors that must fail the synth of a stack, and leaves warnings on its constructs. */
-export function audit(stack: TerraformStack): string[] {
+export function audit(stack: TerraformStack, config: Json = stack.toTerraform()): string[] {
   const { id: name, path } = stack.node;
-  const graph = buildGraph([{ name, path, dependencies: [], config: stack.toTerraform() }]);
+  const graph = buildGraph([{ name, path, dependencies: [], config }]);
   const cycle = findCycle(graph.stacks[0]);
   if (cycle) return [describeCycle(cycle)];
 

@@ -116,7 +116,7 @@ export function orderControllers(chain: Chain, membership: Membership, planOf: P
   const rank = (controller: Controller): number => (controller._contract.interceptsServices ? 0 : 1);
   for (const gate of gates.sort((a, b) => rank(a) - rank(b))) {
     const parts = partsOf(gate, membership);
-    const upstream = edges.upstreamOf(parts);
+    const upstream = edges.upstreamOf(parts, membership.stageOf(gate)!);
     const ready = parts.filter((part) => part.node.scope === gate).slice(-1);
     const { members } = planOf(chain.segment(TerraformStack.of(gate)));
     for (const member of members[indexOf(gate)]) {
