@@ -1,5 +1,4 @@
 import { Annotations } from "@cdktf/provider-kubernetes/lib/annotations";
-import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account-v1";
 import { dependable, TerraformResource } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { pin } from "../chain/registry";
@@ -7,6 +6,7 @@ import { fail } from "../common/errors";
 import { Controller } from "../kubernetes/controller";
 import { AwsNodeDeclared, AwsNodeInput } from "../program/eks-node-input";
 import { ProgramStep, ProgramStepProps } from "../program/step";
+import { loadServiceAccount } from "../kubernetes/lazy";
 import { Addon } from "./addon";
 import { AwsNodeMode, EksClusterOptions } from "./cluster-props";
 import { EksContext } from "./context";
@@ -139,7 +139,7 @@ export class AwsNode extends Construct {
     const copy = pin(this.step("copy", "create", [restore], { command: "aws-node-save" }), "aws-node-save");
     // Terraform would strip every label and annotation that is not listed here, so it may change nothing.
     const lifecycle = { ignoreChanges: "all" as const };
-    const account = new ServiceAccountV1(this, "account", {
+    const account = new (loadServiceAccount().ServiceAccountV1)(this, "account", {
       metadata: METADATA,
       lifecycle,
       dependsOn: [restore, copy],
@@ -152,7 +152,11 @@ export class AwsNode extends Construct {
   /** Terraform deletes an imported account that leaves the code. Where nothing would restore it, the plan is refused. */
   private refuseToDropImport(): void {
     if (!this.plan.importable) return;
-    new ServiceAccountV1(this, "account", { metadata: METADATA, count: 0, lifecycle: { preventDestroy: true } });
+    new (loadServiceAccount().ServiceAccountV1)(this, "account", {
+      metadata: METADATA,
+      count: 0,
+      lifecycle: { preventDestroy: true },
+    });
   }
 
   private step(

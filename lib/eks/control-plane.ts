@@ -1,11 +1,11 @@
 import { CloudwatchLogGroup } from "@cdktf/provider-aws/lib/cloudwatch-log-group";
 import { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-cluster";
 import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
-import { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
 import { TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
 import { hcl, text } from "../common/text";
 import { EksClusterProps, EksLogType } from "./cluster-props";
+import { loadIngressRule } from "./lazy";
 import { AwsContext, Role, trustService } from "./role";
 
 const DEFAULT_LOGS = [EksLogType.API, EksLogType.AUDIT, EksLogType.AUTHENTICATOR];
@@ -100,7 +100,7 @@ export function createControlPlane(
   pin(resource, "kmsKeyArn or createKmsKey", keyArn ? KEY_ARN : "encryption_config", sameKey);
 
   if (props.privateAccessCidrs?.length) {
-    const rule = new VpcSecurityGroupIngressRule(scope, "private-access", {
+    const rule = new (loadIngressRule().VpcSecurityGroupIngressRule)(scope, "private-access", {
       ...common,
       securityGroupId: resource.vpcConfig.clusterSecurityGroupId,
       description: "Kubernetes API",

@@ -1,9 +1,8 @@
 import type { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
-import { DataAwsIamOpenidConnectProvider } from "@cdktf/provider-aws/lib/data-aws-iam-openid-connect-provider";
 import { Construct } from "constructs";
 import { EksClusterBase } from "./cluster-base";
 import { ExistingEksClusterProps } from "./cluster-props";
-import { loadClusterData } from "./lazy";
+import { loadClusterData, loadOidcData } from "./lazy";
 import { checkSubnetIds } from "./network-plan";
 
 /** An EKS cluster that something else created. Whoever runs Terraform must already be let in. */
@@ -34,7 +33,8 @@ export class ExistingEksCluster extends EksClusterBase {
     this.clusterSecurityGroupId = network.clusterSecurityGroupId;
 
     const url = resource.identity.get(0).oidc.get(0).issuer;
-    const findOidcProvider = (): string => new DataAwsIamOpenidConnectProvider(this, "oidc", { provider, url }).arn;
+    const findOidcProvider = (): string =>
+      new (loadOidcData().DataAwsIamOpenidConnectProvider)(this, "oidc", { provider, url }).arn;
     this._bootstrap({
       id: resource.name,
       caCertificate: resource.certificateAuthority.get(0).data,

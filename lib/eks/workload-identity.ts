@@ -1,8 +1,8 @@
-import { EksPodIdentityAssociation } from "@cdktf/provider-aws/lib/eks-pod-identity-association";
 import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { Construct } from "constructs";
 import { checkServiceAccount, WorkloadIdentityBase } from "../kubernetes/identity";
 import { EksContext } from "./context";
+import { loadPodIdentity } from "./lazy";
 import { Role, trustService } from "./role";
 import { EksIdentityType, EksRights, EksWorkloadIdentityOptions, IEksWorkloadIdentity } from "./types";
 
@@ -62,7 +62,7 @@ export class WorkloadIdentity extends WorkloadIdentityBase implements IEksManage
     this.serviceAccountAnnotations = type === EksIdentityType.IRSA ? { [ROLE_ANNOTATION]: this.roleArn } : {};
 
     if (type === EksIdentityType.POD_IDENTITY) {
-      new EksPodIdentityAssociation(this, "association", {
+      new (loadPodIdentity().EksPodIdentityAssociation)(this, "association", {
         provider: cluster.awsProvider,
         tags: cluster.tags,
         clusterName: context.clusterId,

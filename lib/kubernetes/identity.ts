@@ -1,9 +1,9 @@
-import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account-v1";
 import { TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { ICluster } from "../chain/cluster";
 import { IWorkloadIdentity, WorkloadIdentityOptions } from "../common/cloud";
 import { checkNamespace, checkPattern, fail, requireKnown } from "../common/errors";
+import { loadServiceAccount } from "./lazy";
 
 /** For each cluster, the identity that has taken each `namespace/name`. */
 const taken = new WeakMap<ICluster, Map<string, Construct>>();
@@ -46,7 +46,9 @@ export abstract class WorkloadIdentityBase extends Construct implements IWorkloa
     const { namespace, serviceAccountName: name, serviceAccountAnnotations: annotations } = this;
     // Its stack needs a provider for this cluster, and may have no other member.
     cluster.inStack(TerraformStack.of(this));
-    const account = new ServiceAccountV1(this, "service-account", { metadata: { namespace, name, annotations } });
+    const account = new (loadServiceAccount().ServiceAccountV1)(this, "service-account", {
+      metadata: { namespace, name, annotations },
+    });
     cluster.stages.workloads._default(account);
   }
 }
