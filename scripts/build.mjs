@@ -2,6 +2,7 @@
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inputs } from "./bundle.mjs";
+import { bundleLibrary } from "./library.mjs";
 import { root, run } from "./setup.mjs";
 
 const dist = join(root, "dist");
@@ -20,6 +21,7 @@ for (const name of readdirSync(dist)) if (name !== "program") rmSync(join(dist, 
 
 const status = run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"]);
 if (status !== 0) process.exit(status);
+bundleLibrary();
 for (const file of Object.values(manifestIn(".").bin)) chmodSync(join(root, file), 0o755);
 
 const bundled = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
