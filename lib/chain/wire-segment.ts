@@ -1,4 +1,5 @@
 import { describe } from "../common/errors";
+import { guardReleaseOwners } from "../kubernetes/release-owners";
 import { Marker } from "../teardown/marker";
 import { protect } from "../teardown/protection";
 import { teardown } from "../teardown/teardown";
@@ -29,6 +30,7 @@ export function wireSegment(plan: SegmentPlan, edges: Edges): void {
   const refuseEnv = refuseVariables(segment, inCluster.flat());
   marker?.follow(checkpoints[CLUSTER], edges);
   protect(segment, edges);
+  guardReleaseOwners(segment, inCluster.flat());
   // Also with no step left: without their provider, turning on orderingOnly could not remove them from state.
   if (segment.providers) stepProvider(segment.scope);
 

@@ -72,9 +72,11 @@ export function install(
     wait,
     timeout: options.timeoutSeconds ?? 600,
     // The provider keeps no state for a failed first install. `atomic`, which always waits, leaves nothing of it, and
-    // `replace` lets the next deploy reuse the name otherwise. Neither takes over a release that is in use.
+    // `replace` lets the next deploy reuse the name otherwise. That would also take over a stranger's release whose last
+    // upgrade failed, so on a shared cluster it is set only where it is needed.
     atomic: wait,
-    replace: true,
+    replace:
+      owned || Lazy.anyValue({ produce: () => (config.atomic ?? options.wait ?? !precedesNodes(release)) === false }),
     maxHistory: 10,
     // One failed read makes the provider forget a release, whose name is then in use for good. An upgrade takes it back,
     // but would take a stranger's too. Without a version, the provider would dial the cluster in every plan.

@@ -26,7 +26,7 @@ export interface ManifestProps extends InstallOptions {
   readonly yaml?: string;
   /**
    * The name of the release that holds the objects. Changing it deletes them and creates them anew.
-   * @default - derived from the construct's path
+   * @default - derived from the construct's path at the first deploy
    */
   readonly name?: string;
 }
@@ -40,70 +40,72 @@ export class Manifest extends Construct {
   public constructor(scope: Construct, id: string, props: ManifestProps) {
     super(scope, id);
     place(this, props, props.cluster.stages.workloads);
-    const name = props.name ?? `${slug(id, 39) || "manifest"}-${shortHash(this.node.path)}`;
-    const chart = `./${packageAsset(this, "manifest", "assets/manifest")}`;
-    const release = (
-      releaseId: string,
-      releaseName: string,
-      values: Record<string, unknown>,
-      wait = props.wait,
-    ): Release =>
-      install(
-        this,
-        releaseId,
-        { ...props, wait },
-        {
-          name: releaseName,
-          chart,
-          disableWebhooks: true,
-          ...helmValues(this, values, ["secretObjects"]),
-        },
-        () => CHART_VERSION,
-      );
+    const { known, deferred } = this.read(props);
+    const isCrd = (object: KubernetesObject): boolean => object.kind === "CustomResourceDefinition";
+    const isSecret = (object: KubernetesObject): boolean => object.kind === "Secret" || holdsSecret(object);
+    const [crds, rest] = [known.filter(isCrd), known.filter((object) => !isCrd(object))];
+    const secretObjects = rest.filter(isSecret);
 
-    const { objects = [], yaml } = props;
+    this.resource = this.release("release", props, {
+      objects: rest.filter((object) => !isSecret(object)),
+      ...(secretObjects.length > 0 && { secretObjects }),
+      ...(deferred !== undefined && { deferredObjects: deferred }),
+    });
+    if (crds.length > 0) {
+      // Being established takes no node, so this waits in every stage.
+      this.crdResource = this.release("crds", { ...props, wait: true }, { objects: crds });
+      this.resource.node.addDependency(this.crdResource);
+    } else if (deferred !== undefined) {
+      // CRDs that were given as text until now may be inside the token. Uninstalling them would delete all their objects.
+      const refusal = this.release("crds", props, {});
+      refusal.count = 0;
+      refusal.lifecycle = { preventDestroy: true };
+    }
+  }
+
+  private release(id: "release" | "crds", props: ManifestProps, values: Record<string, unknown>): Release {
+    const name = props.name ?? `${slug(this.node.id, 39) || "manifest"}-${shortHash(this.node.path)}`;
+    const config = {
+      name: id === "crds" ? `${name}-crds` : name,
+      chart: `./${packageAsset(this, "manifest", "assets/manifest")}`,
+      disableWebhooks: true,
+      // A derived name follows the path, and a renamed stack or a moved construct must not replace the objects.
+      lifecycle: props.name === undefined ? { ignoreChanges: ["name"] } : undefined,
+      ...helmValues(this, values, ["secretObjects", "deferredObjects"]),
+    };
+    return install(this, id, props, config, () => CHART_VERSION);
+  }
+
+  /** `deferred` stands for the objects that only Terraform knows, such as those of `Fn.file`. They may hold Secrets. */
+  private read(props: ManifestProps): { known: KubernetesObject[]; deferred?: string } {
+    const { objects = [], yaml, namespace = "default" } = props;
     if (props.objects === undefined && yaml === undefined) fail(this, "It has no objects.", "Pass objects or yaml.");
     if (yaml !== undefined && typeof yaml !== "string") {
       fail(this, "yaml is not a string.", 'Pass the text, as from readFileSync(path, "utf8").');
     }
     if (!Array.isArray(objects) && !Token.isUnresolved(objects)) fail(this, "objects is not a list.", "Pass [object].");
-    if (isOpaque(objects) || typeof objects === "string" || isWholeToken(yaml)) {
-      this.resource = release("release", name, { objects: this.deferred(objects, yaml) });
-      return;
-    }
+    const [objectsAreToken, yamlIsToken] = [isOpaque(objects) || typeof objects === "string", isWholeToken(yaml)];
 
-    const all = checkObjects(
-      this,
-      [...objects, ...(yaml === undefined ? [] : parseObjects(this, yaml))],
-      props.namespace ?? "default",
-    );
-    if (all.length === 0 && props.objects === undefined) {
+    const parsed = yaml === undefined || yamlIsToken ? [] : parseObjects(this, yaml);
+    const known = checkObjects(this, [...(objectsAreToken ? [] : objects), ...parsed], namespace);
+    if (objectsAreToken || yamlIsToken) {
+      return {
+        known,
+        deferred: hcl`concat(${objectsAreToken ? objects : []}, ${yamlIsToken ? documentsOf(yaml!) : []})`,
+      };
+    }
+    if (known.length === 0 && props.objects === undefined) {
       const problem = "yaml holds no object. If it is from a failed export, a deploy would delete all that it held.";
       fail(this, problem, "Check where it comes from. If it may be empty, also pass objects: [].");
     }
-    const isCrd = (object: KubernetesObject): boolean => object.kind === "CustomResourceDefinition";
-    const isSecret = (object: KubernetesObject): boolean => object.kind === "Secret" || holdsSecret(object);
-    const rest = all.filter((object) => !isCrd(object));
-    const secretObjects = rest.filter(isSecret);
-    this.resource = release("release", name, {
-      objects: rest.filter((object) => !isSecret(object)),
-      ...(secretObjects.length > 0 ? { secretObjects } : {}),
-    });
-    if (rest.length < all.length) {
-      // Being established takes no node, so this waits in every stage.
-      this.crdResource = release("crds", `${name}-crds`, { objects: all.filter(isCrd) }, true);
-      this.resource.node.addDependency(this.crdResource);
-    }
+    return { known };
   }
+}
 
-  /** Objects that only Terraform knows, such as those of `Fn.file`. */
-  private deferred(objects: unknown, yaml: string | undefined): string {
-    if (!isWholeToken(yaml)) return hcl`concat(${objects}, ${yaml === undefined ? [] : parseObjects(this, yaml)})`;
-    const lines = hcl`replace(${`\n${yaml}\n`}, "\ufeff", "")`;
-    const separated = hcl`split("\n---\n", replace(${lines}, "/\\r?\\n---[ \\t]*(#.*)?\\r?\\n/", "\n---\n"))`;
-    const documents = hcl`[for d in ${separated} : yamldecode(d) if length(regexall("(?m)^\\s*[^#\\s-]", d)) > 0]`;
-    return hcl`concat(${objects}, ${documents})`;
-  }
+function documentsOf(yaml: string): string {
+  const lines = hcl`replace(${`\n${yaml}\n`}, "\ufeff", "")`;
+  const separated = hcl`split("\n---\n", replace(${lines}, "/\\r?\\n---[ \\t]*(#.*)?\\r?\\n/", "\n---\n"))`;
+  return hcl`[for d in ${separated} : yamldecode(d) if length(regexall("(?m)^\\s*[^#\\s-]", d)) > 0]`;
 }
 
 function isWholeToken(value: string | undefined): boolean {

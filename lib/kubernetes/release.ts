@@ -11,7 +11,11 @@ export function releaseOf(member: Element, { withHooks = false } = {}): ReleaseI
   const release = member as Release;
   if (typeOf(member) !== "helm_release" || release.count !== undefined || release.forEach) return undefined;
   if (release.nameInput === undefined || (withHooks && release.disableWebhooksInput === true)) return undefined;
-  return { namespace: release.namespaceInput ?? release.namespace, name: release.nameInput };
+  const keepsItsName = release.lifecycle?.ignoreChanges?.includes("name");
+  return {
+    namespace: release.namespaceInput ?? release.namespace,
+    name: keepsItsName ? release.name : release.nameInput,
+  };
 }
 
 /** Two resources with one release would fight over it, and the first to be destroyed would uninstall it. */

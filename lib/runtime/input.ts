@@ -1,4 +1,4 @@
-import type { BaseInput } from "../program/input";
+import type { BaseInput, DrainInput } from "../program/input";
 import { Failure } from "./errors";
 
 const RUN_BY_TERRAFORM = "This program is run by Terraform, which sets it.";
@@ -24,7 +24,15 @@ export function readInput(): BaseInput {
       "A later release of cdktf-kube-lifecycle wrote this state. Install that release again.",
     );
   }
+  refuseNullLabels();
   return input;
+}
+
+/** Taking a null label for an absent one would widen the drain. */
+function refuseNullLabels(): void {
+  const { drain } = JSON.parse(process.env.KUBE_LIFECYCLE_INPUT!) as { drain?: DrainInput };
+  const [key] = Object.entries(drain?.scope?.labels ?? {}).find(([, value]) => value === null) ?? [];
+  if (key) throw new Failure(`drain.labels.${key} is null, so nothing was deleted.`, "Give it a value, and deploy.");
 }
 
 export function refuseEnv(input: BaseInput): void {

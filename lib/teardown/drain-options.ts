@@ -1,6 +1,7 @@
 import { Token } from "cdktf";
 import type { Chain } from "../chain/chain";
 import { checkNamespace, fail, isKnown, requireKnown } from "../common/errors";
+import { isOpaque } from "../common/text";
 
 /** What a destroy deletes that Terraform never created. */
 export interface DrainOptions {
@@ -47,6 +48,11 @@ export function validateDrain(chain: Chain): void {
   if (namespaces?.length === 0 || (labels && Object.keys(labels).length === 0)) {
     const problem = `drain.${namespaces?.length === 0 ? "namespaces" : "labels"} is empty, which could mean all or nothing.`;
     fail(cluster, problem, "Name at least one, or leave it out.");
+  }
+  for (const [key, value] of Object.entries(labels && !isOpaque(labels) && typeof labels === "object" ? labels : {})) {
+    if (typeof value !== "string") {
+      fail(cluster, `drain.labels.${key} is ${value}, and leaving it out would widen the drain.`, "Give it a string.");
+    }
   }
   for (const [prop, list] of Object.entries({ namespaces, excludeNamespaces })) {
     if (!Token.isUnresolved(list)) list?.forEach((name) => checkNamespace(cluster, `An entry of drain.${prop}`, name));

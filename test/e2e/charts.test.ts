@@ -188,7 +188,7 @@ test("a manifest sees no drift until it changes, and keeps its objects through a
     const stack = new TerraformStack(app, "app");
     const cluster = new ExistingCluster(stack, "cluster", { connection: world.connection(), minReadyNodes: 0 });
     const objects = [configMap("edited", { value, same: "ours" }), configMap("deleted", {})];
-    const { resource } = new Manifest(stack, id, { cluster, name: "kept", objects });
+    const { resource } = new Manifest(stack, id, { cluster, objects });
     if (previous) resource.moveFromId(previous);
     previous = `helm_release.${resource.friendlyUniqueId}`;
   };
@@ -208,6 +208,38 @@ test("a manifest sees no drift until it changes, and keeps its objects through a
     data: { value: "2", same: "ours" },
   });
   expect(await read("configmaps", "deleted")).toBeDefined();
+  await project.destroy();
+});
+
+test("a plan is refused if it would uninstall a renamed chart, or CRDs that move into a token", async () => {
+  const yaml = stringify(crd("moves.example.com/v1", "Thing"));
+  const build =
+    (id: string, { from = "", asToken = false } = {}) =>
+    (app: App) => {
+      const stack = new TerraformStack(app, "app");
+      const cluster = new ExistingCluster(stack, "cluster", { connection: world.connection(), minReadyNodes: 0 });
+      const { resource } = new HelmChart(stack, id, { cluster, chart: ECHO, name: "renamed" });
+      if (from) resource.moveFromId(from);
+      const variable = new TerraformVariable(stack, "yaml", { default: yaml });
+      new Manifest(stack, "things", { cluster, yaml: asToken ? variable.stringValue : yaml });
+    };
+  const project = await world.project(build("before"));
+  await project.deploy();
+
+  await project.synth(build("before", { asToken: true }));
+  expect((await project.tryPlan()).text).toMatch(/Instance cannot be destroyed.*things_crds/);
+
+  await project.synth(build("after"));
+  const refused = await project.tryPlan();
+  expect(refused.exitCode).toBe(1);
+  const [, from] = /default\/renamed moves from .* Call moveFromId\("(.*?)"\)/.exec(refused.text)!;
+  await project.synth(build("after", { from }));
+  await project.deploy();
+  await project.synth(build("after"));
+  expect((await project.plan()).changes.map(({ address }) => address)).toEqual([
+    expect.stringContaining("release_owners"),
+  ]);
+  expect(await read("secrets", "sh.helm.release.v1.renamed.v1")).toBeDefined();
   await project.destroy();
 });
 

@@ -24,6 +24,8 @@ test("by default it is a workload that waits, runs its hooks, and leaves nothing
     namespace: "default",
     wait: true,
     atomic: true,
+    // On a shared cluster this would take over a stranger's failed release.
+    replace: false,
     disable_webhooks: false,
     create_namespace: false,
   });

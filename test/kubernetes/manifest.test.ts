@@ -1,3 +1,4 @@
+import { Fn } from "cdktf";
 import { Manifest, SecretValue } from "cdktf-kube-lifecycle";
 import { address, block, dependsOn, setUp, synth } from "../chain/support";
 
@@ -16,6 +17,16 @@ const names = (yaml: string) => objectsOf({ yaml }).map(({ metadata }) => metada
 test("it takes objects and YAML together, and unpacks lists", () => {
   const list = { apiVersion: "v1", kind: "List", items: [object("ConfigMap", "a"), object("Service", "a")] };
   expect(objectsOf({ objects: [list], yaml: document("b") })).toEqual([...list.items, object("ConfigMap", "b")]);
+});
+
+test("a SecretValue beside YAML that only Terraform reads stays a secret, and so does that YAML", () => {
+  const secret = object("Secret", "s", { stringData: { password: SecretValue.fromFile("password") } });
+  const { release } = manifest({ objects: [secret], yaml: Fn.file("objects.yaml") });
+  expect(release.values).toEqual(['{"objects":[]}']);
+  expect(release.set_sensitive).toMatchObject([
+    { name: "secretObjects", value: expect.stringContaining('pathexpand("../../../password")') },
+    { name: "deferredObjects", value: expect.stringContaining('file("objects.yaml")') },
+  ]);
 });
 
 test.each([

@@ -92,6 +92,7 @@ test.each([
   [{ drain: { enabled: true } }, /drains only what you name/],
   [{ drain: { deleteVolumeClaims: true } }, /Set drain.namespaces or drain.labels/],
   [{ drain: { namespaces: [] } }, /drain.namespaces is empty/],
+  [{ drain: { labels: { team: undefined, tier: "web" } } }, /drain.labels.team is undefined/],
   [{ drain: { labels: {} } }, /drain.labels is empty/],
   [{ drain: { namespaces: ["*"] } }, /An entry of drain.namespaces is "\*"/],
   [{ drain: { ...drain, excludeNamespaces: ["Prod"] } }, /An entry of drain.excludeNamespaces is "Prod"/],

@@ -1,4 +1,4 @@
-{{- range concat (.Values.objects | default list) (.Values.secretObjects | default list) }}
+{{- range concat (.Values.objects | default list) (.Values.secretObjects | default list) (.Values.deferredObjects | default list) }}
 ---
 {{ toJson . }}
 {{- end }}
