@@ -17,8 +17,8 @@ afterAll(() => scenario?.stop());
 describe("one deploy", () => {
   beforeAll(() => scenario.project.deploy());
 
-  test("DNS comes before the load balancer controller, and its late webhook before every other Service", () => {
-    timeline.assertBefore("eks addon active coredns", `creating ${release("load-balancers")}`);
+  test("the load balancer controller's late webhook comes before every Service, those of managed add-ons too", () => {
+    timeline.assertBefore(`webhook up ${BALANCER}`, "eks addon creating coredns");
     timeline.assertBefore(`webhook up ${BALANCER}`, "eks addon creating metrics-server");
     for (const id of ["cert-manager", "traefik", "karpenter", "external-dns", "argo-cd", "ebs"]) {
       timeline.assertBefore(`webhook up ${BALANCER}`, `creating ${release(id)}`);

@@ -49,13 +49,13 @@ export class AwsLoadBalancerController extends Construct {
         ...identityValues(this.identity),
         // A new certificate on each upgrade would fail every Service until the pods had reloaded it.
         keepTLSSecret: true,
+        // CoreDNS has a Service too, so it comes after this controller's webhook.
+        dnsPolicy: "Default",
       },
       controller: {
         provides: ["load-balancer"],
         conflicts: ["load-balancer"],
         needs: valueAt(values, "enableCertManager") === true ? ["cert-manager"] : [],
-        // CoreDNS has a Service too, so it must be there before the webhook is.
-        after: ["dns"],
         crds: ["targetgroupbindings.elbv2.k8s.aws", "ingressclassparams.elbv2.k8s.aws"],
         webhooks: [`${nameAt(values, "nameOverride") ?? "aws-load-balancer"}-webhook`],
         interceptsServices: true,

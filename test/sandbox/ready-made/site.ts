@@ -37,7 +37,9 @@ export class Site {
   works(app: string, action?: string): boolean {
     const runs = (name: string) => hasReadyPod(this.kube, { labels: { app: name } });
     if (!this.eks || !action) return runs(app);
-    return runs(app) && runs("coredns") && this.eks.podHasRights({ labels: { app } }, action);
+    // The load balancer controller uses its node's resolver.
+    const resolves = app === "aws-load-balancer-controller" || runs("coredns");
+    return runs(app) && resolves && this.eks.podHasRights({ labels: { app } }, action);
   }
 
   /** Options for a controller that works under those conditions. */
