@@ -3,6 +3,7 @@ import { dependable, TerraformResource } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { pin } from "../chain/registry";
 import { fail } from "../common/errors";
+import { TerraformData } from "../common/terraform-data";
 import { Controller } from "../kubernetes/controller";
 import { AwsNodeDeclared, AwsNodeInput } from "../program/eks-node-input";
 import { ProgramStep, ProgramStepProps } from "../program/step";
@@ -68,6 +69,7 @@ export class AwsNode extends Construct {
   private readonly role?: Role;
   private readonly record?: ProgramStep;
   private readonly roll?: ProgramStep;
+  private readonly owner?: string;
 
   constructor(
     scope: Construct,
@@ -91,10 +93,12 @@ export class AwsNode extends Construct {
       return;
     }
 
+    // Its random ID tells this deployment from others. Unlike the role, it is there even after a deploy that failed early.
+    this.owner = pin(new TerraformData(this, "owner"), "identity").getStringAttribute("id");
     const restore = this.step("restore", "destroy");
     const declared: AwsNodeDeclared = { nodeRoleLacksRights: managed && plan.nodeRoleStays };
     // A key, so that it also runs in the deploy that stops managing the account.
-    restore.setInputs(managed ? { [METADATA.name]: {} } : {}, declared);
+    restore.setInputs(managed ? { [METADATA.name]: { owner: this.owner } } : {}, declared);
     // An import is in state from the plan on, even if the apply fails before it gets here. So the way back waits for nothing.
     if (plan.importable) pin(restore, "aws-node-restore");
     if (!this.role) return;
@@ -116,7 +120,11 @@ export class AwsNode extends Construct {
       return;
     }
     const roleArn = this.role.resource.arn;
-    const input: Pick<AwsNodeInput, "roleArn" | "addon"> = { roleArn, addon: addon !== undefined };
+    const input: Pick<AwsNodeInput, "roleArn" | "owner" | "addon"> = {
+      roleArn,
+      owner: this.owner,
+      addon: addon !== undefined,
+    };
     this.record?.setInput(input);
     if (addon) addon.resource.serviceAccountRoleArn = roleArn;
     const owner =

@@ -1,19 +1,25 @@
 /** The inputs of the commands that look after EKS's nodes. The rules of ./input.ts hold here too. */
 import type { BaseInput, MarkerInput } from "./input";
 
+/** `aws-node-restore` undoes what the commands below did. */
+export interface AwsNodeOwnerInput extends BaseInput {
+  /** Tells this deployment from another that reaches the same cluster. Only one may give the account a role. */
+  readonly owner?: string;
+}
+
 /**
  * `aws-node-record`: notes the role that `kube-system/aws-node` had before ours.
  * `aws-node-roll`: replaces the pods that do not have ours yet.
  *
  * `aws-node-save` takes only a `BaseInput`, and copies the account: on deploy, and just before Terraform deletes it.
  */
-export interface AwsNodeInput extends BaseInput {
+export interface AwsNodeInput extends AwsNodeOwnerInput {
   readonly roleArn: string;
   /** Our own vpc-cni add-on writes the annotation. */
   readonly addon?: boolean;
 }
 
-/** In `KUBE_LIFECYCLE_DECLARED` for `aws-node-restore`, which takes a `BaseInput` and undoes all of the above. */
+/** In `KUBE_LIFECYCLE_DECLARED` for `aws-node-restore`. */
 export interface AwsNodeDeclared {
   /** The cluster outlives this stack, and its node role was created without the CNI policy. */
   readonly nodeRoleLacksRights?: boolean;

@@ -102,6 +102,26 @@ describe("aws-node", () => {
     expect(output).toContain(`with its earlier role ${earlier}`);
   });
 
+  test("keeps the first deployment's role when a second one tries to adopt it and is destroyed", async () => {
+    const [first, second] = [
+      { owner: "first", roleArn },
+      { owner: "second", roleArn: earlier },
+    ];
+    const role = async () => (await program.kube.api.get(ACCOUNT)).metadata.annotations?.[ROLE];
+    await program.start("aws-node-record", first).passes();
+    await annotate(roleArn);
+
+    expect(await program.start("aws-node-record", second).fails()).toMatch(/Another deployment[^]*UNMANAGED/);
+    expect(await program.start("aws-node-restore", second).passes()).toContain("Left kube-system/aws-node");
+    await program.start("aws-node-save", second).passes();
+    await program.kube.api.delete(ACCOUNT);
+    await program.start("aws-node-restore", second).passes();
+    expect(await role()).toBe(roleArn);
+
+    await program.start("aws-node-restore", first).passes();
+    expect(await role()).toBeUndefined();
+  });
+
   test("is not annotated when someone else's add-on owns the annotation", async () => {
     const connection = ["--kubeconfig", program.kube.writeKubeconfig()];
     const annotation = ["annotate", "-n", "kube-system", "sa", "aws-node", `${ROLE}=${earlier}`, "--field-manager=eks"];

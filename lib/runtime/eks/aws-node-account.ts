@@ -22,6 +22,13 @@ export interface Backup {
   readonly account?: string;
   /** Empty if it had none. Absent if the deploy never got as far as changing it. */
   readonly previousRole?: string;
+  /** The deployment that has changed it, and the path of its cluster. */
+  readonly owner?: string;
+  readonly ownerPath?: string;
+}
+
+export function isForeign(backup: Backup, owner: string | undefined): boolean {
+  return backup.owner !== undefined && backup.owner !== owner;
 }
 
 export function roleOf(account: Account): string | undefined {

@@ -1,12 +1,21 @@
-import type { AwsNodeDeclared } from "../../program/eks-node-input";
-import type { BaseInput } from "../../program/input";
+import type { AwsNodeDeclared, AwsNodeOwnerInput } from "../../program/eks-node-input";
 import { Failure } from "../errors";
 import { jsonFromEnv } from "../input";
 import { KubeClient } from "../kube/client";
 import { log } from "../output";
 import { isSkipped } from "../teardown/skip";
 import { Waiter } from "../wait";
-import { ACCOUNT, Account, ACCOUNTS, deleteBackup, readBackup, ROLE_ANNOTATION, roleOf } from "./aws-node-account";
+import {
+  ACCOUNT,
+  Account,
+  ACCOUNTS,
+  Backup,
+  deleteBackup,
+  isForeign,
+  readBackup,
+  ROLE_ANNOTATION,
+  roleOf,
+} from "./aws-node-account";
 import { listPods, restart, rollout, wasRestarted } from "./aws-node-pods";
 
 /** A destroy does not wait out a long roll. Two minutes show whether the new pods can start. */
@@ -14,18 +23,25 @@ const ROLL_SECONDS = 120;
 const BARE_ACCOUNT = { metadata: { name: "aws-node", labels: { "k8s-app": "aws-node" } } };
 const ATTACH = "attach AmazonEKS_CNI_Policy to the node role, or deploy again";
 
-export async function run(input: BaseInput): Promise<void> {
+export async function run(input: AwsNodeOwnerInput): Promise<void> {
   if (isSkipped("the restore of aws-node", input.cluster)) return;
   const client = await KubeClient.connect(input);
   const waiter = new Waiter("Restoring aws-node", input.timeoutSeconds);
-  const role = await waiter.retry("the service account kube-system/aws-node", () => restoreAccount(client));
+  const what = "the service account kube-system/aws-node";
+  const backup = await waiter.retry("the copy of aws-node", () => readBackup(client));
+  const foreign = isForeign(backup, input.owner);
+  if (foreign && (await waiter.retry(what, () => client.get(ACCOUNT)))) {
+    return log(`Left kube-system/aws-node to ${backup.ownerPath}`);
+  }
+  // Another deployment's account comes back as it was, with that deployment's role, and its record stays.
+  const role = await waiter.retry(what, () => restoreAccount(client, foreign ? { account: backup.account } : backup));
   log(`Restored kube-system/aws-node, ${role ? `with its earlier role ${role}` : "with no role of its own"}`);
 
   // The pods' tokens died with the old account's UID, and our role is about to be deleted.
   const stamp = new Date().toISOString();
   const hasPods = (await waiter.retry("the aws-node pods", () => listPods(client))).length > 0;
   if (hasPods) await waiter.retry("the aws-node DaemonSet", () => restart(client, stamp));
-  await waiter.retry("the copy of aws-node", () => deleteBackup(client));
+  if (!foreign) await waiter.retry("the copy of aws-node", () => deleteBackup(client));
 
   if (hasPods) await watchRoll(client, stamp, Math.min(ROLL_SECONDS, input.timeoutSeconds), role);
   else if (!role && jsonFromEnv<AwsNodeDeclared>("KUBE_LIFECYCLE_DECLARED")?.nodeRoleLacksRights) {
@@ -34,8 +50,10 @@ export async function run(input: BaseInput): Promise<void> {
 }
 
 /** Gives the role that the account is left with. */
-async function restoreAccount(client: KubeClient): Promise<string | undefined> {
-  const { account: copy, previousRole } = await readBackup(client);
+async function restoreAccount(
+  client: KubeClient,
+  { account: copy, previousRole }: Backup,
+): Promise<string | undefined> {
   const account =
     (await client.get<Account>(ACCOUNT)) ??
     (await client.create<Account>(ACCOUNTS, {
