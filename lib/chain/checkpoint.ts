@@ -28,7 +28,7 @@ export class Checkpoint extends Resource {
   }
 
   /** Terraform stops here unless the condition, a token such as one from `Op`, is true. */
-  public addPrecondition(condition: string, errorMessage: string): void {
+  public addPrecondition(condition: unknown, errorMessage: string): void {
     const precondition = { condition: Token.asString(condition), errorMessage: text(errorMessage) };
     this.lifecycle = { ...this.lifecycle, precondition: [...(this.lifecycle?.precondition ?? []), precondition] };
   }
