@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { ensureNodeModules, ensureToolchain, INSTALL_HINT, isCi, root, run } from "./setup.mjs";
 
 // Scenarios mostly wait for Terraform, so more of them run at once than there may be cores.
-const scenarios = [`--maxWorkers=${process.env.SANDBOX_WORKERS ?? 4}`];
+const scenarios = [`--maxWorkers=${process.env.SANDBOX_WORKERS ?? 6}`];
 const SUITES = {
   unit: ["--testPathIgnorePatterns", ...["e2e", "soak", "bench"].map((folder) => `<rootDir>/test/${folder}/`)],
   e2e: ["--roots", "test/e2e", ...scenarios],
