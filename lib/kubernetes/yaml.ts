@@ -1,6 +1,7 @@
 import { IConstruct } from "constructs";
-import type { ScalarTag, Tags } from "yaml";
+import type { Document, ScalarTag, Tags } from "yaml";
 import { fail } from "../common/errors";
+import { loadYaml } from "./lazy";
 import { MAX_BYTES } from "./values";
 
 const PREFIX = "tag:yaml.org,2002:";
@@ -20,13 +21,15 @@ export function parseObjects(scope: IConstruct, yaml: string): unknown[] {
     const remedy = 'Save the file as UTF-8, or read it in its own encoding, such as "utf16le" or "latin1".';
     fail(scope, "yaml has bytes that are not UTF-8 text.", remedy);
   }
-  // Most apps parse no YAML, so they do not pay for loading the parser.
-  // eslint-disable-next-line @typescript-eslint/no-require-imports
-  const { parseAllDocuments } = require("yaml") as typeof import("yaml");
   const source = dedent(yaml.replace(/^\uFEFF/gm, "").replace(/\r\n?/g, "\n"));
-  const documents = parseAllDocuments(source, { version: "1.1", prettyErrors: false, customTags });
+  const documents = loadYaml().parseAllDocuments(source, {
+    version: "1.1",
+    prettyErrors: false,
+    uniqueKeys: false,
+    customTags,
+  });
   return Array.from(documents, (document, index) => {
-    const [error] = document.errors;
+    const error = document.errors[0] ?? duplicateKey(document);
     if (error) {
       // The parser's own message may quote a secret.
       const line = source.slice(0, error.pos[0]).split("\n").length;
@@ -40,6 +43,22 @@ export function parseObjects(scope: IConstruct, yaml: string): unknown[] {
       return fail(scope, `Document ${index + 1} of yaml: ${(cause as Error).message}.`, "Write the aliases out.");
     }
   }).filter((document) => document !== null);
+}
+
+/** The parser's own check takes time quadratic in the size of a map. */
+function duplicateKey(document: Document): { code: string; pos: number[] } | undefined {
+  const { isScalar, visit } = loadYaml();
+  let pos: number[] | undefined;
+  visit(document, {
+    Map(_, { items }): void {
+      const seen = new Set<unknown>();
+      for (const key of items.map((item) => item.key).filter(isScalar)) {
+        if (seen.has(key.value)) pos ??= key.range!;
+        seen.add(key.value);
+      }
+    },
+  });
+  return pos && { code: "DUPLICATE_KEY", pos };
 }
 
 /** Kubernetes reads YAML 1.1 (0644 is octal, `yes` is true), but without its timestamps and base-60 numbers. */
