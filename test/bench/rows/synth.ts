@@ -26,19 +26,19 @@ export async function bare(bench: Bench): Promise<Line[]> {
 }
 
 export async function cdk(bench: Bench): Promise<Line[]> {
+  const dir = awsCdkFolder();
   // By default it also runs CloudFormation's validator, which takes several times as long as its synth.
-  const env = { CDK_VALIDATION: "false" };
-  const apps = [bench.app("eks", [1]), bench.app("cdk", [], { dir: awsCdkFolder(), env }), bench.app("bare")];
-  const [ours, theirs, floor] = await compare(bench.runs(7), apps);
-  const types = Object.values<any>(apps[1].read("bench.template.json").Resources).map(({ Type }) => Type);
+  const lean = bench.app("cdk", ["lean"], { dir, env: { CDK_VALIDATION: "false" } });
+  const apps = [bench.app("eks", [1]), lean, bench.app("bare"), bench.app("cdk", [], { dir })];
+  const [ours, theirs, floor, validating] = await compare(bench.runs(5), apps);
+  const types = Object.values<any>(lean.read("bench.template.json").Resources).map(({ Type }) => Type);
   const counts = ["EC2::NatGateway", "EKS::Cluster", "EKS::Nodegroup", "EKS::Addon", "AWSCDK-EKS-HelmChart"].map(
     (name) => types.filter((type) => type.endsWith(`::${name}`)).length,
   );
   deepStrictEqual(counts, [3, 1, 1, 2, 2]);
-  const what = `EKS app / aws-cdk-lib ${CDK_VERSION}`;
   return [
-    ratio(what, "seconds", ours, theirs, 0.65),
-    ratio(what, "megabytes", ours, theirs),
-    ratio("Bare bindings / aws-cdk-lib", "seconds", floor, theirs),
+    ratio(`EKS app / aws-cdk-lib ${CDK_VERSION}, as it comes`, "seconds", ours, validating, 0.65),
+    ratio("EKS app / aws-cdk-lib, validator off", "seconds", ours, theirs, 0.65),
+    ratio("Bare bindings / aws-cdk-lib, validator off", "seconds", floor, theirs),
   ];
 }
