@@ -3,7 +3,7 @@ import type { Scenario } from "./scenario";
 
 /** "3 × role, 6 × subnet", from items such as "role demo-node". */
 function countByKind(items: string[]): string[] {
-  const kinds = items.map((item) => item.replace(/ \S+$/, ""));
+  const kinds = items.map((item) => item.replace(/^\S+: /, "").replace(/(?<!control) \S+$/, ""));
   return [...new Set(kinds)].map((kind) => `${kinds.filter((other) => other === kind).length} × ${kind}`);
 }
 
