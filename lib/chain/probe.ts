@@ -16,6 +16,7 @@ export interface ProbeProps {
   readonly timeoutSeconds: number;
   readonly refuseEnv?: string[];
   readonly beforeProviders?: boolean;
+  readonly lane?: string;
 }
 
 /** Creates or updates a probe: a step that only ever waits. */
@@ -30,6 +31,7 @@ export function probe(scope: Construct, id: string, chain: Chain, props: ProbePr
     when: "create",
     feature: "A probe",
     beforeProviders: props.beforeProviders,
+    lane: props.lane,
   });
   step.setInput({ subject, checks: checks.map(({ check }) => check), timeoutSeconds, refuseEnv });
   // A new key, not a trigger: a replaced probe makes a cycle when a create_before_destroy resource leaves in the same

@@ -55,6 +55,7 @@ export function wireSegment(plan: SegmentPlan, edges: Edges): void {
           timeoutSeconds,
           refuseEnv,
           beforeProviders: index === CLUSTER,
+          lane: CHECKPOINTS[index],
         };
         steps.push(probe(segment.scope, `${CHECKPOINTS[index]}_probe`, chain, props));
       }

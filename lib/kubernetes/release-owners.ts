@@ -17,7 +17,8 @@ export function guardReleaseOwners({ scope, chain }: Segment, inCluster: Element
     const release = releaseOf(member);
     if (!release || hasToken(release)) return [];
     // Declaring a move, or dropping the declaration later, records the address anew.
-    const moves = JSON.stringify([(member as TerraformResource).hasResourceMove(), chain.options.previousId]);
+    const renamed = member.node.scopes.includes(scope) ? chain.options.previousId : undefined;
+    const moves = JSON.stringify([(member as TerraformResource).hasResourceMove(), renamed]);
     return [[`${release.namespace}/${release.name}`, { address: addressOf(member), moves: text(moves) }]];
   });
   if (owners.length === 0) return;

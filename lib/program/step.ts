@@ -30,6 +30,8 @@ export interface ProgramStepProps {
    * @default - true for a step without a connection
    */
   readonly beforeProviders?: boolean;
+  /** For a checkpoint's probe: that checkpoint's name. See `stepProvider`. */
+  readonly lane?: string;
   /** @default - the cluster's timeout for teardown, or for controllers on create */
   readonly timeoutSeconds?: number;
 }
@@ -117,7 +119,8 @@ export class ProgramStep extends TerraformData {
       environment: { ...environment, KUBE_LIFECYCLE_SECRETS: hasSecrets ? visibleJson(secrets) : undefined },
     };
     this.attributes.provisioner = [{ "local-exec": localExec }];
-    if (!(this.props.beforeProviders ?? this.props.connection === false)) this.attributes.provider = stepProvider(this);
+    if (!(this.props.beforeProviders ?? this.props.connection === false))
+      this.attributes.provider = stepProvider(this, this.props.lane);
   }
 }
 
