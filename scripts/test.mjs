@@ -1,4 +1,4 @@
-// `node scripts/test.mjs <unit|e2e|soak>... [jest options]` installs what those suites need and runs them.
+// `node scripts/test.mjs <unit|e2e|long|soak>... [jest options]` installs what those suites need and runs them.
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -6,9 +6,25 @@ import { ensureNodeModules, ensureToolchain, INSTALL_HINT, isCi, root, run } fro
 
 // Scenarios mostly wait for Terraform, so more of them run at once than there may be cores.
 const scenarios = [`--maxWorkers=${process.env.SANDBOX_WORKERS ?? 6}`];
+// With these, `npm test` would take over 20 minutes on two cores. `npm run soak` and CI run them.
+const LONG = [
+  "aks-modes",
+  "controllers-cilium",
+  "eks-existing",
+  "eks-migration",
+  "eks-single-stack",
+  "existing-credentials",
+  "gke-layouts",
+].map((name) => `test/e2e/${name}.test.ts`);
 const SUITES = {
-  unit: ["--testPathIgnorePatterns", ...["e2e", "soak", "bench"].map((folder) => `<rootDir>/test/${folder}/`)],
-  e2e: ["--roots", "test/e2e", ...scenarios],
+  // By itself jest leaves one core free, which on two cores means no workers at all.
+  unit: [
+    "--maxWorkers=100%",
+    "--testPathIgnorePatterns",
+    ...["e2e", "soak", "bench"].map((folder) => `<rootDir>/test/${folder}/`),
+  ],
+  e2e: ["--roots", "test/e2e", ...scenarios, "--testPathIgnorePatterns", ...LONG],
+  long: [...scenarios, "--runTestsByPath", ...LONG],
   soak: ["--roots", "test/soak", ...scenarios],
 };
 
@@ -33,9 +49,12 @@ function jest(suite) {
 }
 
 function skip(suite) {
-  const files = readdirSync(join(root, "test", suite), { recursive: true }).filter((file) => file.endsWith(".test.ts"));
+  const inFolder = () =>
+    readdirSync(join(root, "test", suite), { recursive: true }).map((file) => `test/${suite}/${file}`);
+  const files =
+    suite === "long" ? LONG : inFolder().filter((file) => file.endsWith(".test.ts") && !LONG.includes(file));
   console.error(`\n${isCi ? "Could not run" : "Skipped"} these suites, which need the sandbox toolchain:`);
-  for (const file of files) console.error(`  test/${suite}/${file}`);
+  for (const file of files) console.error(`  ${file}`);
   console.error(`${INSTALL_HINT}\n`);
   total[isCi ? "failed" : "skipped"] += files.length;
 }
