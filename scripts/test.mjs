@@ -10,11 +10,15 @@ const scenarios = [`--maxWorkers=${process.env.SANDBOX_WORKERS ?? 6}`];
 const LONG = [
   "aks-modes",
   "controllers-cilium",
+  "controllers-portable",
   "eks-existing",
   "eks-migration",
   "eks-single-stack",
   "existing-credentials",
+  "existing-isolation",
+  "forget",
   "gke-layouts",
+  "package",
 ].map((name) => `test/e2e/${name}.test.ts`);
 const SUITES = {
   // By itself jest leaves one core free, which on two cores means no workers at all.
