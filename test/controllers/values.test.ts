@@ -36,6 +36,20 @@ describe("overrides", () => {
     ]);
   });
 
+  test("a mirror's password goes only to the mirror", () => {
+    const login = { repositoryUsername: "me", repositoryPassword: SecretValue.fromFile("password"), upgradeCrds: true };
+    const crdsOf = (source: object) => {
+      const { stack, cluster } = eks();
+      const releases = blocks(new Karpenter(stack, "it", { cluster, ...login, ...source }), "helm_release");
+      return releases.find(({ chart }) => chart === "karpenter-crd");
+    };
+    expect(crdsOf({ repository: "oci://mirror.example.com", chart: "copy" })).toHaveProperty("repository_password");
+    const fromUpstream = crdsOf({ chart: "oci://mirror.example.com/karpenter" });
+    expect(fromUpstream.repository).toBe("oci://public.ecr.aws/karpenter");
+    expect(fromUpstream).not.toHaveProperty("repository_username");
+    expect(fromUpstream).not.toHaveProperty("repository_password");
+  });
+
   test.each([
     [undefined, { chart: "argo-cd", repository: "https://argoproj.github.io/argo-helm", version: "10.1.1" }],
     ["oci://example.com/argo", { chart: "oci://example.com/argo", version: "10.1.1" }],
@@ -173,6 +187,13 @@ describe("DNS zones", () => {
     new ExternalDns(stack, "deletes", { cluster, dnsZones: [zones.eks], releaseName: "other", intervalSeconds: 20 });
     expect(Testing.synth(stack)).toMatch(/settleSeconds\W+30\b/);
   });
+
+  test("the drain also waits for a policy that only Terraform knows", () => {
+    const { stack, cluster } = eks();
+    const policy = new TerraformVariable(stack, "policy", {}).stringValue;
+    new ExternalDns(stack, "dns", { cluster, dnsZones: [zones.eks], values: { policy } });
+    expect(/settleSeconds\W+(\d+)/.exec(Testing.synth(stack))?.[1]).toBe("70");
+  });
 });
 
 describe("Cilium", () => {
@@ -237,6 +258,12 @@ describe("on EKS", () => {
       deviceName: "/dev/xvdb",
       ebs: { volumeSize: "100Gi", encrypted: true },
     });
+  });
+
+  test("tags in nodeClassSpec keep the cluster's off the nodes", () => {
+    const { stack, cluster } = eks({ tags: { release: "1" } });
+    const pool = new Karpenter(stack, "it", { cluster }).addNodePool("apps", { nodeClassSpec: { tags: { a: "b" } } });
+    expect(valuesOf(pool).objects[0].spec.tags).toEqual({ a: "b" });
   });
 
   test("a KMS key goes into the storage class and the driver's policy", () => {

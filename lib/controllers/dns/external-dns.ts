@@ -2,7 +2,7 @@ import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
 import { ICluster } from "../../chain/cluster";
 import { IWorkloadIdentity } from "../../common/cloud";
-import { checkInteger, checkPattern, fail, requireKnown } from "../../common/errors";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../../common/errors";
 import { hcl, isOpaque } from "../../common/text";
 import { HelmChart } from "../../kubernetes/helm-chart";
 import { ChartSource, identityValues } from "../support/chart";
@@ -61,9 +61,18 @@ export class ExternalDns extends Construct {
     if (dnsZones.length === 0 && !isOpaque(values) && !valueAt(values, "provider")) {
       fail(this, "It has no zone to manage.", "Pass dnsZones, or set values.provider for a DNS service of your own.");
     }
+    const policy = valueAt(values, "policy") ?? "sync";
+    const deletes = policy === "sync" || !isKnown(policy);
+    const ownerInValues = valueAt(values, "txtOwnerId");
+    if (deletes && (ownerInValues === null || ownerInValues === "")) {
+      fail(
+        this,
+        'values.txtOwnerId is empty, so it would own, and delete, the records of any installation with the ID "default".',
+        'Leave it out. If the records of that ID are its own, also pass ownerId: "default".',
+      );
+    }
     const txtOwnerId = props.ownerId ?? nameAt(values, "txtOwnerId") ?? this.ownerId(cluster, source);
     const provider = dnsProvider(this, cluster, source.account("serviceAccount.name", source.releaseName), dnsZones);
-    const deletes = (valueAt(values, "policy") ?? "sync") === "sync";
 
     this.identity = provider?.identity;
     this.chart = source.install({

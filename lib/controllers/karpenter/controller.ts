@@ -5,7 +5,7 @@ import { checkInteger, fail, isKnown, requireKnown } from "../../common/errors";
 import type { IEksCluster, IEksNodeRole, IEksWorkloadIdentity, EksRights } from "../../eks/types";
 import { DrainStep } from "../../kubernetes/contract";
 import { HelmChart } from "../../kubernetes/helm-chart";
-import { ChartSource, isAtHome, identityValues } from "../support/chart";
+import { ChartSource, identityValues, isAtHome, isLocated } from "../support/chart";
 import { ChartOptions } from "../support/options";
 import { requireEks } from "../support/platform";
 import { KarpenterNodePool, NodePoolHost } from "./node-pool";
@@ -112,7 +112,10 @@ export class Karpenter extends Construct {
   }
 
   private installCrds(props: KarpenterProps, { releaseName }: ChartSource): HelmChart {
-    const own = { ...props, chart: undefined, values: undefined, releaseName: `${releaseName}-crd` };
+    // A `chart` that says where it is leaves the CRDs to the public registry, which must not be sent its login.
+    const isElsewhere = props.chart !== undefined && isLocated(props.chart);
+    const login = isElsewhere ? { repositoryUsername: undefined, repositoryPassword: undefined } : {};
+    const own = { ...props, ...login, chart: undefined, values: undefined, releaseName: `${releaseName}-crd` };
     // Deleting the CRDs would delete every pool, and so every node.
     const values = { additionalAnnotations: { "helm.sh/resource-policy": "keep" } };
     const source = new ChartSource(this, own, { ...CHART, chart: "karpenter-crd" });

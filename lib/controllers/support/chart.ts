@@ -45,9 +45,7 @@ export class ChartSource {
     pinned: PinnedChart,
   ) {
     const { chart = pinned.chart, values } = props;
-    const isCopy = isAbsolute(chart) || /^([.~]|https?:\/\/)/.test(chart);
-    const isLocated = isCopy || chart.startsWith("oci://");
-    if (isLocated && props.repository !== undefined) {
+    if (isLocated(chart) && props.repository !== undefined) {
       fail(owner, `chart is "${chart}", which says where it is, but repository is set too.`, "Leave out one of them.");
     }
     checkPattern(owner, "repository", props.repository, /^(https?|oci):\/\/\S+$/, "an https:// or oci:// URL");
@@ -58,8 +56,8 @@ export class ChartSource {
       fail(owner, `values.${key} would move the pods away from their identity and checks.`, "Use the namespace prop.");
     }
     this.chart = chart;
-    this.repository = isLocated ? undefined : (props.repository ?? pinned.repository);
-    this.version = props.version ?? (isCopy ? undefined : pinned.version);
+    this.repository = isLocated(chart) ? undefined : (props.repository ?? pinned.repository);
+    this.version = props.version ?? (isCopy(chart) ? undefined : pinned.version);
     this.namespace = props.namespace ?? pinned.namespace;
     this.releaseName = props.releaseName ?? pinned.releaseName ?? pinned.chart;
   }
@@ -95,6 +93,15 @@ export class ChartSource {
     }
     return chart;
   }
+}
+
+function isCopy(chart: string): boolean {
+  return isAbsolute(chart) || /^([.~]|https?:\/\/)/.test(chart);
+}
+
+/** Whether it is a path or a URL, rather than a name in a repository. */
+export function isLocated(chart: string): boolean {
+  return isCopy(chart) || chart.startsWith("oci://");
 }
 
 /** Any other stack is applied after the nodes, so it can have no member in an earlier stage than `controllers`. */
