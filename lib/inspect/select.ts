@@ -7,7 +7,7 @@ import { Block, InspectError, isManaged } from "./model";
  */
 export function select(graph: Graph, name: string): Block[] {
   const exact = below(graph.blocks, name);
-  if (exact.length > 0) return exact;
+  if (exact.some((block) => graph.stacks.includes(block.stack))) return exact;
 
   // An instance has the order of its resource, and a module is one block.
   const address = name.replace(/\[.*\]$/, "").replace(/^((?:[^:]+:)?module\.[\w-]+)[.[].*/, "$1");
@@ -21,6 +21,8 @@ export function select(graph: Graph, name: string): Block[] {
   if (matches.length > 1) {
     throw new InspectError(`"${name}" is in several stacks. Use one of:\n${list(matches.map((match) => match.full))}`);
   }
+  // A stack that is not among `graph.stacks` comes last, as one of those may have a construct of its name.
+  if (exact.length > 0) return exact;
   const hint = suggestions(graph, name);
   const remedy = hint.length > 0 ? `Did you mean:\n${list(hint)}` : "Give a construct path or a Terraform address.";
   throw new InspectError(`No resource is at or below "${name}". ${remedy}`);

@@ -47,6 +47,13 @@ describe("created and destroyed before", () => {
     expect(cluster.checkpoints.cluster).toBeCreatedBefore(cluster.helmProvider);
   });
 
+  test("within a stack, take a name for its own construct rather than for another stack", () => {
+    const { stack, cluster } = build();
+    cluster.stages.config.add(new Resource(stack, "apps"));
+    expect("apps").toBeCreatedBefore("shop", stack);
+    expect("shop").toBeCreatedBefore("apps/blog", stack);
+  });
+
   test("work across stacks", () => {
     expect(loose).toBeCreatedBefore(blog);
     expect(blog).toBeDestroyedBefore(operator);
