@@ -102,6 +102,17 @@ describe("the folder", () => {
     expect(cli("order", "--allow-stale").exitCode).toBe(0);
   });
 
+  test("is stale too when cdktf.json puts it deeper", () => {
+    const { cli, file } = project();
+    mkdirSync(file("build"));
+    renameSync(file("cdktf.out"), file("build/out"));
+    writeFileSync(file("cdktf.json"), '{"output":"build/out"}');
+    expect(cli("order").exitCode).toBe(0);
+    writeFileSync(file("main.ts"), "");
+    later(file("main.ts"));
+    expect(cli("order")).toEqual(refusal("is stale: main.ts changed after the last synth"));
+  });
+
   test("is named by --dir, or by cdktf.json", () => {
     const { cli, file } = project();
     renameSync(file("cdktf.out"), file("out"));

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { readAssembly } from "../assembly";
 import { buildGraph, Graph } from "../graph";
@@ -71,7 +71,8 @@ function dispatch([name, ...args]: readonly string[], cwd: string): ReturnType<C
   const load = (): Graph => {
     const folder = resolve(cwd, String(options.dir ?? settingIn(join(cwd, "cdktf.json"), "output") ?? "cdktf.out"));
     const sources = readAssembly(folder);
-    if (!options["allow-stale"]) requireFresh(folder, sources);
+    if (!options["allow-stale"])
+      requireFresh(folder, options.dir === undefined ? resolve(cwd) : dirname(folder), sources);
     return buildGraph(sources);
   };
   return command.run({ positionals, options, cwd, load });

@@ -1,5 +1,5 @@
 import { Dirent, existsSync, readdirSync, statSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { join, relative } from "node:path";
 import { InspectError, StackSource } from "../model";
 
 /** A copy or a checkout writes files in any order, so times this close say nothing. */
@@ -8,8 +8,8 @@ const SOURCE = /^cdktf\.json$|\.([cm]?[jt]s|py|go|java|cs)$/;
 const NOT_THE_APP =
   /^\.|^(node_modules|__pycache__|venv|coverage|tests?|__tests__)$|\.(test|spec|d|config)\.[cm]?[jt]s$/;
 
-/** Refuses a folder that no longer shows what the app would deploy. */
-export function requireFresh(folder: string, stacks: readonly StackSource[]): void {
+/** Refuses a folder that no longer shows what the app would deploy. `project` is where its cdktf.json would be. */
+export function requireFresh(folder: string, project: string, stacks: readonly StackSource[]): void {
   const synthesizedAt = modifiedAt(join(folder, "manifest.json"));
   const isNewer = (file: string): boolean => modifiedAt(file) > synthesizedAt + TOLERANCE_MS;
   const refuse = (problem: string): never => {
@@ -20,13 +20,12 @@ export function requireFresh(folder: string, stacks: readonly StackSource[]): vo
   const unfinished = stacks.find((stack) => isNewer(join(stack.directory!, "cdk.tf.json")));
   if (unfinished) refuse(`the last synth wrote the stack "${unfinished.name}" and did not finish`);
 
-  const project = dirname(resolve(folder));
   if (!existsSync(join(project, "cdktf.json"))) return;
   const folders = [project];
   for (const parent of folders) {
     for (const entry of entriesOf(parent)) {
       const path = join(parent, entry.name);
-      if (NOT_THE_APP.test(entry.name) || path === resolve(folder)) continue;
+      if (NOT_THE_APP.test(entry.name) || path === folder) continue;
       // A folder with a cdktf.json of its own is another app.
       if (entry.isDirectory() && !existsSync(join(path, "cdktf.json"))) folders.push(path);
       if (entry.isFile() && SOURCE.test(entry.name) && isNewer(path)) {
