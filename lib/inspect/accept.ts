@@ -1,5 +1,6 @@
 import { Lazy, TerraformProvider, TerraformStack, Token } from "cdktf";
 import { IConstruct } from "constructs";
+import { fail } from "../common/errors";
 import { Acceptance, ACCEPTED_KEY, isTrap, Trap } from "./traps/trap";
 
 const accepted = new WeakMap<TerraformStack, Record<keyof Acceptance, unknown>[]>();
@@ -11,15 +12,14 @@ export class Traps {
    * reason is kept in the synthesized JSON.
    */
   public static accept(scope: IConstruct, trap: Trap, reason: string): void {
-    const refuse = (message: string): never => {
-      throw new Error(`[${scope.node.path}] ${message}`);
-    };
-    if (!isTrap(trap)) refuse(`${JSON.stringify(trap)} is not a trap. Use one of ${Object.values(Trap).join(", ")}.`);
+    if (!isTrap(trap)) {
+      fail(scope, `${JSON.stringify(trap)} is not a trap.`, `Use one of ${Object.values(Trap).join(", ")}.`);
+    }
     if (typeof reason !== "string" || reason.trim() === "" || Token.isUnresolved(reason)) {
-      refuse(`The trap ${trap} is accepted with no reason. Say in plain text why it does no harm here.`);
+      fail(scope, `The trap ${trap} is accepted with no reason.`, "Say in plain text why it does no harm here.");
     }
     if (!scope.node.scopes.some(TerraformStack.isStack)) {
-      refuse(`The trap ${trap} is accepted outside any stack. Give a stack, or a construct in one.`);
+      fail(scope, `The trap ${trap} is accepted outside any stack.`, "Give a stack, or a construct in one.");
     }
 
     // The JSON holds no construct path for a provider, so those below the scope are listed by address.

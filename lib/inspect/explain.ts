@@ -12,7 +12,7 @@ export function typeOf(block: Block): string {
   return block.kind === "data" || block.kind === "ephemeral" ? `${block.kind}.${block.type}` : block.type;
 }
 
-export function describeEdge(edge: Edge): string {
+function describeEdge(edge: Edge): string {
   if (edge.kind === "stack dependency") {
     const stacks = stackPath(edge.to.stack, edge.from.stack) ?? [];
     return `stack dependency: ${stacks.map((stack) => stack.name).join(", then ")}`;

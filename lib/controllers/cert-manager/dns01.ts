@@ -6,7 +6,7 @@ import { isAks, isEks, isGke } from "../support/platform";
 import { allow } from "../support/policy";
 import { Values } from "../support/values";
 
-export interface Dns01 {
+interface Dns01 {
   readonly identity: IWorkloadIdentity;
   /** An ACME solver for each zone. */
   readonly solvers: Values[];

@@ -9,7 +9,7 @@ import { Values } from "../support/values";
 import { azureGrants, googleGrants, route53Arns } from "./rights";
 import { azurePlace, DnsZone } from "./zone";
 
-export interface DnsProvider {
+interface DnsProvider {
   readonly identity: IWorkloadIdentity;
   readonly values: Values;
 }

@@ -12,7 +12,7 @@ import { ChartOptions } from "./options";
 import { isMap, mergeValues, nameAt, Values } from "./values";
 
 /** A chart as the library pins it. */
-export interface PinnedChart {
+interface PinnedChart {
   readonly repository: string;
   readonly chart: string;
   readonly version: string;
@@ -21,7 +21,7 @@ export interface PinnedChart {
   readonly releaseName?: string;
 }
 
-export interface Installation {
+interface Installation {
   readonly values: Values;
   readonly controller?: ControllerContract;
   readonly identity?: IWorkloadIdentity;

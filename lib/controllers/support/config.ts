@@ -7,7 +7,7 @@ import { HelmChart } from "../../kubernetes/helm-chart";
 import { Manifest } from "../../kubernetes/manifest";
 import { Values } from "./values";
 
-export interface ConfigObject {
+interface ConfigObject {
   readonly apiVersion: string;
   readonly kind: string;
   readonly metadata: { readonly name: string; readonly annotations?: Record<string, string> };

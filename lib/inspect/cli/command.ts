@@ -4,7 +4,7 @@ import { InspectError } from "../model";
 
 export type Options = Readonly<Record<string, string | boolean | (string | boolean)[] | undefined>>;
 
-export interface Invocation {
+interface Invocation {
   readonly positionals: readonly string[];
   readonly options: Options;
   readonly cwd: string;
