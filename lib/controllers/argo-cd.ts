@@ -18,6 +18,7 @@ const CASCADE = "resources-finalizer.argocd.argoproj.io";
 const HOOKS = ["pre-delete-finalizer.argocd.argoproj.io", "post-delete-finalizer.argocd.argoproj.io"];
 
 export interface ArgoCdProps extends ChartOptions {
+  /** The cluster to install it on. */
   readonly cluster: ICluster;
   /**
    * The host name of its web interface, for its links and, if `values` turn it on, its Ingress.
@@ -28,7 +29,9 @@ export interface ArgoCdProps extends ChartOptions {
 
 /** Argo CD, on any cluster. A drain stops its applications first, as they would bring back whatever else it deletes. */
 export class ArgoCd extends Construct {
+  /** Its Helm chart. */
   public readonly chart: HelmChart;
+  /** The chart's release, for overrides. */
   public readonly resource: Release;
   /** Where its Applications go. */
   public readonly namespace: string;

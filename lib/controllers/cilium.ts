@@ -33,6 +33,7 @@ const ENI_ACTIONS = [
 ];
 
 export interface CiliumProps extends ChartOptions {
+  /** The cluster to install it on. */
   readonly cluster: ICluster;
   /**
    * Where pods get their addresses, on AKS and on an `ExistingCluster`. It must overlap no network that they reach.
@@ -53,7 +54,9 @@ interface Network {
 
 /** Cilium in place of the cloud's CNI. It is in `plugins`: installed before the nodes, and removed after them. */
 export class Cilium extends Construct {
+  /** Its Helm chart. */
   public readonly chart: HelmChart;
+  /** The chart's release, for overrides. */
   public readonly resource: Release;
   /** The operator's, on EKS. */
   public readonly identity?: IWorkloadIdentity;

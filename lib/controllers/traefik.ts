@@ -23,6 +23,7 @@ export enum TraefikExposure {
   INTERNAL = "internal",
   /** For a cluster that has no load balancers, where Helm would wait for an address in vain. */
   NODE_PORT = "NodePort",
+  /** Only from inside the cluster. */
   CLUSTER_IP = "ClusterIP",
 }
 
@@ -38,8 +39,12 @@ const ANNOTATIONS: Record<string, Record<string, Record<string, string> | undefi
 };
 
 export interface TraefikProps extends ChartOptions {
+  /** The cluster to install it on. */
   readonly cluster: ICluster;
-  /** @default TraefikExposure.PUBLIC */
+  /**
+   * How traffic reaches it.
+   * @default TraefikExposure.PUBLIC
+   */
   readonly exposure?: TraefikExposure;
   /**
    * Kubernetes gives its class to the Ingresses that name none.
@@ -50,8 +55,11 @@ export interface TraefikProps extends ChartOptions {
 
 /** The Traefik ingress controller, on any cluster. */
 export class Traefik extends Construct {
+  /** Its Helm chart. */
   public readonly chart: HelmChart;
+  /** The chart's release, for overrides. */
   public readonly resource: Release;
+  /** The class of the Ingresses that it serves. */
   public readonly ingressClassName: string;
 
   public constructor(scope: Construct, id: string, props: TraefikProps) {

@@ -13,8 +13,11 @@ export interface OrderMatchers<R = void> {
   toBeInStage(stage: StageReference, within?: Within): R;
 }
 
+/** What a matcher returns to jest's `expect`. */
 export interface MatcherResult {
+  /** Whether the claim holds, before any `.not`. */
   readonly pass: boolean;
+  /** The text of a failure, with the path that exists or the edge that is missing. */
   message(): string;
 }
 

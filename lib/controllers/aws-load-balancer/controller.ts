@@ -19,14 +19,19 @@ const BINDINGS = { apiGroup: "elbv2.k8s.aws", kind: "TargetGroupBinding" };
 const ACCELERATORS = { apiGroup: "aga.k8s.aws", kind: "GlobalAccelerator" };
 
 export interface AwsLoadBalancerControllerProps extends ChartOptions {
+  /** The cluster to install it on. */
   readonly cluster: IEksCluster;
 }
 
 /** Gives Ingresses of class `alb`, LoadBalancer Services and Gateways their load balancers. */
 export class AwsLoadBalancerController extends Construct {
+  /** Its Helm chart. */
   public readonly chart: HelmChart;
+  /** The chart's release, for overrides. */
   public readonly resource: Release;
+  /** The role that its controller's pods run as. */
   public readonly identity: IEksWorkloadIdentity;
+  /** The class of the Ingresses that it serves. */
   public readonly ingressClassName: string;
 
   public constructor(scope: Construct, id: string, props: AwsLoadBalancerControllerProps) {

@@ -36,6 +36,7 @@ const ISSUANCE = [
 ];
 
 export interface CertManagerProps extends ChartOptions {
+  /** The cluster to install it on. */
   readonly cluster: ICluster;
   /**
    * Zones in which its ACME issuers answer DNS-01 challenges.
@@ -46,10 +47,13 @@ export interface CertManagerProps extends ChartOptions {
 
 /** cert-manager and its CRDs, on any cluster. */
 export class CertManager extends Construct {
+  /** Its Helm chart. */
   public readonly chart: HelmChart;
+  /** The chart's release, for overrides. */
   public readonly resource: Release;
   /** Only with `dnsZones`. */
   public readonly identity?: IWorkloadIdentity;
+  /** Where it runs, and where its ClusterIssuers look for Secrets. */
   public readonly namespace: string;
   private readonly host: ConfigHost;
   private readonly dnsSolvers: Values[];
@@ -100,14 +104,17 @@ export class CertManager extends Construct {
     return this.addIssuer(name, { ...options, spec: acmeSpec(this, name, options, this.dnsSolvers) });
   }
 
+  /** Signs each certificate with its own key. */
   public addSelfSignedIssuer(name: string, options: IssuerOptions = {}): ClusterIssuer {
     return this.addIssuer(name, { ...options, spec: { selfSigned: {} } });
   }
 
+  /** Signs with a CA of your own. */
   public addCaIssuer(name: string, options: CaIssuerOptions): ClusterIssuer {
     return this.addIssuer(name, { ...options, spec: { ca: { secretName: options.secretName } } });
   }
 
+  /** Any other ClusterIssuer, from its `spec`. */
   public addIssuer(name: string, options: CustomIssuerOptions): ClusterIssuer {
     return new ClusterIssuer(this, name, this.host, options);
   }

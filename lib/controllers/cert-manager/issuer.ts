@@ -23,7 +23,10 @@ export interface CaIssuerOptions extends IssuerOptions {
 }
 
 export interface AcmeIssuerOptions extends IssuerOptions {
-  /** @default - the account has no contact */
+  /**
+   * The contact address of the ACME account.
+   * @default - the account has no contact
+   */
   readonly email?: string;
   /**
    * Use Let's Encrypt's staging service, which has high rate limits, and certificates that no browser trusts.
@@ -44,7 +47,9 @@ export interface AcmeIssuerOptions extends IssuerOptions {
 
 /** A ClusterIssuer in the `config` stage. */
 export class ClusterIssuer extends Construct {
+  /** The release that holds the object. */
   public readonly resource: Release;
+  /** For a Certificate's `issuerRef`. */
   public readonly name: string;
   /** With these on an Ingress, this issuer signs the certificates in its `tls` block. */
   public readonly ingressAnnotations: Record<string, string>;

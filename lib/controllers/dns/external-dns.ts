@@ -22,6 +22,7 @@ const CHART = {
 const RUN_SECONDS = 10;
 
 export interface ExternalDnsProps extends ChartOptions {
+  /** The cluster to install it on. */
   readonly cluster: ICluster;
   /**
    * The zones that it manages, in the cluster's own cloud.
@@ -42,7 +43,9 @@ export interface ExternalDnsProps extends ChartOptions {
 
 /** Keeps DNS records for Services and Ingresses, and deletes them when those go. */
 export class ExternalDns extends Construct {
+  /** Its Helm chart. */
   public readonly chart: HelmChart;
+  /** The chart's release, for overrides. */
   public readonly resource: Release;
   /** Only with `dnsZones`. */
   public readonly identity?: IWorkloadIdentity;

@@ -9,6 +9,7 @@ export interface DnsZoneOptions {
 }
 
 export interface Route53ZoneOptions extends DnsZoneOptions {
+  /** Such as `Z0123456789ABC`, without `/hostedzone/`. */
   readonly hostedZoneId: string;
 }
 
@@ -20,20 +21,26 @@ export interface AzureZoneOptions extends DnsZoneOptions {
 export interface GoogleZoneOptions extends DnsZoneOptions {
   /** The managed zone's name, not its domain. */
   readonly name: string;
-  /** @default - the cluster's project */
+  /**
+   * The ID of the project that has the zone.
+   * @default - the cluster's project
+   */
   readonly project?: string;
 }
 
 /** A zone that exists in the cluster's cloud. A controller that is given one gets rights on that zone only. */
 export class DnsZone {
+  /** A Route 53 hosted zone, for EKS. */
   public static route53({ domain, hostedZoneId }: Route53ZoneOptions): DnsZone {
     return new DnsZone("eks", domain, hostedZoneId);
   }
 
+  /** An Azure DNS zone, for AKS. */
   public static azure({ domain, id }: AzureZoneOptions): DnsZone {
     return new DnsZone("aks", domain, id);
   }
 
+  /** A Cloud DNS managed zone, for GKE. */
   public static google({ domain, name, project }: GoogleZoneOptions): DnsZone {
     return new DnsZone("gke", domain, name, project);
   }

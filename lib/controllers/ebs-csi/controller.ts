@@ -20,7 +20,10 @@ const ATTACHER = "external-attacher/ebs-csi-aws-com";
 
 /** Kubernetes cannot change a class's parameters or reclaim policy. To change those, change its name too. */
 export interface EbsStorageClassOptions {
-  /** @default "gp3" */
+  /**
+   * The name by which claims ask for it.
+   * @default "gp3"
+   */
   readonly name?: string;
   /**
    * Serve the claims that name no class.
@@ -40,19 +43,31 @@ export interface EbsStorageClassOptions {
 }
 
 export interface EbsCsiDriverProps extends ChartOptions {
+  /** The cluster to install it on. */
   readonly cluster: IEksCluster;
-  /** @default - the account's default key for EBS */
+  /**
+   * The key that encrypts the storage class's volumes. The driver gets rights on it.
+   * @default - the account's default key for EBS
+   */
   readonly kmsKeyArn?: string;
-  /** @default - see each field */
+  /**
+   * The storage class that comes with the driver.
+   * @default - see each field
+   */
   readonly storageClass?: EbsStorageClassOptions;
 }
 
 /** The EBS CSI driver, and an encrypted storage class in `config`. */
 export class EbsCsiDriver extends Construct {
+  /** Its Helm chart. */
   public readonly chart: HelmChart;
+  /** The chart's release, for overrides. */
   public readonly resource: Release;
+  /** The role that its controller's pods run as. */
   public readonly identity: IEksWorkloadIdentity;
+  /** Holds the StorageClass. */
   public readonly storageClass: Manifest;
+  /** For a claim's `storageClassName`. */
   public readonly storageClassName: string;
 
   public constructor(scope: Construct, id: string, props: EbsCsiDriverProps) {

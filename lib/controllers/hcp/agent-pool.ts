@@ -24,52 +24,83 @@ export class AgentPoolAdoption {
   }
 
   private constructor(
+    /** Undefined when the pool is found by its name. */
     public readonly poolId: string | undefined,
+    /** Whether the tokens that the pool already has may go. */
     public readonly deleteOtherTokens: boolean = false,
   ) {}
 }
 
+/** The Deployment that runs a pool's agents. */
 export interface AgentDeployment {
-  /** @default - 1, or as `autoscaling` decides */
+  /**
+   * The number of agents. Leave it out with `autoscaling`.
+   * @default - 1, or as `autoscaling` decides
+   */
   readonly replicas?: number;
   /**
    * A Kubernetes PodSpec.
    * @default - one container of the latest `hashicorp/tfc-agent`
    */
   readonly podSpec?: Record<string, unknown>;
-  /** @default - none */
+  /**
+   * For the agents' pods.
+   * @default - none
+   */
   readonly labels?: Record<string, string>;
-  /** @default - none */
+  /**
+   * For the agents' pods.
+   * @default - none
+   */
   readonly annotations?: Record<string, string>;
 }
 
+/** Scales the agents with the runs that wait for the pool. */
 export interface AgentAutoscaling {
+  /** The fewest agents. It may be 0. */
   readonly minReplicas: number;
+  /** The most agents. */
   readonly maxReplicas: number;
-  /** @default - the operator's 300 */
+  /**
+   * How long after the last scaling it may add agents.
+   * @default - the operator's 300
+   */
   readonly scaleUpCooldownSeconds?: number;
-  /** @default - the operator's 300 */
+  /**
+   * How long after the last scaling it may remove agents.
+   * @default - the operator's 300
+   */
   readonly scaleDownCooldownSeconds?: number;
 }
 
 export interface AgentPoolProps extends HcpObjectOptions {
   /** The pool's name in the organization. */
   readonly name: string;
-  /** @default - the pool is created */
+  /**
+   * Take over a pool that exists.
+   * @default - the pool is created
+   */
   readonly adopt?: AgentPoolAdoption;
   /**
    * Keep the pool and its tokens on destroy. An adopted pool is always kept.
    * @default false
    */
   readonly retain?: boolean;
-  /** @default - no agents, unless there is `autoscaling` */
+  /**
+   * Run agents in the cluster. `{}` runs one.
+   * @default - no agents, unless there is `autoscaling`
+   */
   readonly deployment?: AgentDeployment;
-  /** @default - a fixed number of agents */
+  /**
+   * Let the operator set the number of agents.
+   * @default - a fixed number of agents
+   */
   readonly autoscaling?: AgentAutoscaling;
 }
 
 /** An agent pool, new or adopted, with its tokens and agents. It is in the `config` stage. */
 export class AgentPool extends Construct {
+  /** The release that holds the object. */
   public readonly resource: Release;
   /** The Secret in which the operator keeps the agent tokens. */
   public readonly agentTokenSecretName: string;

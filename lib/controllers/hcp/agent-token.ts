@@ -4,14 +4,21 @@ import { fail } from "../../common/errors";
 import { HcpObjectOptions, installObject, objectNameOf } from "./object";
 
 export interface AgentTokenProps extends HcpObjectOptions {
-  /** @default - `poolId` */
+  /**
+   * The pool's exact name. Give this or `poolId`.
+   * @default - `poolId`
+   */
   readonly poolName?: string;
-  /** @default - `poolName` */
+  /**
+   * The pool's ID, which starts with `apool-`.
+   * @default - `poolName`
+   */
   readonly poolId?: string;
 }
 
 /** Tokens for a pool that something else manages. It leaves the pool's other tokens alone, and runs no agents. */
 export class AgentToken extends Construct {
+  /** The release that holds the object. */
   public readonly resource: Release;
   /** The Secret in which the operator keeps the agent tokens. */
   public readonly agentTokenSecretName: string;

@@ -10,14 +10,19 @@ import { HcpInput } from "../../program/hcp-input";
 import { ProgramStep } from "../../program/step";
 import { HcpTerraformOperator } from "./operator";
 
+/** One value in a Kubernetes Secret. */
 export interface SecretKeyReference {
+  /** The Secret's name. */
   readonly name: string;
+  /** The key in its data. */
   readonly key: string;
 }
 
 /** What an AgentPool and an AgentToken both take. */
 export interface HcpObjectOptions {
+  /** The operator that serves it, which also decides the cluster. */
   readonly operator: HcpTerraformOperator;
+  /** The organization's name, as in its URL. */
   readonly organization: string;
   /**
    * An API token that may manage the organization's agent pools. It is put into a Secret that outlives the object.
@@ -34,7 +39,10 @@ export interface HcpObjectOptions {
    * @default ["agent"]
    */
   readonly agentTokens?: string[];
-  /** @default - the operator's */
+  /**
+   * Where the object and its Secrets go. It must exist, and a change replaces the object.
+   * @default - the operator's
+   */
   readonly namespace?: string;
   /**
    * The Kubernetes object's name.

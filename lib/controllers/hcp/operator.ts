@@ -19,6 +19,7 @@ const KINDS = ["AgentPool", "AgentToken", "Module", "Project", "RunsCollector", 
 const apiGroup = "app.terraform.io";
 
 export interface HcpTerraformOperatorProps extends ChartOptions {
+  /** The cluster to install it on. */
   readonly cluster: ICluster;
   /**
    * The URL of a Terraform Enterprise installation.
@@ -34,11 +35,17 @@ export interface HcpTerraformOperatorProps extends ChartOptions {
 
 /** The operator for HCP Terraform and Terraform Enterprise, on any cluster. */
 export class HcpTerraformOperator extends Construct {
+  /** Where it runs, and so where its pools and tokens go. */
   public readonly cluster: ICluster;
+  /** Its Helm chart. */
   public readonly chart: HelmChart;
+  /** The chart's release, for overrides. */
   public readonly resource: Release;
+  /** Its own, and by default its objects'. */
   public readonly namespace: string;
+  /** The URL of HCP Terraform, or of the Terraform Enterprise installation. */
   public readonly address: string;
+  /** The private authority that signed the certificate of `address`. */
   public readonly caCertificate?: string;
 
   public constructor(scope: Construct, id: string, props: HcpTerraformOperatorProps) {

@@ -29,6 +29,7 @@ const CLAIMS = { apiGroup: "karpenter.sh", kind: "NodeClaim" };
 const CLASSES = { apiGroup: "karpenter.k8s.aws", kind: "EC2NodeClass" };
 
 export interface KarpenterProps extends ChartOptions {
+  /** The cluster to install it on. */
   readonly cluster: IEksCluster;
   /**
    * Each needs a node of its own in a node group, as Karpenter cannot run on the nodes that it launches.
@@ -49,9 +50,13 @@ export interface KarpenterProps extends ChartOptions {
 
 /** Karpenter, with its nodes' role and access entry, and its interruption queue. */
 export class Karpenter extends Construct {
+  /** Its Helm chart. */
   public readonly chart: HelmChart;
+  /** The chart's release, for overrides. */
   public readonly resource: Release;
+  /** The role that its controller's pods run as. */
   public readonly identity: IEksWorkloadIdentity;
+  /** The role of the nodes that it launches. */
   public readonly nodeRole: IEksNodeRole;
   /** An `SqsQueue`. */
   public readonly interruptionQueue: TerraformResource;
@@ -107,6 +112,7 @@ export class Karpenter extends Construct {
     this.host = { cluster, chart: this.chart, namespace: source.namespace, nodeRole: this.nodeRole };
   }
 
+  /** Adds a NodePool and its EC2NodeClass. Removing or renaming the pool terminates its nodes. */
   public addNodePool(name: string, options: KarpenterNodePoolOptions = {}): KarpenterNodePool {
     return new KarpenterNodePool(this, name, this.host, options);
   }

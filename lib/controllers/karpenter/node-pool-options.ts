@@ -3,46 +3,79 @@ import { NodeTaint } from "../../common/cloud";
 import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../../common/errors";
 import { checkNodeLabels, checkTaints } from "../../common/node-labels";
 
+/** How an instance is bought. */
 export enum KarpenterCapacityType {
+  /** At the regular price. */
   ON_DEMAND = "on-demand",
+  /** Spare capacity that EC2 can take back. It needs the account's `AWSServiceRoleForEC2Spot`. */
   SPOT = "spot",
+  /** From the reservations that `nodeClassSpec.capacityReservationSelectorTerms` selects. */
   RESERVED = "reserved",
 }
 
+/** A node's processor. */
 export enum KarpenterArchitecture {
+  /** Intel and AMD. */
   AMD64 = "amd64",
+  /** Graviton. */
   ARM64 = "arm64",
 }
 
+/** Which nodes Karpenter may remove to save cost. */
 export enum KarpenterConsolidation {
+  /** Only those that run nothing but DaemonSets. */
   WHEN_EMPTY = "WhenEmpty",
+  /** Also those whose pods fit on other nodes, or on a cheaper one. */
   WHEN_EMPTY_OR_UNDERUTILIZED = "WhenEmptyOrUnderutilized",
 }
 
+/** How a requirement tests its label. */
 export enum KarpenterOperator {
+  /** It is one of the values. */
   IN = "In",
+  /** It is none of the values. */
   NOT_IN = "NotIn",
+  /** The node has it. */
   EXISTS = "Exists",
+  /** The node lacks it. */
   DOES_NOT_EXIST = "DoesNotExist",
+  /** It is above the one value, a whole number. */
   GREATER_THAN = "Gt",
+  /** It is below the one value, a whole number. */
   LESS_THAN = "Lt",
 }
 
+/** A condition on the nodes that a pool may launch. */
 export interface KarpenterRequirement {
   /** A node label, such as `karpenter.k8s.aws/instance-cpu`. */
   readonly key: string;
-  /** @default KarpenterOperator.IN */
+  /**
+   * How the label is tested.
+   * @default KarpenterOperator.IN
+   */
   readonly operator?: KarpenterOperator;
-  /** @default - none, as for EXISTS and DOES_NOT_EXIST */
+  /**
+   * What the label is compared with.
+   * @default - none, as for EXISTS and DOES_NOT_EXIST
+   */
   readonly values?: string[];
 }
 
 export interface KarpenterNodePoolOptions {
-  /** @default - on demand only */
+  /**
+   * The ways in which it may buy instances.
+   * @default - on demand only
+   */
   readonly capacityTypes?: KarpenterCapacityType[];
-  /** @default - amd64, or with `instanceTypes` whichever those have */
+  /**
+   * The processors that it may use. Set it when `requirements` choose Graviton families.
+   * @default - amd64, or with `instanceTypes` whichever those have
+   */
   readonly architectures?: KarpenterArchitecture[];
-  /** @default - the c, m and r families from generation 5, unless `requirements` choose types, families or categories */
+  /**
+   * The types that it may launch, such as `m7i.large`.
+   * @default - the c, m and r families from generation 5, unless `requirements` choose types, families or categories
+   */
   readonly instanceTypes?: string[];
   /**
    * Each takes the place of a default with the same key.
@@ -54,23 +87,35 @@ export interface KarpenterNodePoolOptions {
    * @default - no limit
    */
   readonly cpuLimit?: number;
-  /** @default - no limit */
+  /**
+   * The most memory of all its nodes together.
+   * @default - no limit
+   */
   readonly memoryLimitGib?: number;
   /**
    * From 1 to 100. Karpenter tries the heaviest pool first.
    * @default - last
    */
   readonly weight?: number;
-  /** @default - none */
+  /**
+   * For its nodes. A change replaces them.
+   * @default - none
+   */
   readonly labels?: Record<string, string>;
-  /** @default - none */
+  /**
+   * For its nodes. A change replaces them.
+   * @default - none
+   */
   readonly taints?: NodeTaint[];
   /**
    * Taints that something on the node removes, and that pods need not tolerate.
    * @default - none
    */
   readonly startupTaints?: NodeTaint[];
-  /** @default KarpenterConsolidation.WHEN_EMPTY_OR_UNDERUTILIZED */
+  /**
+   * Which nodes it may remove to save cost.
+   * @default KarpenterConsolidation.WHEN_EMPTY_OR_UNDERUTILIZED
+   */
   readonly consolidation?: KarpenterConsolidation;
   /**
    * A duration such as `90s` or `1h30m`, or `Never`.
@@ -92,9 +137,15 @@ export interface KarpenterNodePoolOptions {
    * @default "al2023@latest"
    */
   readonly amiAlias?: string;
-  /** @default - the cluster's node subnets */
+  /**
+   * Where it launches nodes.
+   * @default - the cluster's node subnets
+   */
   readonly subnetIds?: string[];
-  /** @default - the cluster's own security group */
+  /**
+   * For its nodes, in place of the cluster's own group.
+   * @default - the cluster's own security group
+   */
   readonly securityGroupIds?: string[];
   /**
    * The size of the encrypted gp3 volume that holds images and pods' files.
@@ -102,7 +153,7 @@ export interface KarpenterNodePoolOptions {
    */
   readonly diskSizeGb?: number;
   /**
-   * For instances and volumes, beside the cluster's.
+   * For instances and volumes, beside the cluster's. A change of either replaces the nodes.
    * @default - only the cluster's
    */
   readonly tags?: Record<string, string>;
@@ -112,7 +163,7 @@ export interface KarpenterNodePoolOptions {
    */
   readonly spec?: Record<string, unknown>;
   /**
-   * Merged over the EC2NodeClass's `spec`.
+   * Merged over the EC2NodeClass's `spec`. Its `tags` replace the pool's and the cluster's.
    * @default - nothing
    */
   readonly nodeClassSpec?: Record<string, unknown>;

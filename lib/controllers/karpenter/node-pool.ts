@@ -14,7 +14,9 @@ export interface NodePoolHost extends ConfigHost {
 
 /** A NodePool and an EC2NodeClass of the same name, in the `config` stage. */
 export class KarpenterNodePool extends Construct {
+  /** The release that holds both objects. */
   public readonly resource: Release;
+  /** The name of both objects. */
   public readonly name: string;
   /** Sends a pod to this pool. */
   public readonly nodeSelector: Record<string, string>;

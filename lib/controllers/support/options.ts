@@ -3,16 +3,25 @@ import { SecretValue } from "../../connection/secret-value";
 
 /** What every ready-made controller takes. */
 export interface ChartOptions {
-  /** @default - the version that this release of the library pins */
+  /**
+   * The chart's version. Checks and rights stay those written for the pinned one.
+   * @default - the version that this release of the library pins
+   */
   readonly version?: string;
   /**
    * A mirror: an `https://` or `oci://` URL under which the chart has its usual name.
    * @default - the project's own repository
    */
   readonly repository?: string;
-  /** @default - none */
+  /**
+   * For a repository that needs a login.
+   * @default - none
+   */
   readonly repositoryUsername?: string;
-  /** @default - none */
+  /**
+   * The password or token of that login.
+   * @default - none
+   */
   readonly repositoryPassword?: SecretValue;
   /**
    * Another name in the repository, a URL, or the path of a copy. A path starts with `./`, `../`, `/` or `~`.
@@ -24,17 +33,30 @@ export interface ChartOptions {
    * @default - only the library's
    */
   readonly values?: Record<string, unknown>;
-  /** @default - `kube-system` for the AWS controllers and Cilium, else one named after the controller */
+  /**
+   * Where it runs. A change reinstalls it, and deletes and recreates its issuers, storage class, agent pools or node
+   * pools, which terminates their nodes.
+   * @default - `kube-system` for the AWS controllers and Cilium, else one named after the controller
+   */
   readonly namespace?: string;
-  /** @default - true, unless the namespace is `default` or `kube-system` */
+  /**
+   * Have Helm create the namespace, which it leaves behind on destroy.
+   * @default - true, unless the namespace is `default` or `kube-system`
+   */
   readonly createNamespace?: boolean;
-  /** @default - the name that the chart's own manual uses */
+  /**
+   * The Helm release's name. A change reinstalls it.
+   * @default - the name that the chart's own manual uses
+   */
   readonly releaseName?: string;
   /**
    * For Helm's install, upgrade and uninstall.
    * @default 600
    */
   readonly timeoutSeconds?: number;
-  /** @default - only its stage and the other controllers order it */
+  /**
+   * What is created before the chart, and destroyed after it.
+   * @default - only its stage and the other controllers order it
+   */
   readonly dependsOn?: ITerraformDependable[];
 }
