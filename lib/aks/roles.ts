@@ -1,6 +1,5 @@
 import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { Construct } from "constructs";
-import { isKnown } from "../common/errors";
 import { text } from "../common/text";
 import { AksGrant } from "./types";
 
@@ -8,7 +7,7 @@ export const NETWORK_CONTRIBUTOR = "Network Contributor";
 
 /** For a principal that may be a user, a group or an application. */
 export function assignRole(scope: Construct, id: string, principalId: string, grant: AksGrant): RoleAssignment {
-  const byId = isKnown(grant.role) && grant.role.startsWith("/");
+  const byId = grant.role?.startsWith("/");
   return new RoleAssignment(scope, id, {
     principalId: text(principalId),
     scope: text(grant.scope),

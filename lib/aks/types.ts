@@ -5,7 +5,10 @@ import { IWorkloadIdentity, WorkloadIdentityOptions } from "../common/cloud";
 
 /** One role, on one resource and all that is below it. */
 export interface AksGrant {
-  /** A role's name, such as "DNS Zone Contributor", or the resource ID of its definition. A token counts as a name. */
+  /**
+   * A role's name, such as "DNS Zone Contributor", or the resource ID of its definition. It counts as an ID if it starts
+   * with "/", so a token alone counts as a name.
+   */
   readonly role: string;
   /** The ID of a resource, a resource group or a subscription. */
   readonly scope: string;

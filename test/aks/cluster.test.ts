@@ -227,6 +227,15 @@ test("a workload identity says what its account and pods must carry, and takes r
   ]);
 });
 
+test("a role's ID is taken for one even if it holds a token", () => {
+  const cluster = aks();
+  const role = `/subscriptions/${cluster.subscriptionId}/providers/Microsoft.Authorization/roleDefinitions/y`;
+  cluster.addWorkloadIdentity("api", { ...account, grants: { a: { role, scope: NETWORK_ID } } });
+  const grant = resources(synth(cluster), "role_assignment").find(({ address }) => address.includes("identity_api"));
+  expect(grant.role_definition_id).toMatch(/^\/subscriptions\/\$\{.+\}\/providers\//);
+  expect(grant).not.toHaveProperty("role_definition_name");
+});
+
 test("without the metrics role, protection has a latch of its own, which stays while the lock is lifted", () => {
   const [on, off] = [true, false].map((deletionProtection) =>
     synth(aks({ deletionProtection, metricsPublisher: false })),
