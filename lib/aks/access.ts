@@ -1,7 +1,7 @@
 import type { KubernetesClusterConfig } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
 import { Construct, IConstruct } from "constructs";
 import { fail, isKnown, requireKnown } from "../common/errors";
-import { deepText } from "../common/text";
+import { deepText, isOpaque } from "../common/text";
 import { AksClusterProps } from "./cluster-props";
 import { checkGuid } from "./ids";
 import { assignRole } from "./roles";
@@ -24,6 +24,7 @@ export function accessSettings(
   }
   const { adminGroupIds, azureRbac = true, deployers, tenantId } = entraId;
   requireKnown(scope, "entraId.azureRbac", azureRbac);
+  if (isOpaque(deployers)) fail(scope, "entraId.deployers is a token.", "Name each one; its object ID may be a token.");
   checkGuid(scope, "entraId.tenantId", tenantId);
   for (const id of isKnown(adminGroupIds) ? adminGroupIds : []) checkGuid(scope, "An admin group", id);
   if (!azureRbac && deployers) {

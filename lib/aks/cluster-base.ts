@@ -2,7 +2,7 @@ import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
 import { ClusterBase } from "../chain/cluster";
-import { checkPattern, fail, isKnown } from "../common/errors";
+import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
 import { useClusterProvider } from "./azurerm-provider";
 import { AksClusterOptions } from "./cluster-props";
 import { checkResourceId, partOfId } from "./ids";
@@ -57,6 +57,7 @@ export abstract class AksClusterBase extends ClusterBase implements IAksCluster 
   }
 
   public addNodePool(id: string, options: AksNodePoolOptions): AksNodePool {
+    requireKnown(this, "A pool's ID", id);
     const { version, upgradeChannel, tags } = this.aksOptions;
     const subnet = this._subnetFor(options.subnet);
     const context = { cluster: this, label: id, minSize: 1, version, upgradeChannel, tags, subnet };
@@ -70,6 +71,7 @@ export abstract class AksClusterBase extends ClusterBase implements IAksCluster 
   }
 
   public addWorkloadIdentity(id: string, options: AksWorkloadIdentityOptions): AksWorkloadIdentity {
+    requireKnown(this, "An identity's ID", id);
     const placement = new Placement(this.clusterName, this.location, this.resourceGroupName, this.aksOptions.tags);
     const identity = new AksWorkloadIdentity(
       options.scope ?? this.homeScope,
@@ -84,6 +86,7 @@ export abstract class AksClusterBase extends ClusterBase implements IAksCluster 
 
   /** Lets the nodes pull from a registry, from before the `plugins` stage. The kubelet has an identity of its own. */
   public grantRegistryPull(id: string, { registryId, repositoryPermissions }: AksRegistryOptions): RoleAssignment {
+    requireKnown(this, "repositoryPermissions", repositoryPermissions);
     checkResourceId(this, "registryId", registryId, "Microsoft.ContainerRegistry/registries");
     const role = repositoryPermissions ? "Container Registry Repository Reader" : "AcrPull";
     return assignToIdentity(this, `registry_${id}`, this.kubeletPrincipalId, { role, scope: registryId });

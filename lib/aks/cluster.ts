@@ -127,6 +127,7 @@ export class AksCluster extends AksClusterBase {
 
   /** A further subnet for pools. It gets the cluster's way out, and the control plane gets its role on it. */
   public addSubnet(id: string, options: AksSubnetOptions): AksSubnet {
+    requireKnown(this, "A subnet's ID", id);
     if (!this.network) {
       const problem = `Subnet "${id}" cannot be added: with a managed NAT gateway, AKS manages the network too.`;
       fail(this, problem, "Use AksEgress.natGateway().");

@@ -1,9 +1,9 @@
 import { FederatedIdentityCredential } from "@cdktf/provider-azurerm/lib/federated-identity-credential";
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
 import { Construct } from "constructs";
-import { checkPattern, isKnown, requireKnown } from "../common/errors";
+import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
 import { pathInStack, shortHash, slug } from "../common/names";
-import { hcl, text } from "../common/text";
+import { hcl, isOpaque, text } from "../common/text";
 import { WorkloadIdentityBase } from "../kubernetes/identity";
 import { Placement } from "./placement";
 import { assignToIdentity } from "./roles";
@@ -48,6 +48,7 @@ export class AksWorkloadIdentity extends WorkloadIdentityBase implements IAksWor
       lifecycle: { precondition: [{ condition: hcl`${cluster.oidcIssuerUrl} != ""`, errorMessage: problem }] },
     });
 
+    if (isOpaque(options.grants)) fail(this, "grants is a token.", "List each grant; its fields may be tokens.");
     for (const [name, grant] of Object.entries(options.grants ?? {})) {
       requireKnown(this, "A name in grants", name);
       checkPattern(this, `grants.${name}.scope`, grant.scope, /^\/(subscriptions|providers)\//i, "a resource ID");

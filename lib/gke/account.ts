@@ -26,8 +26,8 @@ export interface AccountProps {
 /** @internal A Google service account and its roles. Each is a `_member`, as a `_binding` would evict other members. */
 export class Account extends Construct {
   public static forNodes(scope: Construct, props: AccountProps): Account {
-    const { roles = [], grants } = props.rights ?? {};
-    return new Account(scope, "node-account", { ...props, rights: { roles: [NODE_ROLE, ...roles], grants } });
+    const rights = { ...props.rights, roles: [NODE_ROLE, ...plainRoles(scope, props.rights)] };
+    return new Account(scope, "node-account", { ...props, rights });
   }
 
   public readonly resource: ServiceAccount;
@@ -35,7 +35,7 @@ export class Account extends Construct {
 
   public constructor(scope: Construct, id: string, props: AccountProps) {
     super(scope, id);
-    const { provider, rights: { roles = [], grants = {} } = {} } = props;
+    const { provider, rights: { grants = {} } = {} } = props;
     this.resource = new ServiceAccount(this, "resource", {
       accountId: uniqueName(props.prefix, props.identity, 30),
       description: text(props.description),
@@ -54,12 +54,7 @@ export class Account extends Construct {
       if (other && other !== name) fail(scope, `${grant.role} is granted twice in one place.`, "Remove one of them.");
       unique.set(key, [name, grant]);
     };
-    for (const role of roles) {
-      if (isOpaque(roles) || role?.includes("${")) {
-        fail(scope, "A role in roles is a token.", "Put it in grants, under a name of your choice.");
-      }
-      add(`role-${role}`, { role });
-    }
+    for (const role of plainRoles(scope, props.rights)) add(`role-${role}`, { role });
     for (const [name, grant] of Object.entries(grants)) {
       requireKnown(scope, "A name in grants", name);
       add(`grant-${name}`, grant);
@@ -72,6 +67,14 @@ export class Account extends Construct {
         : new DnsManagedZoneIamMember(this, name, { ...config, managedZone: dnsZone });
     });
   }
+}
+
+/** Each role is part of its binding's address. */
+function plainRoles(scope: Construct, { roles = [] }: GkeRights = {}): string[] {
+  if (isOpaque(roles) || roles.some((role) => role?.includes("${"))) {
+    fail(scope, "A role in roles is a token.", "Put it in grants, under a name of your choice.");
+  }
+  return roles;
 }
 
 function checkGrant(scope: Construct, { role = "", project, dnsZone }: GkeGrant): void {

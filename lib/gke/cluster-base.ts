@@ -98,6 +98,7 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
   }
 
   public addWorkloadIdentity(id: string, options: GkeWorkloadIdentityOptions): GkeWorkloadIdentity {
+    requireKnown(this, "An identity's ID", id);
     const identity = new GkeWorkloadIdentity(options.scope ?? this.homeScope, `identity-${id}`, this._context, options);
     this.requireProvider(identity);
     return identity;

@@ -1,5 +1,5 @@
 import { AzurermProvider } from "@cdktf/provider-azurerm/lib/provider";
-import { TerraformStack, Testing } from "cdktf";
+import { TerraformStack, TerraformVariable, Testing, Token } from "cdktf";
 import {
   type AksClusterProps,
   AksCni,
@@ -9,7 +9,7 @@ import {
   type AksNodePoolOptions,
   AksUpgradeChannel,
 } from "../../lib/aks";
-import { aks, azureStack, GATEWAY_ID, NETWORK_ID, ROUTES_ID, synth, vmSize, ZONE_ID } from "./support";
+import { aks, azureStack, GATEWAY_ID, NETWORK_ID, REGISTRY_ID, ROUTES_ID, synth, vmSize, ZONE_ID } from "./support";
 
 const network = (cidr: string, subnetCidr?: string) => ({
   egress: AksEgress.natGateway({ network: AksNetwork.create({ cidr, subnetCidr }) }),
@@ -153,4 +153,36 @@ test("a bootstrap stack needs a provider, for the same subscription", () => {
   expect(split()).toThrow('Stack "bootstrap" has no azurerm provider');
   expect(split("two")).toThrow("is for subscription two, but the cluster is in one");
   expect(split("one")).not.toThrow();
+});
+
+describe("a token that decides which resources exist is refused", () => {
+  const account = { namespace: "shop", serviceAccountName: "api" };
+  const subnetId = `${NETWORK_ID}/subnets/a`;
+
+  test.each<[string, (stack: TerraformStack, token: any) => unknown]>([
+    ["entraId.deployers", (stack, token) => aks({ entraId: { deployers: Token.asStringMap(token) } }, stack)],
+    [
+      "grants",
+      (stack, token) => aks({}, stack).addWorkloadIdentity("a", { ...account, grants: Token.asAnyMap(token) }),
+    ],
+    [
+      "attached",
+      (stack, attached) => {
+        const network = AksNetwork.fromSubnet({ subnetId, attached });
+        return aks({ egress: AksEgress.fromNatGateway({ natGatewayId: GATEWAY_ID, network }) }, stack);
+      },
+    ],
+    [
+      "repositoryPermissions",
+      (stack, token) =>
+        aks({}, stack).grantRegistryPull("a", { registryId: REGISTRY_ID, repositoryPermissions: token }),
+    ],
+    // An address would hold the token's number, so an unrelated edit would delete the resource and make another.
+    ["A pool's ID", (stack, token) => aks({}, stack).addNodePool(Token.asString(token), { vmSize })],
+    ["A subnet's ID", (stack, token) => aks({}, stack).addSubnet(Token.asString(token), { cidr: "10.224.64.0/24" })],
+    ["An identity's ID", (stack, token) => aks({}, stack).addWorkloadIdentity(Token.asString(token), account)],
+  ])("%s", (prop, build) => {
+    const stack = azureStack();
+    expect(() => build(stack, new TerraformVariable(stack, "v", {}).value)).toThrow(`] ${prop} is a token`);
+  });
 });

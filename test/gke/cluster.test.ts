@@ -3,7 +3,7 @@ import { ProjectService } from "@cdktf/provider-google/lib/project-service";
 import { TerraformStack, Testing } from "cdktf";
 import { ExistingGkeCluster, GkeCluster } from "cdktf-kube-lifecycle/gke";
 import { assertCreatedBefore, assertDestroyedBefore, assertNoTraps } from "cdktf-kube-lifecycle/testing";
-import { machineType, newCluster, newStack, resources, synth, where } from "./helpers";
+import { machineType, newCluster, newStack, resources, synth, variable, where } from "./helpers";
 
 const existingNetwork = { network: "n", subnetwork: "s", podRangeName: "pods", controlPlaneCidr: "172.16.0.0/28" };
 const warnings = (construct) =>
@@ -116,6 +116,12 @@ describe("providers", () => {
     expect(JSON.stringify({ ...synth(stack), provider: undefined })).not.toContain("s3cret");
     expect(warnings(cluster)).toEqual([expect.stringMatching(/own accessToken, which gke-gcloud-auth-plugin/)]);
   });
+});
+
+test("the nodes' roles cannot be a token, and the error says where one goes", () => {
+  const stack = newStack();
+  const nodeRights = { roles: variable(stack).listValue };
+  expect(() => newCluster({ nodeRights }, stack)).toThrow("Put it in grants");
 });
 
 test("an existing cluster warns of a webhook port that GKE does not open", () => {

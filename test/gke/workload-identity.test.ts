@@ -57,6 +57,13 @@ test("an account's ID is valid for any name, and differs where only the end of a
   fc.assert(check, { seed: 1 });
 });
 
+test("its ID cannot be a token, whose number would move the account's address at every edit", () => {
+  const cluster = newCluster();
+  expect(() => cluster.addWorkloadIdentity(variable(cluster).stringValue, account)).toThrow(
+    "An identity's ID is a token",
+  );
+});
+
 test("the types that controllers use import no binding", () => {
   expect(readFileSync(join(__dirname, "../../lib/gke/types.ts"), "utf8")).not.toMatch(/from "(@cdktf|\.\/)/);
 });
