@@ -1,3 +1,5 @@
+import type { AksSubnetOptions } from "./subnet";
+
 export interface AksNewNetworkOptions {
   /** @default "10.224.0.0/16" */
   readonly cidr?: string;
@@ -26,15 +28,12 @@ export interface AksOwnSubnetOptions {
   readonly attached?: boolean;
 }
 
-/** @internal One of: a range to create, or a subnet's ID. */
-export type SubnetSpec = Partial<AksOwnSubnetOptions>;
-
 /** @internal */
-export interface NetworkSpec {
+interface NetworkSpec {
   /** Set for a network that is to be created. */
   readonly cidr?: string;
   readonly networkId?: string;
-  readonly subnet: SubnetSpec;
+  readonly subnet: AksSubnetOptions;
 }
 
 /** The virtual network, and the subnet of the system pool. */

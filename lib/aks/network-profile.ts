@@ -5,11 +5,7 @@ import { deepText } from "../common/text";
 import { AksNetworkPolicy, CniSpec } from "./cni";
 import { EgressSpec } from "./egress";
 import { checkResourceId } from "./ids";
-
-export interface ServiceRange {
-  readonly serviceCidr: string;
-  readonly dnsServiceIp: string;
-}
+import { checkAddress, ServiceRange } from "./ranges";
 
 export function checkEgress(scope: IConstruct, egress: EgressSpec): void {
   const balanced = egress.outboundType === "loadBalancer";
@@ -23,7 +19,7 @@ export function checkEgress(scope: IConstruct, egress: EgressSpec): void {
   checkResourceId(scope, "egress.natGatewayId", egress.natGatewayId, "Microsoft.Network/natGateways");
   checkResourceId(scope, "egress.routeTableId", egress.routeTableId, "Microsoft.Network/routeTables");
   for (const address of isKnown(egress.addresses) ? egress.addresses : []) {
-    checkPattern(scope, "An egress address", address, /^(\d{1,3}\.){3}\d{1,3}$/, "an IPv4 address, with no prefix");
+    checkAddress(scope, "An egress address", address);
   }
 }
 

@@ -10,10 +10,10 @@ import { checkResourceId, networkOfSubnet } from "./ids";
 import { Gateway } from "./nat-gateway";
 import { AksNetwork } from "./network-choice";
 import { Placement } from "./placement";
-import { assignToIdentity, NETWORK_CONTRIBUTOR } from "./roles";
+import { assignToIdentity } from "./roles";
 import { AksSubnet, AksSubnetOptions, SubnetContext } from "./subnet";
 
-export interface NetworkProps {
+interface NetworkProps {
   readonly placement: Placement;
   readonly egress: EgressSpec;
   /** The control plane's identity. Undefined when the user assigns its roles. */
@@ -109,7 +109,7 @@ export class Network extends Construct {
   private grant(parent: Construct, id: string, scope: string | undefined): TerraformResource[] {
     const { principalId } = this.props;
     return principalId && scope
-      ? [assignToIdentity(parent, id, principalId, { role: NETWORK_CONTRIBUTOR, scope })]
+      ? [assignToIdentity(parent, id, principalId, { role: "Network Contributor", scope })]
       : [];
   }
 }

@@ -11,7 +11,7 @@ import { IAksCluster } from "./types";
 const SPOT = `${AKS_LABEL_PREFIX}scalesetpriority`;
 
 /** @internal */
-export interface NodePoolContext extends PoolDefaults {
+interface NodePoolContext extends PoolDefaults {
   readonly cluster: IAksCluster;
   readonly label: string;
   readonly subnet?: AksSubnet;

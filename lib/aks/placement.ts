@@ -11,9 +11,9 @@ interface Named {
 export class Placement {
   public constructor(
     public readonly clusterName: string,
-    public readonly location: string,
-    public readonly resourceGroupName: string,
-    public readonly tags?: Record<string, string>,
+    private readonly location: string,
+    private readonly resourceGroupName: string,
+    private readonly tags?: Record<string, string>,
   ) {}
 
   /** The attributes that every top-level resource has. */

@@ -27,7 +27,7 @@ export class Pool {
   private readonly maxSurge: string;
 
   public constructor(
-    public readonly scope: IConstruct,
+    private readonly scope: IConstruct,
     public readonly label: string,
     public readonly options: AksNodePoolOptions,
     private readonly defaults: PoolDefaults,

@@ -2,19 +2,27 @@ import { IConstruct } from "constructs";
 import { checkDisjoint, Cidr } from "../common/cidr";
 import { checkPattern, fail, isKnown } from "../common/errors";
 import { hcl } from "../common/text";
-import { ServiceRange } from "./network-profile";
+
+export interface ServiceRange {
+  readonly serviceCidr: string;
+  readonly dnsServiceIp: string;
+}
 
 const RESERVED = ["169.254.0.0/16", "172.30.0.0/16", "172.31.0.0/16", "192.0.2.0/24"];
 
 /** AKS's own default, 10.0.0.0/16, collides with the most common network of all. */
 const SERVICE_CIDR = "10.245.0.0/16";
 
+export function checkAddress(scope: IConstruct, prop: string, address: string | undefined): void {
+  checkPattern(scope, prop, address, /^(\d{1,3}\.){3}\d{1,3}$/, "an IPv4 address, with no prefix");
+}
+
 export function serviceRange(scope: IConstruct, serviceCidr: string = SERVICE_CIDR, address?: string): ServiceRange {
   const range = Cidr.parse(scope, "serviceCidr", serviceCidr);
   if (range && (range.prefix <= 12 || range.prefix > 28)) {
     fail(scope, `serviceCidr is "${serviceCidr}".`, "Use a range from /13 to /28.");
   }
-  checkPattern(scope, "dnsServiceIp", address, /^(\d{1,3}\.){3}\d{1,3}$/, "an IPv4 address");
+  checkAddress(scope, "dnsServiceIp", address);
   const dns = isKnown(address) ? Cidr.parse(scope, "dnsServiceIp", `${address}/32`) : undefined;
   if (range && dns) {
     const remedy = `Use one such as ${range.host(10)}, or leave it out.`;

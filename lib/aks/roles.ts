@@ -3,8 +3,6 @@ import { Construct } from "constructs";
 import { text } from "../common/text";
 import { AksGrant } from "./types";
 
-export const NETWORK_CONTRIBUTOR = "Network Contributor";
-
 /** For a principal that may be a user, a group or an application. */
 export function assignRole(scope: Construct, id: string, principalId: string, grant: AksGrant): RoleAssignment {
   const byId = grant.role?.startsWith("/");

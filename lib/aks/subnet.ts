@@ -7,7 +7,6 @@ import { Cidr } from "../common/cidr";
 import { fail, requireKnown } from "../common/errors";
 import { text } from "../common/text";
 import { checkResourceId, partOfId } from "./ids";
-import { SubnetSpec } from "./network-choice";
 
 export interface AksSubnetOptions {
   /**
@@ -48,7 +47,7 @@ export class AksSubnet extends Construct {
   public readonly _prerequisites: TerraformResource[] = [];
 
   /** @internal */
-  public constructor(scope: Construct, id: string, spec: SubnetSpec, context: SubnetContext) {
+  public constructor(scope: Construct, id: string, spec: AksSubnetOptions, context: SubnetContext) {
     super(scope, id);
     this._range = Cidr.parse(this, context.label, spec.cidr);
     checkResourceId(this, "subnetId", spec.subnetId, "Microsoft.Network/virtualNetworks/subnets");

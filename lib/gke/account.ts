@@ -12,7 +12,7 @@ import { GkeGrant, GkeRights } from "./types";
 const NODE_ROLE = "roles/container.defaultNodeServiceAccount";
 
 /** @internal */
-export interface AccountProps {
+interface AccountProps {
   readonly prefix: string;
   /** What sets it apart from the project's other accounts. */
   readonly identity: string[];

@@ -80,6 +80,8 @@ export class GkeCluster extends GkeClusterBase {
     this.resource = createControlPlane(this, props, {
       plan,
       network: this.network,
+      maxPodsPerNode: this.maxPodsPerNode,
+      dataplaneV2: this.dataplaneV2,
       workloadPool: `${this.project}.svc.id.goog`,
       nodeAccountEmail: this.nodeServiceAccountEmail,
       // The pool that GKE starts with needs these before any checkpoint has passed.

@@ -9,9 +9,11 @@ import { NetworkPlan } from "./network-plan";
 import { NODE_SCOPES } from "./node-pool";
 
 /** @internal */
-export interface Foundation {
+interface Foundation {
   readonly plan: NetworkPlan;
   readonly network: GkeNetwork;
+  readonly maxPodsPerNode: number;
+  readonly dataplaneV2: boolean;
   readonly workloadPool: string;
   readonly nodeAccountEmail: string;
   readonly dependsOn: TerraformResource[];
@@ -39,8 +41,8 @@ export function createControlPlane(scope: Construct, props: GkeClusterProps, bas
       clusterSecondaryRangeName: plan.podRangeName,
       servicesSecondaryRangeName: plan.serviceRangeName,
     },
-    defaultMaxPodsPerNode: props.maxPodsPerNode ?? 110,
-    datapathProvider: props.dataplaneV2 === false ? "LEGACY_DATAPATH" : "ADVANCED_DATAPATH",
+    defaultMaxPodsPerNode: base.maxPodsPerNode,
+    datapathProvider: base.dataplaneV2 ? "ADVANCED_DATAPATH" : "LEGACY_DATAPATH",
     privateClusterConfig: {
       enablePrivateNodes: true,
       enablePrivateEndpoint: props.privateEndpoint ?? false,

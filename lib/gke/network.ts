@@ -8,7 +8,7 @@ import { Construct } from "constructs";
 import { NetworkPlan } from "./network-plan";
 
 /** @internal */
-export interface GkeNetworkProps {
+interface GkeNetworkProps {
   readonly name: string;
   readonly region: string;
   readonly plan: NetworkPlan;
