@@ -16,6 +16,7 @@ import { AksWorkloadIdentityOptions, IAksCluster } from "./types";
 import { VersionPolicy } from "./versions";
 import { AksWorkloadIdentity } from "./workload-identity";
 
+/** What `grantRegistryPull` takes. */
 export interface AksRegistryOptions {
   /** The resource ID of an Azure Container Registry. */
   readonly registryId: string;
@@ -56,6 +57,7 @@ export abstract class AksClusterBase extends ClusterBase implements IAksCluster 
     return partOfId(this.clusterId, "subscription");
   }
 
+  /** Adds a user pool to the `nodes` stage, whose checkpoint then waits for the pool's minimum of Ready nodes. */
   public addNodePool(id: string, options: AksNodePoolOptions): AksNodePool {
     requireKnown(this, "A pool's ID", id);
     const { version, upgradeChannel, tags } = this.aksOptions;

@@ -6,6 +6,7 @@ import { AksAutoscalerProfile, AksMaintenanceWindow, AksSkuTier, AksUpgradeChann
 import { AksSystemPoolOptions } from "./pool-options";
 import { AksEntraId } from "./sign-in";
 
+/** What a new and an existing AKS cluster both take. */
 export interface AksClusterOptions extends ClusterOptions {
   /** Up to 63 letters, digits, hyphens and underscores. */
   readonly name: string;
@@ -29,18 +30,24 @@ export interface AksOwnIdentity {
   readonly principalId: string;
   /**
    * Turn it off if the identity has its roles on the network, the egress and the private DNS zone already.
+   * On a deployed cluster, turning it off removes the roles that were assigned here.
    * @default true
    */
   readonly assignRoles?: boolean;
 }
 
+/** A key for logging in to the nodes. */
 export interface AksSsh {
   /** An RSA public key, as in `authorized_keys`. */
   readonly publicKey: string;
-  /** @default "azureuser" */
+  /**
+   * The administrator's account on each node.
+   * @default "azureuser"
+   */
   readonly username?: string;
 }
 
+/** Changing `name`, `location` or either resource group replaces the cluster. */
 export interface AksClusterProps extends AksClusterOptions {
   /** Such as "westeurope". */
   readonly location: string;
@@ -54,7 +61,10 @@ export interface AksClusterProps extends AksClusterOptions {
    * @default - `MC_<group>_<name>_<location>`
    */
   readonly nodeResourceGroupName?: string;
-  /** @default - a new user-assigned identity */
+  /**
+   * What the control plane acts as.
+   * @default - a new user-assigned identity
+   */
   readonly identity?: AksOwnIdentity;
   /**
    * Give the control plane's identity Monitoring Metrics Publisher on the cluster. It has no part in egress.
@@ -67,13 +77,25 @@ export interface AksClusterProps extends AksClusterOptions {
    * @default AksEgress.natGateway()
    */
   readonly egress?: AksEgress;
-  /** @default AksCni.overlay() */
+  /**
+   * How pods get their addresses. Changing it can replace the cluster.
+   * @default AksCni.overlay()
+   */
   readonly cni?: AksCni;
-  /** @default "10.245.0.0/16" */
+  /**
+   * Services' addresses, from a /13 to a /28. Changing it replaces the cluster.
+   * @default "10.245.0.0/16"
+   */
   readonly serviceCidr?: string;
-  /** @default - the tenth address after the start of `serviceCidr` */
+  /**
+   * The cluster's DNS server, within `serviceCidr`. Changing it replaces the cluster.
+   * @default - the tenth address after the start of `serviceCidr`
+   */
   readonly dnsServiceIp?: string;
-  /** @default - two Standard_D4s_v5 nodes that take any pod */
+  /**
+   * The pool that is created with the cluster, before `plugins`.
+   * @default - two Standard_D4s_v5 nodes that take any pod
+   */
   readonly systemPool?: AksSystemPoolOptions;
 
   /**
@@ -87,12 +109,12 @@ export interface AksClusterProps extends AksClusterOptions {
    */
   readonly localAccounts?: boolean;
   /**
-   * Reach the API server only from the virtual network and its peers.
+   * Reach the API server only from the virtual network and its peers. Changing it replaces the cluster.
    * @default false
    */
   readonly privateCluster?: boolean;
   /**
-   * Your private DNS zone, for a private cluster.
+   * Your private DNS zone, for a private cluster. Changing it replaces the cluster.
    * @default - AKS creates one
    */
   readonly privateDnsZoneId?: string;
@@ -107,16 +129,25 @@ export interface AksClusterProps extends AksClusterOptions {
    * @default - Azure's default at creation
    */
   readonly version?: string;
-  /** @default - Kubernetes is upgraded only when `version` changes */
+  /**
+   * Lets AKS upgrade by itself. `PATCH` takes only a minor `version`, and `STABLE` and `RAPID` take none.
+   * @default - Kubernetes is upgraded only when `version` changes
+   */
   readonly upgradeChannel?: AksUpgradeChannel;
   /**
    * When AKS may upgrade Kubernetes and the nodes' images by itself.
    * @default - at any time
    */
   readonly maintenanceWindow?: AksMaintenanceWindow;
-  /** @default AksSkuTier.STANDARD */
+  /**
+   * The control plane's pricing tier.
+   * @default AksSkuTier.STANDARD
+   */
   readonly skuTier?: AksSkuTier;
-  /** @default - Azure's defaults */
+  /**
+   * Tunes the cluster autoscaler, for all pools at once.
+   * @default - Azure's defaults
+   */
   readonly autoscalerProfile?: AksAutoscalerProfile;
   /**
    * Install the Azure Policy add-on.

@@ -32,6 +32,7 @@ import { checkVersion } from "./versions";
 
 /** An AKS cluster with its network, its way out and its identity, each in place before what relies on it. */
 export class AksCluster extends AksClusterBase {
+  /** The cluster itself, for settings that have no prop. */
   public readonly resource: KubernetesCluster;
   public readonly clusterId: string;
   public readonly location: string;
@@ -49,6 +50,7 @@ export class AksCluster extends AksClusterBase {
   private readonly network?: Network;
   private readonly innerRanges: (Cidr | undefined)[];
 
+  /** Needs an azurerm provider in the stack, and in `bootstrapStack` if that gets pools, subnets or identities. */
   public constructor(scope: Construct, id: string, props: AksClusterProps) {
     super(scope, id, props, true);
     const egress = (props.egress ?? AksEgress.natGateway())._spec;

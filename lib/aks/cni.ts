@@ -1,12 +1,16 @@
+/** What enforces NetworkPolicy objects. */
 export enum AksNetworkPolicy {
   /** Also makes Cilium the data plane, run by AKS. */
   CILIUM = "cilium",
+  /** Calico, run by AKS. */
   CALICO = "calico",
+  /** Azure Network Policy Manager. */
   AZURE = "azure",
   /** NetworkPolicy objects are accepted, and have no effect. */
   NONE = "none",
 }
 
+/** For a CNI whose pods have a range of their own. */
 export interface AksPodRangeOptions {
   /**
    * Pods' addresses, which never leave the cluster. Changing it replaces the cluster.
@@ -15,6 +19,7 @@ export interface AksPodRangeOptions {
   readonly podCidr?: string;
 }
 
+/** For a CNI that AKS runs. */
 export interface AksPolicyOptions {
   /**
    * What enforces NetworkPolicy objects. Changing it replaces the cluster, except from `NONE` or to `CILIUM`.
@@ -23,6 +28,7 @@ export interface AksPolicyOptions {
   readonly policy?: AksNetworkPolicy;
 }
 
+/** What `AksCni.overlay` takes. */
 export interface AksOverlayOptions extends AksPodRangeOptions, AksPolicyOptions {}
 
 /** @internal */

@@ -1,20 +1,29 @@
 import { AksNetwork } from "./network-choice";
 
+/** For an egress whose network is not managed by AKS. */
 export interface AksEgressNetworkOptions {
-  /** @default AksNetwork.create() */
+  /**
+   * The nodes' virtual network, and the system pool's subnet.
+   * @default AksNetwork.create()
+   */
   readonly network?: AksNetwork;
 }
 
+/** For an egress whose public addresses are created for you. */
 export interface AksOutboundOptions {
   /**
    * Public addresses. Each carries about 64,000 connections.
    * @default 1
    */
   readonly ipCount?: number;
-  /** @default - 4 for a NAT gateway, 30 for the load balancer */
+  /**
+   * How long an idle outbound connection is kept: from 4 to 120, or to 100 for the load balancer.
+   * @default - 4 for a NAT gateway, 30 for the load balancer
+   */
   readonly idleTimeoutMinutes?: number;
 }
 
+/** What `AksEgress.natGateway` takes. */
 export interface AksNatGatewayOptions extends AksEgressNetworkOptions, AksOutboundOptions {
   /**
    * The one availability zone of the gateway and its addresses. Changing it gives new addresses.
@@ -23,6 +32,7 @@ export interface AksNatGatewayOptions extends AksEgressNetworkOptions, AksOutbou
   readonly zone?: string;
 }
 
+/** What `AksEgress.loadBalancer` takes. */
 export interface AksLoadBalancerOptions extends AksEgressNetworkOptions, AksOutboundOptions {
   /**
    * Outbound ports for each node, a multiple of 8.
@@ -31,6 +41,7 @@ export interface AksLoadBalancerOptions extends AksEgressNetworkOptions, AksOutb
   readonly portsPerNode?: number;
 }
 
+/** For a gateway or routes of your own. */
 export interface AksOwnEgressOptions extends AksEgressNetworkOptions {
   /**
    * The public addresses that traffic leaves from. `authorizedIpRanges` and `egressAddresses` need them.
@@ -39,11 +50,13 @@ export interface AksOwnEgressOptions extends AksEgressNetworkOptions {
   readonly addresses?: string[];
 }
 
+/** What `AksEgress.fromNatGateway` takes. */
 export interface AksOwnNatGatewayOptions extends AksOwnEgressOptions {
   /** It must have a public address before the cluster is created. */
   readonly natGatewayId: string;
 }
 
+/** What `AksEgress.userDefinedRouting` takes. */
 export interface AksRoutingOptions extends AksOwnEgressOptions {
   /** It must route `0.0.0.0/0` before the cluster is created. */
   readonly routeTableId: string;

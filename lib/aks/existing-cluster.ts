@@ -10,12 +10,15 @@ import { checkGroupName } from "./names";
 import { AksKubeloginOptions } from "./sign-in";
 import { AksSubnet } from "./subnet";
 
+/** Where to find the cluster, and how to sign in to it. */
 export interface ExistingAksClusterProps extends AksClusterOptions, AksKubeloginOptions, ExistingClusterOptions {
+  /** The group that holds the cluster, not its node resource group. */
   readonly resourceGroupName: string;
 }
 
 /** An AKS cluster that something else created. A destroy leaves it standing. Set `login` if it has no local accounts. */
 export class ExistingAksCluster extends AksClusterBase {
+  /** The data source that reads the cluster. */
   public readonly resource: DataAzurermKubernetesCluster;
   public readonly clusterId: string;
   public readonly location: string;
@@ -24,6 +27,7 @@ export class ExistingAksCluster extends AksClusterBase {
   public readonly kubeletPrincipalId: string;
   public readonly podCidr: string;
 
+  /** The cluster is read at plan time, so its name and group must be known by then. */
   public constructor(scope: Construct, id: string, props: ExistingAksClusterProps) {
     super(scope, id, props, false);
     const { name, resourceGroupName, login } = props;

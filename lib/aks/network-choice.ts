@@ -1,12 +1,20 @@
 import type { AksSubnetOptions } from "./subnet";
 
+/** What `AksNetwork.create` takes. */
 export interface AksNewNetworkOptions {
-  /** @default "10.224.0.0/16" */
+  /**
+   * The network's address space.
+   * @default "10.224.0.0/16"
+   */
   readonly cidr?: string;
-  /** @default - the first quarter of `cidr`, which leaves the rest for further subnets */
+  /**
+   * The range of the system pool's subnet, within `cidr`.
+   * @default - the first quarter of `cidr`, which leaves the rest for further subnets
+   */
   readonly subnetCidr?: string;
 }
 
+/** What `AksNetwork.fromNetwork` takes. */
 export interface AksInNetworkOptions {
   /** The resource ID of a virtual network in the cluster's subscription. */
   readonly networkId: string;
@@ -14,7 +22,9 @@ export interface AksInNetworkOptions {
   readonly subnetCidr: string;
 }
 
+/** What `AksNetwork.fromSubnet` takes. */
 export interface AksOwnSubnetOptions {
+  /** The resource ID of the subnet. */
   readonly subnetId: string;
   /**
    * Its range, for the checks at synth.
@@ -23,6 +33,7 @@ export interface AksOwnSubnetOptions {
   readonly cidr?: string;
   /**
    * It already has the NAT gateway or route table that the egress names.
+   * Setting it after a deploy detaches what was attached here.
    * @default false - that is attached with the cluster, and detached after it
    */
   readonly attached?: boolean;
@@ -38,6 +49,7 @@ interface NetworkSpec {
 
 /** The virtual network, and the subnet of the system pool. */
 export class AksNetwork {
+  /** A new network with one subnet, in the cluster's resource group. */
   public static create({ cidr = "10.224.0.0/16", subnetCidr }: AksNewNetworkOptions = {}): AksNetwork {
     return new AksNetwork({ cidr, subnet: { cidr: subnetCidr } });
   }

@@ -19,7 +19,9 @@ interface NodePoolContext extends PoolDefaults {
 
 /** A user pool, in the `nodes` stage. Made by a cluster's `addNodePool`. */
 export class AksNodePool extends Construct {
+  /** The pool itself, for settings that have no option. */
   public readonly resource: KubernetesClusterNodePool;
+  /** Its name in Azure, and its nodes' `kubernetes.azure.com/agentpool` label. */
   public readonly poolName: string;
   /** @internal */
   public readonly _pool: Pool;

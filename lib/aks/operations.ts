@@ -4,18 +4,23 @@ import { checkInteger, checkPattern, fail, isKnown } from "../common/errors";
 import { deepText } from "../common/text";
 import type { AksClusterProps, AksSsh } from "./cluster-props";
 
+/** The control plane's pricing tier. */
 export enum AksSkuTier {
   /** No uptime guarantee. */
   FREE = "Free",
+  /** With an uptime guarantee. */
   STANDARD = "Standard",
+  /** As `STANDARD`, and eligible for long-term support. */
   PREMIUM = "Premium",
 }
 
+/** What AKS upgrades to by itself. */
 export enum AksUpgradeChannel {
   /** The latest patch of the same minor version. */
   PATCH = "patch",
   /** The minor version before the latest. */
   STABLE = "stable",
+  /** The latest minor version. */
   RAPID = "rapid",
   /** Node images only. */
   NODE_IMAGE = "node-image",
@@ -32,7 +37,10 @@ export interface AksMaintenanceWindow {
    * @default 4
    */
   readonly durationHours?: number;
-  /** @default "+00:00" */
+  /**
+   * The time zone of `startTime`.
+   * @default "+00:00"
+   */
   readonly utcOffset?: string;
 }
 
@@ -43,11 +51,20 @@ export interface AksAutoscalerProfile {
    * @default "random"
    */
   readonly expander?: string;
-  /** @default false */
+  /**
+   * Keep similar pools at the same size.
+   * @default false
+   */
   readonly balanceSimilarNodeGroups?: boolean;
-  /** @default "10s" */
+  /**
+   * How often it decides whether to scale.
+   * @default "10s"
+   */
   readonly scanInterval?: string;
-  /** @default "10m" */
+  /**
+   * How long after adding a node it removes none.
+   * @default "10m"
+   */
   readonly scaleDownDelayAfterAdd?: string;
   /**
    * How long a node is idle before it goes.
@@ -59,11 +76,20 @@ export interface AksAutoscalerProfile {
    * @default 0.5
    */
   readonly scaleDownUtilizationThreshold?: number;
-  /** @default 600 */
+  /**
+   * How long it waits for a node's pods to end before it removes the node.
+   * @default 600
+   */
   readonly maxGracefulTerminationSeconds?: number;
-  /** @default - the provider's default */
+  /**
+   * Keep nodes that run a pod with an `emptyDir` or `hostPath` volume.
+   * @default - the provider's default
+   */
   readonly skipNodesWithLocalStorage?: boolean;
-  /** @default true */
+  /**
+   * Keep nodes that run a `kube-system` pod, other than a DaemonSet's.
+   * @default true
+   */
   readonly skipNodesWithSystemPods?: boolean;
 }
 

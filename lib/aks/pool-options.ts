@@ -1,14 +1,19 @@
 import { NodeTaint } from "../common/cloud";
 import { AksSubnet } from "./subnet";
 
+/** Where a node's system disk is kept. */
 export enum AksOsDiskType {
+  /** A managed disk, which works with any machine size. */
   MANAGED = "Managed",
   /** On the machine's own storage, which its size must have. */
   EPHEMERAL = "Ephemeral",
 }
 
+/** The nodes' Linux distribution. */
 export enum AksOsSku {
+  /** The Ubuntu release that AKS picks for the Kubernetes version. */
   UBUNTU = "Ubuntu",
+  /** Microsoft's own distribution. */
   AZURE_LINUX = "AzureLinux",
 }
 
@@ -20,7 +25,10 @@ export interface AksPoolOptions {
    * @default - the pool's ID, or "system"
    */
   readonly name?: string;
-  /** @default - 1, or 2 for the system pool, but no more than `maxSize` */
+  /**
+   * The fewest nodes, over all zones. The `nodes` checkpoint waits for this many to be Ready.
+   * @default - 1, or 2 for the system pool, but no more than `maxSize`
+   */
   readonly minSize?: number;
   /**
    * Above `minSize`, the cluster autoscaler decides the size and Terraform leaves it alone.
@@ -37,7 +45,10 @@ export interface AksPoolOptions {
    * @default - the cluster's `version`, reached after the control plane
    */
   readonly version?: string;
-  /** @default - none */
+  /**
+   * Kubernetes labels for its nodes.
+   * @default - none
+   */
   readonly labels?: Record<string, string>;
   /**
    * Needs the subscription's EncryptionAtHost feature. Rotates.
@@ -54,7 +65,10 @@ export interface AksPoolOptions {
    * @default AksOsDiskType.MANAGED
    */
   readonly osDiskType?: AksOsDiskType;
-  /** @default - Ubuntu */
+  /**
+   * The nodes' Linux distribution. It changes in place.
+   * @default - Ubuntu
+   */
   readonly osSku?: AksOsSku;
   /**
    * From 10 to 250. Rotates.
@@ -78,6 +92,7 @@ export interface AksPoolOptions {
   readonly tags?: Record<string, string>;
 }
 
+/** The pool that is created with the cluster. */
 export interface AksSystemPoolOptions extends AksPoolOptions {
   /**
    * Rotates.
@@ -91,10 +106,14 @@ export interface AksSystemPoolOptions extends AksPoolOptions {
   readonly criticalAddonsOnly?: boolean;
 }
 
+/** What `addNodePool` takes. */
 export interface AksNodePoolOptions extends AksPoolOptions {
   /** Such as "Standard_D4s_v5". Rotates. */
   readonly vmSize: string;
-  /** @default - none */
+  /**
+   * Kubernetes taints for its nodes.
+   * @default - none
+   */
   readonly taints?: NodeTaint[];
   /**
    * Spot machines, tainted `kubernetes.azure.com/scalesetpriority=spot:NoSchedule`. Changing it replaces the pool.

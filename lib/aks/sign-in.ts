@@ -4,11 +4,15 @@ export enum KubeloginMode {
   AZURE_CLI = "azurecli",
   /** The `ARM_CLIENT_ID`, `ARM_CLIENT_SECRET` and `ARM_TENANT_ID` that the provider reads too. */
   SERVICE_PRINCIPAL = "spn",
+  /** The managed identity of the machine that runs Terraform. */
   MANAGED_IDENTITY = "msi",
+  /** A federated token, from the file in `AZURE_FEDERATED_TOKEN_FILE`. */
   WORKLOAD_IDENTITY = "workloadidentity",
+  /** A service connection of Azure Pipelines. */
   AZURE_PIPELINES = "azurepipelines",
 }
 
+/** How Terraform signs in to a cluster that uses Entra ID. */
 export interface AksKubeloginOptions {
   /**
    * Must sign in as the same principal as the azurerm provider, or as another administrator.
@@ -22,6 +26,7 @@ export interface AksKubeloginOptions {
   readonly kubeloginArgs?: string[];
 }
 
+/** Who has rights in the cluster, and how Terraform signs in. */
 export interface AksEntraId extends AksKubeloginOptions {
   /**
    * The object IDs of groups whose members have full rights.
@@ -39,6 +44,9 @@ export interface AksEntraId extends AksKubeloginOptions {
    * @default - whoever runs Terraform
    */
   readonly deployers?: Record<string, string>;
-  /** @default - the provider's tenant */
+  /**
+   * The tenant whose users and groups sign in.
+   * @default - the provider's tenant
+   */
   readonly tenantId?: string;
 }

@@ -8,6 +8,7 @@ import { fail, requireKnown } from "../common/errors";
 import { text } from "../common/text";
 import { checkResourceId, partOfId } from "./ids";
 
+/** What `addSubnet` takes: `cidr`, `subnetId` or both. */
 export interface AksSubnetOptions {
   /**
    * The range of a new subnet or, with `subnetId`, that subnet's range for the checks at synth.
@@ -21,6 +22,7 @@ export interface AksSubnetOptions {
   readonly subnetId?: string;
   /**
    * Your subnet already has the NAT gateway or route table that the egress names.
+   * Setting it after a deploy detaches what was attached here.
    * @default false - that is attached before the pools, and detached after them
    */
   readonly attached?: boolean;
@@ -40,6 +42,7 @@ export interface SubnetContext {
 export class AksSubnet extends Construct {
   /** Undefined for your own subnet. */
   public readonly resource?: Subnet;
+  /** Its resource ID. */
   public readonly subnetId: string;
   /** @internal */
   public readonly _range?: Cidr;

@@ -11,6 +11,7 @@ import { AksWorkloadIdentityOptions, IAksCluster, IAksWorkloadIdentity } from ".
 
 /** A managed identity that one service account may act as. Made by a cluster's `addWorkloadIdentity`. */
 export class AksWorkloadIdentity extends WorkloadIdentityBase implements IAksWorkloadIdentity {
+  /** The managed identity itself. */
   public readonly resource: UserAssignedIdentity;
   public readonly clientId: string;
   public readonly principalId: string;

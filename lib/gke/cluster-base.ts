@@ -19,11 +19,16 @@ import { GkeNodePoolOptions } from "./node-pool-options";
 import { GkeWorkloadIdentityOptions, IGkeCluster } from "./types";
 import { GkeWorkloadIdentity } from "./workload-identity";
 
+/** What a new and an existing GKE cluster both take. */
 export interface GkeClusterOptions extends ClusterOptions {
+  /** Up to 40 lower-case letters, digits and hyphens. */
   readonly name: string;
   /** A region, such as "europe-west1", or one of its zones. */
   readonly location: string;
-  /** @default - the Google provider's */
+  /**
+   * The ID of the cluster's project.
+   * @default - the Google provider's
+   */
   readonly project?: string;
   /**
    * A bootstrap stack needs a provider of the same alias.
@@ -31,7 +36,7 @@ export interface GkeClusterOptions extends ClusterOptions {
    */
   readonly provider?: TerraformProvider;
   /**
-   * An account for the nodes, whose roles you manage.
+   * An account for the nodes, whose roles you manage. Changing it replaces every pool that has no account of its own.
    * @default - one that the library creates, with `roles/container.defaultNodeServiceAccount`
    */
   readonly nodeServiceAccountEmail?: string;

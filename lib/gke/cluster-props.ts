@@ -7,16 +7,24 @@ import { checkZones } from "./names";
 import { GkeExistingNetwork, GkeNetworkOptions } from "./network-plan";
 import { GkeRights } from "./types";
 
+/** How soon GKE upgrades a cluster to a new version. */
 export enum GkeReleaseChannel {
+  /** New versions first. */
   RAPID = "RAPID",
+  /** Versions that have been proven in `RAPID`. */
   REGULAR = "REGULAR",
+  /** Versions that have been proven in `REGULAR`. */
   STABLE = "STABLE",
+  /** Stays on a minor version for longer, at an extra charge. */
   EXTENDED = "EXTENDED",
 }
 
 /** Changing `name`, `location`, `project` or a prop marked "Replaces" replaces the cluster. */
 export interface GkeClusterProps extends GkeClusterOptions {
-  /** @default GkeReleaseChannel.REGULAR */
+  /**
+   * The channel that upgrades the control plane and the pools.
+   * @default GkeReleaseChannel.REGULAR
+   */
   readonly releaseChannel?: GkeReleaseChannel;
   /**
    * The lowest version of the control plane, such as "1.35". The channel upgrades it from there.
@@ -25,13 +33,17 @@ export interface GkeClusterProps extends GkeClusterOptions {
   readonly version?: string;
   /**
    * Where the nodes of a pool go unless it says otherwise. A zonal cluster's own zone is always among them.
+   * Changing it adds or removes nodes in every pool, also in one that has zones of its own.
    * @default - three zones of a region, or the zone that `location` names
    */
   readonly zones?: string[];
-  /** @default - a network of the cluster's own, with the default ranges and a NAT */
+  /**
+   * The ranges of a new network. Not with `existingNetwork`. Changing one can replace the cluster.
+   * @default - a network of the cluster's own, with the default ranges and a NAT
+   */
   readonly network?: GkeNetworkOptions;
   /**
-   * Replaces.
+   * Your network and subnet. Changing either, a range's name or `controlPlaneCidr` replaces the cluster.
    * @default - `network`
    */
   readonly existingNetwork?: GkeExistingNetwork;

@@ -24,14 +24,18 @@ const WEBHOOK_PORTS = [8443, 9443, 15017];
 
 /** A GKE Standard cluster with private nodes, and what it needs around it. */
 export class GkeCluster extends GkeClusterBase {
+  /** The cluster itself, for settings that have no prop. */
   public readonly resource: ContainerCluster;
+  /** Its network, subnet, NAT and firewall rule. */
   public readonly network: GkeNetwork;
   /** Undefined when `nodeServiceAccountEmail` is given. */
   public readonly nodeServiceAccount?: ServiceAccount;
+  /** What the nodes run as, unless their pool has an account of its own. */
   public readonly nodeServiceAccountEmail: string;
   public readonly project: string;
   public readonly endpoint: string;
   public readonly podCidr: string;
+  /** Whether GKE runs its own eBPF data plane. */
   public readonly dataplaneV2: boolean;
   /** @internal */
   protected readonly _context: GkeContext;
@@ -39,6 +43,7 @@ export class GkeCluster extends GkeClusterBase {
   private readonly demands: Demand[] = [];
   private readonly maxPodsPerNode: number;
 
+  /** Needs a Google provider in the stack, and in `bootstrapStack` if that gets pools or identities. */
   public constructor(scope: Construct, id: string, props: GkeClusterProps) {
     super(scope, id, props, true);
     checkClusterProps(this, props);
@@ -111,6 +116,7 @@ export class GkeCluster extends GkeClusterBase {
     this.node.addValidation({ validate });
   }
 
+  /** Adds a pool to the `nodes` stage, whose checkpoint then waits for the pool's minimum of Ready nodes. */
   public override addNodePool(id: string, options: GkeNodePoolOptions): GkeNodePool {
     const pool = super.addNodePool(id, options);
     const { maxPodsPerNode = this.maxPodsPerNode } = options;

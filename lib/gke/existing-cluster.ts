@@ -7,10 +7,12 @@ import { hcl } from "../common/text";
 import { GkeClusterBase, GkeClusterOptions } from "./cluster-base";
 import { GkeContext } from "./context";
 
+/** Where to find the cluster. */
 export interface ExistingGkeClusterProps extends GkeClusterOptions, ExistingClusterOptions {}
 
 /** A GKE cluster that something else created, found by its name. */
 export class ExistingGkeCluster extends GkeClusterBase {
+  /** The data source that reads the cluster. */
   public readonly resource: DataGoogleContainerCluster;
   public readonly project: string;
   public readonly endpoint: string;
@@ -19,6 +21,7 @@ export class ExistingGkeCluster extends GkeClusterBase {
   /** @internal */
   protected readonly _context: GkeContext;
 
+  /** The cluster is read at plan time, so its name, location and project must be known by then. */
   public constructor(scope: Construct, id: string, props: ExistingGkeClusterProps) {
     super(scope, id, props, false);
     const { name, location, project, provider } = props;

@@ -3,18 +3,31 @@ import { checkDisjoint, Cidr } from "../common/cidr";
 import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
 import { checkProject } from "./names";
 
-/** The ranges of the cluster's own network. None of them can change while the cluster stands. */
+/** The ranges of the cluster's own network. Choose them before the first deploy: a change can replace the cluster. */
 export interface GkeNetworkOptions {
-  /** @default "10.0.0.0/20" */
+  /**
+   * The subnet's primary range, for nodes and internal load balancers.
+   * @default "10.0.0.0/20"
+   */
   readonly nodeCidr?: string;
-  /** @default "10.4.0.0/14" - room for 1024 nodes of 110 pods */
+  /**
+   * The subnet's secondary range for pods.
+   * @default "10.4.0.0/14" - room for 1024 nodes of 110 pods
+   */
   readonly podCidr?: string;
-  /** @default - GKE's own range, which takes no addresses from your network */
+  /**
+   * The subnet's secondary range for Services.
+   * @default - GKE's own range, which takes no addresses from your network
+   */
   readonly serviceCidr?: string;
-  /** @default "172.16.0.0/28" */
+  /**
+   * A /28 for the control plane, outside the other ranges.
+   * @default "172.16.0.0/28"
+   */
   readonly controlPlaneCidr?: string;
 }
 
+/** A subnet of yours, which has a secondary range for pods. */
 export interface GkeExistingNetwork {
   /** Its name, or for a Shared VPC its ID or self link. */
   readonly network: string;
@@ -22,7 +35,10 @@ export interface GkeExistingNetwork {
   readonly subnetwork: string;
   /** The subnet's secondary range for pods. */
   readonly podRangeName: string;
-  /** @default - GKE's own range, which takes no addresses from your network */
+  /**
+   * The subnet's secondary range for Services.
+   * @default - GKE's own range, which takes no addresses from your network
+   */
   readonly serviceRangeName?: string;
   /** A /28 that nothing in the network uses, another cluster's control plane included. */
   readonly controlPlaneCidr: string;

@@ -22,12 +22,19 @@ interface GkeNetworkProps {
 
 /** What a cluster needs of its network. Each resource is undefined where you brought your own. */
 export class GkeNetwork extends Construct {
+  /** The VPC network. */
   public readonly resource?: ComputeNetwork;
+  /** The nodes' subnet. */
   public readonly subnetwork?: ComputeSubnetwork;
+  /** The router that carries the NAT. */
   public readonly router?: ComputeRouter;
+  /** The way out for the cluster's subnet and no other. */
   public readonly nat?: ComputeRouterNat;
+  /** Lets the control plane reach webhooks. Undefined with `webhookFirewall: false`. */
   public readonly webhookFirewall?: ComputeFirewall;
+  /** The network's ID, or your `existingNetwork.network` as given. */
   public readonly networkId: string;
+  /** The subnet's ID, or your `existingNetwork.subnetwork` as given. */
   public readonly subnetworkId: string;
 
   /** @internal */

@@ -9,7 +9,10 @@ import { GkePoolSize } from "./pool-size";
 export interface GkeNodePoolOptions {
   /** Such as "e2-standard-4". */
   readonly machineType: string;
-  /** @default GkePoolSize.total(1, 3) */
+  /**
+   * How many nodes it has, in total or in each zone.
+   * @default GkePoolSize.total(1, 3)
+   */
   readonly size?: GkePoolSize;
   /**
    * Replaces.
@@ -21,13 +24,25 @@ export interface GkeNodePoolOptions {
    * @default false
    */
   readonly spot?: boolean;
-  /** @default - none */
+  /**
+   * Kubernetes labels for its nodes.
+   * @default - none
+   */
   readonly labels?: Record<string, string>;
-  /** @default - none */
+  /**
+   * Kubernetes taints for its nodes, beside those from the cluster's `addNodeTaint`.
+   * @default - none
+   */
   readonly taints?: NodeTaint[];
-  /** @default - the cluster's zones */
+  /**
+   * Where its nodes go, within the cluster's region.
+   * @default - the cluster's zones
+   */
   readonly zones?: string[];
-  /** @default 100 */
+  /**
+   * The size of each node's boot disk.
+   * @default 100
+   */
   readonly diskSizeGb?: number;
   /**
    * Such as "pd-ssd".

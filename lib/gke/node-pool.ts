@@ -16,7 +16,9 @@ export const NODE_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"];
 
 /** A pool in the `nodes` stage. Made by a cluster's `addNodePool`. */
 export class GkeNodePool extends Construct {
+  /** The pool itself, for settings that have no option. */
   public readonly resource: ContainerNodePool;
+  /** Its name in GKE, and its nodes' `cloud.google.com/gke-nodepool` label. */
   public readonly poolName: string;
   /** @internal Over all its zones. It may be a token. */
   public readonly _maxNodes: number;

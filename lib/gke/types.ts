@@ -7,7 +7,10 @@ import { IWorkloadIdentity, NodeTaint, WorkloadIdentityOptions } from "../common
 export interface GkeGrant {
   /** Such as "roles/dns.admin", or a custom role's full name. */
   readonly role: string;
-  /** @default - the cluster's project */
+  /**
+   * The ID of the project that the role is granted on, or that holds `dnsZone`.
+   * @default - the cluster's project
+   */
   readonly project?: string;
   /**
    * The name of a Cloud DNS managed zone, not its domain.
@@ -16,6 +19,7 @@ export interface GkeGrant {
   readonly dnsZone?: string;
 }
 
+/** The roles of a Google service account. */
 export interface GkeRights {
   /**
    * Roles on the cluster's project. A role that is a token goes in `grants`.
@@ -29,8 +33,10 @@ export interface GkeRights {
   readonly grants?: Record<string, GkeGrant>;
 }
 
+/** A service account, and its roles in Google Cloud. */
 export interface GkeWorkloadIdentityOptions extends WorkloadIdentityOptions, GkeRights {}
 
+/** A Google service account that one Kubernetes service account may act as. */
 export interface IGkeWorkloadIdentity extends IWorkloadIdentity {
   /** The Google service account's. */
   readonly email: string;
@@ -40,12 +46,15 @@ export interface IGkeWorkloadIdentity extends IWorkloadIdentity {
 
 /** A GKE cluster, created here or existing. Its strings may be tokens. */
 export interface IGkeCluster extends ICluster {
+  /** Its name in GKE. */
   readonly clusterName: string;
+  /** The ID of its project. */
   readonly project: string;
   /** A region or a zone. */
   readonly location: string;
   /** The API server's own URL, whatever the overrides. */
   readonly endpoint: string;
+  /** The range of its pods' addresses. */
   readonly podCidr: string;
   /** Undefined for an existing cluster, where it is not known at synth. */
   readonly dataplaneV2?: boolean;

@@ -9,7 +9,9 @@ import { GkeWorkloadIdentityOptions, IGkeWorkloadIdentity } from "./types";
 
 /** A Google service account that one Kubernetes service account may act as. Made by `addWorkloadIdentity`. */
 export class GkeWorkloadIdentity extends WorkloadIdentityBase implements IGkeWorkloadIdentity {
+  /** The Google service account. */
   public readonly resource: ServiceAccount;
+  /** What lets the Kubernetes account act as it. */
   public readonly binding: ServiceAccountIamMember;
   public readonly email: string;
   public readonly member: string;
