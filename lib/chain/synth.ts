@@ -12,6 +12,7 @@ import {
 } from "cdktf";
 import { IConstruct } from "constructs";
 import { describe } from "../common/errors";
+import { withQuickResolver } from "../common/resolve";
 import { sharedInStack } from "../common/shared";
 import { audit } from "../inspect/audit";
 import { registryOf } from "./registry";
@@ -77,8 +78,10 @@ function wrapSynth(root: IConstruct): void {
   root.synth = (): void => {
     registry.synthesizing = true;
     try {
-      wireApp(root);
-      synth();
+      withQuickResolver(() => {
+        wireApp(root);
+        synth();
+      });
     } finally {
       registry.synthesizing = false;
       registry.audited.clear();

@@ -61,7 +61,7 @@ function merge(parts: Part[]): Part[] {
 
 function escapeQuoted(literal: string): string {
   const short: Record<string, string> = { '"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
-  return literal.replace(/["\\\p{Cc}]/gu, (char) => short[char] ?? unicodeEscape(char));
+  return literal.replace(/["\\]|[^ -~\xa0-\uffff]/g, (char) => short[char] ?? unicodeEscape(char));
 }
 
 export function unicodeEscape(char: string): string {

@@ -1,17 +1,20 @@
 /** Puts users' values into Terraform so that their text stays text, while their tokens resolve. */
 import { IResolveContext, Token, Tokenization } from "cdktf";
+import { completeToken } from "./resolve";
 import { Part, parseTemplate, toExpression, toTemplate, unicodeEscape } from "./template";
 
 /** A string token, or a number token that was put into a string. */
 const TOKEN = /(\$\{TfToken\[[^\]]+\]\}|-8\.\d+e\+298)/;
 /** Holds no token and nothing to escape, as most strings do. */
 const PLAIN = /^[\w .:/*-]*$/;
+/** What is behind each token of this module, so that one inside another is not printed and parsed again. */
+const producers = new Map<string, (context: IResolveContext) => Part[]>();
 
 /** A string for any attribute. Apply it once: to its own result it would escape again. */
 export function text(value: string): string;
 export function text(value: string | undefined): string | undefined;
 export function text(value: string | undefined): string | undefined {
-  if (value === undefined) return undefined;
+  if (value === undefined || PLAIN.test(value)) return value;
   return TOKEN.test(value) ? lazy((context) => partsOf(value, context)) : toTemplate([{ literal: value }]);
 }
 
@@ -64,34 +67,37 @@ export function withoutTokens(value: unknown): string {
 
 /** Whether a value is, as a whole, a token for a number, list, map or anything else but a string. */
 export function isOpaque(value: unknown): boolean {
-  if (value === null || value === undefined || typeof value === "string") return false;
-  return Token.isUnresolved(value) || (typeof value === "object" && Object.keys(value)[0]?.startsWith("&{TfToken["));
+  if (typeof value === "number") return Token.isUnresolved(value);
+  if (value === null || typeof value !== "object") return false;
+  if (Array.isArray(value)) return value.length === 1 && Token.isUnresolved(value);
+  return Tokenization.isResolvable(value) || Object.keys(value).some((key) => key.startsWith("&{TfToken["));
 }
 
 function lazy(produce: (context: IResolveContext) => Part[]): string {
-  return Token.asString({
-    creationStack: [],
-    resolve(context: IResolveContext): string {
+  const token = Token.asString(
+    completeToken((context) => {
       const insideExpression = context.suppressBraces;
       // Tokens then resolve to templates, in which a reference can be told from a Lazy's plain text.
       context.suppressBraces = false;
       const parts = produce(context);
       return insideExpression ? toExpression(parts) : toTemplate(parts);
-    },
-  });
+    }),
+  );
+  producers.set(token, produce);
+  return token;
 }
 
 function partsOf(value: string, context: IResolveContext): Part[] {
-  return value
-    .split(TOKEN)
-    .flatMap((piece, index) => (index % 2 ? parseTemplate(String(context.resolve(piece))) : [{ literal: piece }]));
+  const resolve = (token: string): Part[] =>
+    producers.get(token)?.(context) ?? parseTemplate(String(context.resolve(token)));
+  return value.split(TOKEN).flatMap((piece, index) => (index % 2 ? resolve(piece) : [{ literal: piece }]));
 }
 
 function expressionOf(value: unknown, context: IResolveContext, resolved = false): string {
   if (value === null || value === undefined) return "null";
   if (typeof value === "string" && PLAIN.test(value)) return `"${value}"`;
   if (typeof value === "string") return toExpression(resolved ? parseTemplate(value) : partsOf(value, context));
-  if (Tokenization.isResolvable(value) || isOpaque(value)) return expressionOf(context.resolve(value), context, true);
+  if (isOpaque(value)) return expressionOf(context.resolve(value), context, true);
   if (typeof value !== "object") return String(value);
   if (value instanceof Date) return JSON.stringify(value);
   const inner = (item: unknown): string => expressionOf(item, context, resolved);

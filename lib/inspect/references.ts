@@ -4,24 +4,33 @@ export type Traversal = readonly string[];
 /** What the scanner is inside of. An expression counts the braces of its own objects. */
 type Frame = { kind: "text" | "quoted" } | { kind: "heredoc"; end: string } | { kind: "expression"; braces: number };
 
-const NAME = String.raw`[\p{ID_Start}_][\p{ID_Continue}-]*`;
-const TRAVERSAL = new RegExp(String.raw`${NAME}(?:\s*\.\s*${NAME})*`, "uy");
+// Outside strings and comments, all that is not ASCII is part of a name. Unicode classes would be slow to compile.
+const NAME = String.raw`[A-Za-z_\x80-\uffff][\w\x80-\uffff-]*`;
+const TRAVERSAL = new RegExp(String.raw`${NAME}(?:\s*\.\s*${NAME})*`, "y");
 // An attribute of something else, as in `f(x).a.b`; a comment; or a number.
-const SKIPPED = new RegExp(String.raw`\.\s*${NAME}|(?:#|//)[^\n]*|/\*[^]*?(?:\*/|$)|\d+(?:[eE][+-]?\d+)?`, "uy");
-const HEREDOC = new RegExp(String.raw`<<-?(${NAME})\r?\n`, "uy");
+const SKIPPED = new RegExp(String.raw`\.\s*${NAME}|(?:#|//)[^\n]*|/\*[^]*?(?:\*/|$)|\d+(?:[eE][+-]?\d+)?`, "y");
+const HEREDOC = new RegExp(String.raw`<<-?(${NAME})\r?\n`, "y");
 const LINE = /[^\n]*/y;
+/** Runs that cannot start or end anything: in a template, and in an expression. */
+const TEXT = /[^$%\\"\n]+/y;
+const PUNCTUATION = /(?:[\s,=()[\]?:]|"[^$%\\"]*")+/y;
+/** What most references and all of the library's `depends_on` look like. */
+const ONE_NAME = /^[a-z_][\w-]*(?:\.[a-z_][\w-]*)+$/i;
 
 /**
  * The traversals in a string of Terraform's JSON syntax, which is a template. Text outside `${…}` and `%{…}`, escaped
  * text (`$${…}`), string literals and comments hold none. It never throws: malformed input is Terraform's to report.
  */
 export function templateReferences(source: string): Traversal[] {
-  return source.includes("{") ? scan(source, { kind: "text" }) : [];
+  if (!source.includes("{")) return [];
+  const inner = source.startsWith("${") && source.endsWith("}") ? source.slice(2, -1) : "";
+  return ONE_NAME.test(inner) ? [inner.split(".")] : scan(source, { kind: "text" });
 }
 
 /** The same for the arguments, such as `depends_on`, whose strings are expressions with or without `${…}`. */
 export function expressionReferences(source: string): Traversal[] {
-  return scan(source, source.startsWith("${") ? { kind: "text" } : { kind: "expression", braces: 0 });
+  if (source.startsWith("${")) return templateReferences(source);
+  return ONE_NAME.test(source) ? [source.split(".")] : scan(source, { kind: "expression", braces: 0 });
 }
 
 /** The traversals in every string and key of a JSON value. */
@@ -31,11 +40,11 @@ export function valueReferences(value: unknown): Traversal[] {
   for (let index = 0; index < pending.length; index++) {
     const item = pending[index];
     if (typeof item === "string") {
-      for (const traversal of templateReferences(item)) found.push(traversal);
+      if (item.includes("{")) templateReferences(item).forEach((traversal) => found.push(traversal));
     } else if (Array.isArray(item)) {
-      for (const element of item) pending.push(element);
+      item.forEach((element) => pending.push(element));
     } else if (typeof item === "object" && item !== null) {
-      for (const [key, element] of Object.entries(item)) pending.push(key, element);
+      for (const key in item) pending.push(key, (item as Record<string, unknown>)[key]);
     }
   }
   return found;
@@ -67,10 +76,12 @@ function scan(source: string, outermost: Frame): Traversal[] {
     }
     if (frame.kind === "quoted" && char === "\\") return 2;
     if (frame.kind === "quoted" && char === '"') frames.pop();
-    return 1;
+    return peek(TEXT)?.[0].length ?? 1;
   };
 
   const inExpression = (frame: { braces: number }): number => {
+    const inert = peek(PUNCTUATION);
+    if (inert) return inert[0].length;
     const traversal = peek(TRAVERSAL)?.[0];
     if (traversal) {
       if (traversal.includes(".")) found.push(traversal.split(".").map((name) => name.trim()));
