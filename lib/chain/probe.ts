@@ -15,8 +15,8 @@ export interface ProbeProps {
   readonly members: Element[];
   readonly timeoutSeconds: number;
   readonly refuseEnv?: string[];
-  readonly beforeProviders?: boolean;
-  readonly lane?: string;
+  /** The index of the checkpoint that it belongs to, if any. */
+  readonly checkpoint?: number;
 }
 
 /** Creates or updates a probe: a step that only ever waits. */
@@ -30,8 +30,7 @@ export function probe(scope: Construct, id: string, chain: Chain, props: ProbePr
     command: "probe",
     when: "create",
     feature: "A probe",
-    beforeProviders: props.beforeProviders,
-    lane: props.lane,
+    checkpoint: props.checkpoint,
   });
   step.setInput({ subject, checks: checks.map(({ check }) => check), timeoutSeconds, refuseEnv });
   // A new key, not a trigger: a replaced probe makes a cycle when a create_before_destroy resource leaves in the same

@@ -48,15 +48,7 @@ export function wireSegment(plan: SegmentPlan, edges: Edges): void {
       if (checks.length > 0) {
         const subject = CHECKPOINT_IDS[index];
         const timeoutSeconds = chain.timeout(CHECKPOINTS[index]);
-        const props = {
-          subject,
-          checks,
-          members: stage,
-          timeoutSeconds,
-          refuseEnv,
-          beforeProviders: index === CLUSTER,
-          lane: CHECKPOINTS[index],
-        };
+        const props = { subject, checks, members: stage, timeoutSeconds, refuseEnv, checkpoint: index };
         steps.push(probe(segment.scope, `${CHECKPOINTS[index]}_probe`, chain, props));
       }
     }

@@ -4,7 +4,7 @@ import { Json } from "./json";
 export const STAGES = ["cluster", "plugins", "nodes", "controllers", "config", "workloads"] as const;
 export const CHECKPOINTS = ["cluster", "plugins", "nodes", "controllers", "ready"] as const;
 export type StageName = (typeof STAGES)[number];
-export type CheckpointName = (typeof CHECKPOINTS)[number];
+type CheckpointName = (typeof CHECKPOINTS)[number];
 
 /** One synthesized stack, from memory or from cdktf.out. */
 export interface StackSource {

@@ -2,6 +2,7 @@ import { TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { Chain } from "../chain/chain";
 import type { ICluster } from "../chain/cluster";
+import { CLUSTER } from "../chain/names";
 import { placementOf } from "../chain/registry";
 import { TerraformData } from "../common/terraform-data";
 import { deepText, hasToken, hcl, json, raw } from "../common/text";
@@ -25,13 +26,8 @@ export interface ProgramStepProps {
    * @default true
    */
   readonly connection?: boolean;
-  /**
-   * Whether the `cluster` checkpoint waits for this step.
-   * @default - true for a step without a connection
-   */
-  readonly beforeProviders?: boolean;
-  /** For a checkpoint's probe: that checkpoint's name. See `stepProvider`. */
-  readonly lane?: string;
+  /** For a checkpoint's probe: that checkpoint's index. */
+  readonly checkpoint?: number;
   /** @default - the cluster's timeout for teardown, or for controllers on create */
   readonly timeoutSeconds?: number;
 }
@@ -119,8 +115,9 @@ export class ProgramStep extends TerraformData {
       environment: { ...environment, KUBE_LIFECYCLE_SECRETS: hasSecrets ? visibleJson(secrets) : undefined },
     };
     this.attributes.provisioner = [{ "local-exec": localExec }];
-    if (!(this.props.beforeProviders ?? this.props.connection === false))
-      this.attributes.provider = stepProvider(this, this.props.lane);
+    const { checkpoint, connection } = this.props;
+    const precedesProviders = checkpoint === CLUSTER || connection === false;
+    if (!precedesProviders) this.attributes.provider = stepProvider(this, checkpoint);
   }
 }
 

@@ -46,7 +46,7 @@ export function isInCluster(block: Block): boolean {
 }
 
 /** What a provider connects to, as far as its configuration shows. */
-export interface Target {
+interface Target {
   /** Set when the provider is fed from one of the library's checkpoints. */
   readonly chain?: Chain;
   /** The resource or module that creates the cluster, or else the data source that reads it. */
