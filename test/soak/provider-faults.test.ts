@@ -1,9 +1,12 @@
-import { TerraformStack } from "cdktf";
+import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { type App, TerraformStack } from "cdktf";
 import { ClusterConnection, ExistingCluster, HelmChart } from "../../lib";
 import { OwnedCluster } from "../e2e/teardown/world";
 import { charts, type DoorRequest, KubeCluster, Kubelet, Project } from "../sandbox";
+import { AwsSandbox } from "../sandbox/aws";
 
-// The places where a single 503 to a provider outlasts running again, and the cures that docs/soak.md gives.
+// The places where a single failed request of a provider outlasts running again, and the cures that docs/soak.md gives.
 
 let kube: KubeCluster;
 
@@ -77,4 +80,36 @@ test("a marker that could not be read back needs one deploy without a refresh", 
 
   await project.deploy({ args: ["-refresh=false"] });
   expect((await project.plan()).empty).toBe(true);
+});
+
+test("a create call that Ctrl-C cuts off leaves an object with no state, which an import takes back", async () => {
+  const aws = await AwsSandbox.start();
+  kube.onStop(() => aws.stop());
+  // No construct of the library: no configuration can prevent this.
+  const build = (app: App) => {
+    const stack = new TerraformStack(app, "bare");
+    new AwsProvider(stack, "aws", { region: aws.region });
+    const Statement = [{ Effect: "Allow", Principal: { Service: "eks.amazonaws.com" }, Action: "sts:AssumeRole" }];
+    new IamRole(stack, "role", { namePrefix: "cut-off-", assumeRolePolicy: JSON.stringify({ Statement }) });
+  };
+  const project = await Project.create({ build, env: aws.env });
+  kube.onStop(() => project.stop());
+  const ctrlC = new AbortController();
+  aws.intercept = async ({ action, params: { RoleName, AssumeRolePolicyDocument } }) => {
+    if (action !== "CreateRole") return;
+    aws.intercept = undefined;
+    await aws.call("iam", "CreateRole", { RoleName, AssumeRolePolicyDocument });
+    ctrlC.abort();
+    await new Promise(() => {});
+  };
+
+  const { text } = await project.tryDeploy({ signal: ctrlC.signal });
+  const name = /creating IAM Role \((cut-off-\w+)\).*context canceled/.exec(text)?.[1];
+  await project.destroy();
+  expect(aws.leftovers()).toEqual([`role ${name}`]);
+
+  await project.stack().run(["import", "aws_iam_role.role", name!]);
+  expect((await project.plan()).empty).toBe(true);
+  await project.destroy();
+  expect(aws.leftovers()).toEqual([]);
 });
