@@ -1,6 +1,7 @@
 import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
 import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { Construct } from "constructs";
+import { requireKnown } from "../common/errors";
 import { EksContext } from "./context";
 import { Role, trustService } from "./role";
 import { EksRights, IEksNodeRole } from "./types";
@@ -36,6 +37,7 @@ export class NodeRole extends Construct implements IEksManagedNodeRole {
   constructor(scope: Construct, id: string, context: EksContext, rights: EksRights) {
     super(scope, `node-role-${id}`);
     const { cluster } = context;
+    requireKnown(this, "managedPolicyNames", rights.managedPolicyNames);
     const role = createNodeRole(this, "role", context, id, rights);
     this.resource = role.resource;
     this.roleArn = role.resource.arn;

@@ -4,7 +4,7 @@ import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy
 import { Fn, TerraformResource, Token } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
-import { hcl } from "../common/text";
+import { hcl, isOpaque } from "../common/text";
 import { EksRights, IEksCluster, PolicyStatement } from "./types";
 
 const POLICY_VERSION = "2012-10-17";
@@ -66,7 +66,7 @@ function policyDocument(statements: PolicyStatement[]): unknown {
   return {
     Version: POLICY_VERSION,
     Statement: statements.map(({ actions, resources, conditions, deny }) => ({
-      Effect: deny ? "Deny" : "Allow",
+      Effect: isOpaque(deny) ? hcl`${deny} ? "Deny" : "Allow"` : deny ? "Deny" : "Allow",
       Action: actions,
       Resource: resources,
       ...(conditions && { Condition: conditions }),

@@ -1,4 +1,4 @@
-import { Annotations, TerraformStack, TerraformVariable, Testing } from "cdktf";
+import { Annotations, TerraformStack, TerraformVariable, Testing, Token } from "cdktf";
 import { TaintEffect } from "../../lib";
 import {
   AwsNodeMode,
@@ -191,4 +191,47 @@ test("tokens pass every check", () => {
 
   expect(JSON.stringify(config)).not.toMatch(/TfToken|e\+289/);
   expect(resources(config, "aws_subnet", "private-1")[0].cidr_block).toBe("${cidrsubnet(var.any, 3, 1)}");
+});
+
+describe("a token that decides which resources exist is refused", () => {
+  const existing = (stack: TerraformStack, props: object) =>
+    new ExistingEksCluster(stack, "eks", { name: "old", ...props });
+  const access = { principalArn: ROLE_ARN, policy: EksAccessPolicy.VIEW };
+
+  test.each<[string, (stack: TerraformStack, token: any) => unknown]>([
+    // An address would hold the token's number, so an unrelated edit would delete the resource and make another.
+    ["An identity's ID", (stack, token) => eks({}, stack).addWorkloadIdentity(Token.asString(token), account)],
+    ["A node role's ID", (stack, token) => eks({}, stack).addNodeRole(Token.asString(token))],
+    ["An access entry's ID", (stack, token) => eks({}, stack).grantAccess(Token.asString(token), access)],
+    ["type", (stack, type) => eks({}, stack).addWorkloadIdentity("w", { ...account, type })],
+    ["type", (stack, type) => eks({}, stack).addAddon("adot", { identity: { ...account, type } })],
+    ["beforeNodes", (stack, beforeNodes) => eks({}, stack).addAddon("adot", { beforeNodes })],
+    ["createOidcProvider", (stack, createOidcProvider) => existing(stack, { createOidcProvider })],
+    ["hasPodIdentityAgent", (stack, hasPodIdentityAgent) => existing(stack, { hasPodIdentityAgent })],
+    [
+      "managedPolicyNames",
+      (stack, token) => eks({}, stack).addNodeRole("n", { managedPolicyNames: Token.asList(token) }),
+    ],
+    [
+      "managedPolicyNames",
+      (stack, token) =>
+        eks({}, stack).addAddon("aws-ebs-csi-driver", {
+          identity: { ...account, managedPolicyNames: Token.asList(token) },
+        }),
+    ],
+  ])("%s", (prop, build) => {
+    const stack = awsStack();
+    expect(() => build(stack, new TerraformVariable(stack, "v", {}).value)).toThrow(`] ${prop} is a token`);
+  });
+});
+
+test("Terraform decides a statement's effect when deny is a token", () => {
+  const stack = awsStack();
+  const deny = new TerraformVariable(stack, "frozen", {}).value;
+  const statements = [{ actions: ["s3:*"], resources: ["*"], deny }];
+  eks({}, stack).addWorkloadIdentity("web", { ...account, statements });
+
+  const [{ policy }] = resources(synth(stack), "aws_iam_role_policy", "identity-web");
+
+  expect(policy).toContain('"Effect" = (var.frozen ? "Deny" : "Allow")');
 });
