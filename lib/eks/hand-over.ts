@@ -1,8 +1,9 @@
 import { Construct } from "constructs";
 import { Chain } from "../chain/chain";
 import { isKnown } from "../common/errors";
+import { shortHash } from "../common/names";
 import { TerraformData } from "../common/terraform-data";
-import { hcl, raw, text } from "../common/text";
+import { hcl, raw, text, withoutTokens } from "../common/text";
 import { HandOverDeclared } from "../program/eks-node-input";
 import { ProgramStep } from "../program/step";
 import { Marker } from "../teardown/marker";
@@ -51,8 +52,13 @@ function refuseReplacement(group: NodeGroup): void {
     `[${group.node.path}] This change replaces the node group, and with orderingOnly nothing keeps its nodes meanwhile. ` +
       "Add a second group, deploy, and then remove this one.",
   );
-  new TerraformData(group, "generation", { input: group.generation }).lifecycle = {
-    ignoreChanges: ["input"],
-    postcondition: [{ condition: hcl`self.input == ${group.generation}`, errorMessage }],
+  const keep = (id: string, input: string): void => {
+    new TerraformData(group, id, { input }).lifecycle = {
+      ignoreChanges: ["input"],
+      postcondition: [{ condition: hcl`self.input == ${input}`, errorMessage }],
+    };
   };
+  keep("generation", group.generation);
+  // Under a fixed name the generation stays, and Terraform would delete the group to create it anew.
+  if (group.options.name !== undefined) keep("settings", shortHash(withoutTokens(group.fixedSettings)));
 }

@@ -32,6 +32,8 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
   public readonly nodeGroupName: string;
   /** Changes whenever the address does. */
   public readonly generation: string;
+  /** What EKS cannot change. Unless the group has a fixed name, the generation follows it. */
+  public readonly fixedSettings: unknown[];
   public readonly sizes: Sizes;
 
   constructor(
@@ -63,7 +65,7 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
     };
     const template = options.launchTemplate ? (given?.id ?? "none") : "own";
     const subnets = isKnown(fixed.subnetIds) ? fixed.subnetIds.map(withoutTokens).sort() : [];
-    const settings = [
+    this.fixedSettings = [
       fixed.amiType,
       fixed.capacityType,
       fixed.instanceTypes,
@@ -72,7 +74,7 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
       fixed.nodeRoleArn,
       template,
     ];
-    const hash = shortHash(withoutTokens(options.name ?? settings));
+    const hash = shortHash(withoutTokens(options.name ?? this.fixedSettings));
     this.generation = `${groupId}-${hash}`;
     this.nodeGroupName = options.name ?? this.generation;
 

@@ -103,3 +103,33 @@ test("a custom image leaves type and version to the user's template", () => {
   expect(custom.launch_template).toEqual({ id: "lt-1", version: "3" });
   expect([custom.version, custom.instance_types, custom.template]).toEqual([undefined, undefined, undefined]);
 });
+
+describe("with orderingOnly, a group with a fixed name", () => {
+  /** What the plan compares with the first deploy's, by address. */
+  const records = (options: EksNodeGroupOptions) => {
+    const cluster = eks({ orderingOnly: true });
+    cluster.addNodeGroup("pool", { name: "workers", ...options });
+    return resources(synth(cluster), "terraform_data", "nodes-pool");
+  };
+
+  test.each<EksNodeGroupOptions>([{ spot: true }, { subnetIds: ["subnet-1"] }, { name: "other" }])(
+    "refuses %j, which would delete its nodes first",
+    (options) => {
+      const [before, after] = [records({}), records(options)];
+      expect(after.map(({ address }) => address)).toEqual(before.map(({ address }) => address));
+      expect(after.filter(({ input }, index) => input !== before[index].input)).toMatchObject([
+        {
+          lifecycle: {
+            ignore_changes: ["input"],
+            postcondition: [{ condition: expect.stringContaining("self.input") }],
+          },
+        },
+      ]);
+    },
+  );
+
+  test("allows what EKS changes in place, and keeps the generation that is in state", () => {
+    expect(records({ instanceTypes: ["c7i.xlarge"], maxSize: 9 })).toEqual(records({}));
+    expect(records({})[0].input).toBe("pool-8387f132");
+  });
+});
