@@ -30,7 +30,7 @@ import { IEksManagedIdentity, WorkloadIdentity } from "./workload-identity";
 const NODE_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"];
 
 /** @internal What a subclass knows once it has created or looked up the control plane. */
-export interface ControlPlane {
+interface ControlPlane {
   readonly id: string;
   readonly caCertificate: string;
   readonly issuerUrl: string;

@@ -10,16 +10,16 @@ const RETENTION_DAYS = [
   0, 1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
 ];
 const PLAIN = [
-  ...([
-    "defaultAddons",
-    "logTypes",
-    "privateAccessCidrs",
-    "publicEndpoint",
-    "createKmsKey",
-    "extendedSupport",
-  ] as const),
-  ...(["awsAuthConfigMap", "bootstrapSelfManagedAddons", "bootstrapClusterCreatorAdminPermissions"] as const),
-];
+  "defaultAddons",
+  "logTypes",
+  "privateAccessCidrs",
+  "publicEndpoint",
+  "createKmsKey",
+  "extendedSupport",
+  "awsAuthConfigMap",
+  "bootstrapSelfManagedAddons",
+  "bootstrapClusterCreatorAdminPermissions",
+] as const;
 const MAX_PUBLIC_CIDRS = 40;
 
 export function checkClusterOptions(scope: IConstruct, options: EksClusterOptions): void {

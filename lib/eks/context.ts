@@ -1,6 +1,6 @@
 import { EksIdentityType, IEksCluster } from "./types";
 
-export interface OidcProvider {
+interface OidcProvider {
   readonly arn: string;
   /** The issuer's URL without its scheme, as IAM's condition keys have it. */
   readonly issuer: string;

@@ -6,7 +6,7 @@ import { diskDevices } from "./machine";
 import { EksNodeGroupOptions } from "./node-group-options";
 import { IEksCluster } from "./types";
 
-export interface TemplateProps extends EksNodeGroupOptions {
+interface TemplateProps extends EksNodeGroupOptions {
   readonly cluster: IEksCluster;
   readonly groupId: string;
   readonly amiType: string;

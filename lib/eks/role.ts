@@ -14,7 +14,7 @@ const MAX_INLINE_POLICY = 10_240;
 
 export type AwsContext = Pick<IEksCluster, "clusterName" | "partition" | "awsProvider" | "tags">;
 
-export interface RoleProps extends EksRights {
+interface RoleProps extends EksRights {
   readonly cluster: AwsContext;
   /** Follows the cluster's name in the role's. */
   readonly purpose: string;

@@ -5,7 +5,7 @@ import { AwsCliInput, EksSweepInput } from "../program/eks-input";
 import { ProgramStep } from "../program/step";
 import { IEksCluster } from "./types";
 
-export interface SweepProps {
+interface SweepProps {
   readonly cluster: IEksCluster;
   readonly aws: AwsCliInput;
   readonly controlPlane: TerraformResource;

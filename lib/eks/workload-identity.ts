@@ -9,7 +9,7 @@ import { EksIdentityType, EksRights, EksWorkloadIdentityOptions, IEksWorkloadIde
 
 export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 
-export interface AccountRoleProps extends EksRights {
+interface AccountRoleProps extends EksRights {
   readonly namespace: string;
   readonly serviceAccountName: string;
   readonly type: EksIdentityType;
