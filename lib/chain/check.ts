@@ -1,9 +1,16 @@
 import { CheckInput } from "../program/input";
 
+/** What `Check.nodes` takes. */
 export interface NodesCheckOptions {
-  /** @default 1 */
+  /**
+   * How many must be Ready.
+   * @default 1
+   */
   readonly minimum?: number;
-  /** @default - every node counts */
+  /**
+   * Count only the nodes with all of these labels.
+   * @default - every node counts
+   */
   readonly labels?: Record<string, string>;
   /**
    * What to call these nodes in progress and errors.
@@ -12,8 +19,11 @@ export interface NodesCheckOptions {
   readonly group?: string;
 }
 
+/** The workload that `Check.rollout` waits for. */
 export interface RolloutCheckOptions {
+  /** Where the workload is. */
   readonly namespace: string;
+  /** The workload's `metadata.name`. */
   readonly name: string;
   /**
    * Deployment, StatefulSet or DaemonSet.
@@ -22,21 +32,33 @@ export interface RolloutCheckOptions {
   readonly kind?: string;
 }
 
+/** The object that a check waits for. */
 export interface ObjectCheckOptions {
+  /** Such as `cert-manager.io/v1`. */
   readonly apiVersion: string;
+  /** Such as `ClusterIssuer`. */
   readonly kind: string;
+  /** Its `metadata.name`. */
   readonly name: string;
-  /** @default - the object has no namespace */
+  /**
+   * Needed for a namespaced kind.
+   * @default - the object has no namespace
+   */
   readonly namespace?: string;
 }
 
+/** What `Check.condition` takes. */
 export interface ConditionCheckOptions extends ObjectCheckOptions {
   /** The `type` of an entry in `status.conditions`. */
   readonly condition: string;
-  /** @default "True" */
+  /**
+   * The `status` which that entry must have.
+   * @default "True"
+   */
   readonly status?: string;
 }
 
+/** What `Check.webhook` takes. */
 export interface WebhookCheckOptions {
   /**
    * An object that the webhook intercepts. It is submitted as a dry run.
@@ -68,10 +90,12 @@ export class Check {
     return new Check({ type: "webhook", name, dryRun: options.dryRun });
   }
 
+  /** The object reports a condition, such as `Ready`. */
   public static condition(options: ConditionCheckOptions): Check {
     return new Check({ ...options, type: "object", status: options.status ?? "True" });
   }
 
+  /** The object is there, whatever its status. */
   public static exists(options: ObjectCheckOptions): Check {
     return new Check({ ...options, type: "object" });
   }

@@ -34,6 +34,7 @@ export class Checkpoint extends Resource {
   }
 }
 
+/** A cluster's five checkpoints, in the order in which they pass. */
 export interface Checkpoints {
   /** An authorized API call succeeds. */
   readonly cluster: Checkpoint;

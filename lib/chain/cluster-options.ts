@@ -4,18 +4,30 @@ import { DrainOptions } from "../teardown/drain-options";
 
 /** How long each checkpoint, and each step of a destroy, may wait. */
 export interface ClusterTimeouts {
-  /** @default 600 */
+  /**
+   * For an authorized API call to succeed.
+   * @default 600
+   */
   readonly clusterSeconds?: number;
-  /** @default 300 */
+  /**
+   * For the checks of the `plugins` stage.
+   * @default 300
+   */
   readonly pluginsSeconds?: number;
-  /** @default 900 */
+  /**
+   * For each group to have its minimum of Ready nodes.
+   * @default 900
+   */
   readonly nodesSeconds?: number;
   /**
    * Also how long each controller may take to become ready.
    * @default 600
    */
   readonly controllersSeconds?: number;
-  /** @default 600 */
+  /**
+   * For the checks of the `config` stage.
+   * @default 600
+   */
   readonly readySeconds?: number;
   /**
    * For the drain, and for each controller's guard.
@@ -43,11 +55,20 @@ export interface ClusterOptions {
    * @default false
    */
   readonly deletionProtection?: boolean;
-  /** @default - see each field */
+  /**
+   * How long checkpoints and destroy steps may wait.
+   * @default - see each field
+   */
   readonly timeouts?: ClusterTimeouts;
-  /** @default - a cluster that the library created is drained whole, but keeps its volume claims; any other is not */
+  /**
+   * What a destroy deletes that Terraform never created.
+   * @default - a cluster that the library created is drained whole, but keeps its volume claims; any other is not
+   */
   readonly drain?: DrainOptions;
-  /** @default - the cluster is reached directly, by its own way in */
+  /**
+   * A tunnel, a proxy or another credential plugin.
+   * @default - the cluster is reached directly, by its own way in
+   */
   readonly overrides?: ConnectionOverrides;
   /**
    * An existing namespace for the marker ConfigMap. Its UID is what tells this cluster from another.

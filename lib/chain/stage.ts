@@ -8,6 +8,7 @@ import { placementOf } from "./registry";
 
 /** What comes after one checkpoint and before the next. */
 export class Stage {
+  /** Its key in `Stages`, such as "nodes". */
   public readonly name: string;
   /** @internal */
   public readonly _chain: Chain;
@@ -52,6 +53,7 @@ export class Stage {
     this._expect(stack, ...checks);
   }
 
+  /** Names the stage and its cluster, as errors do. */
   public toString(): string {
     return `the ${this.name} stage of ${this._chain.cluster.node.path}`;
   }
@@ -72,6 +74,7 @@ export class Stage {
   }
 }
 
+/** A cluster's six stages, in the order of a deploy. A destroy runs the other way. */
 export interface Stages {
   /** Network, egress, IAM, the control plane and the deployer's access. */
   readonly cluster: Stage;

@@ -4,7 +4,9 @@ import { ClusterOptions, ExistingClusterOptions } from "../chain/cluster-options
 import { ClusterConnection } from "./cluster-connection";
 import { diagnose } from "./diagnose";
 
+/** What `ExistingCluster` takes. */
 export interface ExistingClusterProps extends ClusterOptions, ExistingClusterOptions {
+  /** The way in, for the providers, the probes and the drain alike. */
   readonly connection: ClusterConnection;
 }
 

@@ -6,19 +6,28 @@ import { checkPattern, fail, isKnown } from "../common/errors";
 import { deepText, hcl, raw, text } from "../common/text";
 import { EksContext } from "./context";
 
+/** AWS's access policies, which give rights in Kubernetes and none in AWS. */
 export enum EksAccessPolicy {
+  /** Everything, as Kubernetes' `cluster-admin`. */
   CLUSTER_ADMIN = "AmazonEKSClusterAdminPolicy",
+  /** As Kubernetes' `admin`: `EDIT`, and roles and bindings within namespaces. */
   ADMIN = "AmazonEKSAdminPolicy",
   /** Reads everything, Secrets included. Enough to plan. */
   ADMIN_VIEW = "AmazonEKSAdminViewPolicy",
+  /** As Kubernetes' `edit`: changes most objects in namespaces, Secrets included. */
   EDIT = "AmazonEKSEditPolicy",
+  /** As Kubernetes' `view`: reads most objects, but no Secrets. */
   VIEW = "AmazonEKSViewPolicy",
 }
 
+/** What `grantAccess` takes: a `policy`, `groups` or both. */
 export interface EksAccessOptions {
   /** An IAM role or user. EKS allows one entry for each. */
   readonly principalArn: string;
-  /** @default - none: the rights come from `groups` */
+  /**
+   * The rights that it gets.
+   * @default - none: the rights come from `groups`
+   */
   readonly policy?: EksAccessPolicy;
   /**
    * Where `policy` holds. A name may end in `*`.
@@ -34,7 +43,9 @@ export interface EksAccessOptions {
 
 /** An access entry, with the association that gives it rights. */
 export interface IEksAccess extends IConstruct {
+  /** The `aws_eks_access_entry`. */
   readonly resource: EksAccessEntry;
+  /** Absent without a `policy`. */
   readonly association?: EksAccessPolicyAssociation;
 }
 

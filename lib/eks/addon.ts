@@ -43,7 +43,9 @@ const TRAITS = new Map<string, Traits>([
   ],
 ]);
 
+/** An add-on, with its resource. */
 export interface IEksManagedAddon extends IEksAddon {
+  /** The `aws_eks_addon`. */
   readonly resource: AddonResource;
 }
 

@@ -13,6 +13,7 @@ export enum AwsNodeMode {
   UNMANAGED = "unmanaged",
 }
 
+/** The control plane's logs, by component. */
 export enum EksLogType {
   API = "api",
   AUDIT = "audit",
@@ -23,6 +24,7 @@ export enum EksLogType {
 
 /** What a new and an existing EKS cluster both take. */
 export interface EksClusterOptions extends ClusterOptions {
+  /** The cluster's name in EKS. Changing it replaces a cluster that was created here. */
   readonly name: string;
   /**
    * A `bootstrapStack` needs a provider with the same alias.
@@ -35,6 +37,7 @@ export interface EksClusterOptions extends ClusterOptions {
    */
   readonly tags?: Record<string, string>;
   /**
+   * How the VPC CNI's service account gets its IAM role.
    * @default - IMPORT on an existing cluster or with a `bootstrapStack`, else ANNOTATE. With `orderingOnly`, ANNOTATE on a
    * new cluster and UNMANAGED on an existing one.
    */
@@ -56,12 +59,19 @@ export interface EksClusterOptions extends ClusterOptions {
   readonly nodeRoleArn?: string;
 }
 
+/** Changing `name`, `serviceCidr`, `clusterRoleArn` or the VPC replaces the cluster. */
 export interface EksClusterProps extends EksClusterOptions {
   /** The Kubernetes version, such as "1.35". EKS upgrades by one minor version at a time. */
   readonly version: string;
-  /** @default - a VPC of 10.0.0.0/16 over three zones, unless `existingNetwork` is given */
+  /**
+   * The VPC to create.
+   * @default - a VPC of 10.0.0.0/16 over three zones, unless `existingNetwork` is given
+   */
   readonly network?: EksNetworkOptions;
-  /** @default - a VPC is created */
+  /**
+   * Your own VPC and subnets, in place of `network`.
+   * @default - a VPC is created
+   */
   readonly existingNetwork?: EksExistingNetwork;
   /**
    * Changing it replaces the cluster.
@@ -132,11 +142,14 @@ export interface EksClusterProps extends EksClusterOptions {
    */
   readonly createKmsKey?: boolean;
   /**
-   * Control-plane logs to send to CloudWatch.
+   * Control-plane logs to send to CloudWatch. Emptying the list deletes the log group, with the logs in it.
    * @default - API, AUDIT and AUTHENTICATOR
    */
   readonly logTypes?: EksLogType[];
-  /** @default 90 */
+  /**
+   * One of CloudWatch's periods, or 0 to keep logs for ever.
+   * @default 90
+   */
   readonly logRetentionDays?: number;
   /**
    * When standard support for the version ends, pay for extended support. Otherwise EKS upgrades the cluster itself.
@@ -145,6 +158,7 @@ export interface EksClusterProps extends EksClusterOptions {
   readonly extendedSupport?: boolean;
 }
 
+/** What `ExistingEksCluster` takes. `name` finds the cluster. */
 export interface ExistingEksClusterProps extends EksClusterOptions, ExistingClusterOptions {
   /**
    * For node groups that name none.

@@ -18,9 +18,11 @@ import { sweepInterfaces } from "./sweep";
 
 /** An EKS cluster, with its network, roles, key and logs. Add at least one node group. */
 export class EksCluster extends EksClusterBase {
+  /** The `aws_eks_cluster`, for settings that have no prop here. */
   public readonly resource: ClusterResource;
   /** Absent with `existingNetwork`. */
   public readonly network?: IEksNetwork;
+  /** The IAM OIDC provider that IRSA roles trust. */
   public readonly oidcProvider: IamOpenidConnectProvider;
   public readonly clusterArn: string;
   public readonly version: string;

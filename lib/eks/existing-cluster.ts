@@ -8,6 +8,7 @@ import { checkSubnetIds } from "./network-plan";
 
 /** An EKS cluster that something else created. Whoever runs Terraform must already be let in. */
 export class ExistingEksCluster extends EksClusterBase {
+  /** The data source that looks the cluster up. */
   public readonly resource: DataAwsEksCluster;
   public readonly clusterArn: string;
   public readonly version: string;

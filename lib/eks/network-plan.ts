@@ -3,9 +3,11 @@ import { IConstruct } from "constructs";
 import { checkDisjoint, Cidr } from "../common/cidr";
 import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../common/errors";
 
+/** The VPC that a cluster creates: a private and a public subnet in each zone. */
 export interface EksNetworkOptions {
   /**
    * From /16 to /22. Each private subnet takes an eighth of it, and each public one a sixty-fourth.
+   * Changing it replaces the VPC and the cluster.
    * @default "10.0.0.0/16"
    */
   readonly cidr?: string;
@@ -14,7 +16,10 @@ export interface EksNetworkOptions {
    * @default - the region's first `zoneCount` zones that EKS supports, kept from then on
    */
   readonly zones?: string[];
-  /** @default 3 */
+  /**
+   * From 2 to 6, in place of `zones`. A change replaces the node groups that name no subnets.
+   * @default 3
+   */
   readonly zoneCount?: number;
   /**
    * Fewer cost less, but the zones that share one lose their egress together.
@@ -23,11 +28,16 @@ export interface EksNetworkOptions {
   readonly natGateways?: number;
 }
 
+/** A VPC of your own. The library neither changes nor tags it. */
 export interface EksExistingNetwork {
+  /** The VPC of the subnets. EKS cannot move a cluster to another. */
   readonly vpcId: string;
   /** Subnets for the nodes, in at least two zones, with a route out or with VPC endpoints. */
   readonly subnetIds: string[];
-  /** @default - `subnetIds` */
+  /**
+   * Subnets for the control plane's interfaces, in at least two zones. EKS never lets those zones change.
+   * @default - `subnetIds`
+   */
   readonly controlPlaneSubnetIds?: string[];
   /**
    * The VPC's range, if `serviceCidr` is to be checked against it.

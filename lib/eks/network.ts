@@ -18,10 +18,15 @@ const ZONES_WITHOUT_EKS = ["use1-az3", "usw1-az2", "cac1-az3"];
 
 /** The VPC that a cluster creates for itself. Nodes go in the private subnets. */
 export interface IEksNetwork {
+  /** The `aws_vpc`. */
   readonly resource: Vpc;
+  /** One in each zone, for NAT gateways and internet-facing load balancers. */
   readonly publicSubnets: Subnet[];
+  /** One in each zone, for nodes and internal load balancers. */
   readonly privateSubnets: Subnet[];
+  /** One for each private subnet, in the same order. */
   readonly privateRouteTables: RouteTable[];
+  /** In the first public subnets, one in each. */
   readonly natGateways: NatGateway[];
 }
 

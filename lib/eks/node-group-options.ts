@@ -25,15 +25,24 @@ export class EksLaunchTemplate {
   }
 }
 
+/**
+ * What `addNodeGroup` takes. A change that EKS cannot make in place creates a new group, and then removes the old one.
+ */
 export interface EksNodeGroupOptions {
   /**
    * A single type is changed in place, by a rolling update. Give Spot groups several of one size.
    * @default ["m7i.large"], or what your own launch template says
    */
   readonly instanceTypes?: string[];
-  /** @default 2, or `maxSize` if that is lower */
+  /**
+   * The `nodes` checkpoint waits for this many Ready nodes. A lower `desiredSize` lowers the default too.
+   * @default 2, or `maxSize` if that is lower
+   */
   readonly minSize?: number;
-  /** @default - `minSize` or `desiredSize`, whichever is higher, and at least 1 */
+  /**
+   * How far an autoscaler may grow the group.
+   * @default - `minSize` or `desiredSize`, whichever is higher, and at least 1
+   */
   readonly maxSize?: number;
   /**
    * The size to start with. After that it is left to the autoscaler.
@@ -46,24 +55,45 @@ export interface EksNodeGroupOptions {
    * @default - only when `minSize` equals `maxSize`
    */
   readonly enforceDesiredSize?: boolean;
-  /** @default false */
+  /**
+   * Use Spot instances. Changing it replaces the group.
+   * @default false
+   */
   readonly spot?: boolean;
   /**
    * As EKS spells it, such as "BOTTLEROCKET_ARM_64".
    * @default - Amazon Linux 2023, for the instance types' processor and accelerator
    */
   readonly amiType?: string;
-  /** @default - the cluster's, so that nodes are upgraded after the control plane */
+  /**
+   * The nodes' Kubernetes version, such as "1.35". It cannot be newer than the cluster's.
+   * @default - the cluster's, so that nodes are upgraded after the control plane
+   */
   readonly version?: string;
-  /** @default - the latest image at the time of each creation or upgrade */
+  /**
+   * Pins the image's release. Changing it rolls the nodes.
+   * @default - the latest image at the time of each creation or upgrade
+   */
   readonly releaseVersion?: string;
-  /** @default - only `kube-lifecycle/node-group`, whose value is the group's ID */
+  /**
+   * Kubernetes labels for each node.
+   * @default - only `kube-lifecycle/node-group`, whose value is the group's ID
+   */
   readonly labels?: Record<string, string>;
-  /** @default - none */
+  /**
+   * Kubernetes taints for each node. Some group must be left that can run CoreDNS.
+   * @default - none
+   */
   readonly taints?: NodeTaint[];
-  /** @default 50, on an encrypted gp3 volume */
+  /**
+   * The disk that holds images and logs, of at least 20.
+   * @default 50, on an encrypted gp3 volume
+   */
   readonly diskSizeGb?: number;
-  /** @default - the account's default key for EBS */
+  /**
+   * The key that encrypts the disks.
+   * @default - the account's default key for EBS
+   */
   readonly diskKmsKeyArn?: string;
   /**
    * IMDSv2 is always required. 2 lets pods reach it, and so use the node's role.
@@ -75,18 +105,30 @@ export interface EksNodeGroupOptions {
    * @default - none
    */
   readonly userData?: string;
-  /** @default - only the cluster's security group */
+  /**
+   * Added to the cluster's security group.
+   * @default - only the cluster's security group
+   */
   readonly securityGroupIds?: string[];
   /**
    * For instances, volumes and interfaces. A change rolls the nodes, which is why the cluster's `tags` stay off them.
    * @default - only `Name`
    */
   readonly instanceTags?: Record<string, string>;
-  /** @default - one of the group's own */
+  /**
+   * Your own template, or none. Changing to another replaces the group.
+   * @default - one of the group's own
+   */
   readonly launchTemplate?: EksLaunchTemplate;
-  /** @default - the cluster's node subnets */
+  /**
+   * Where the nodes go. Changing them replaces the group.
+   * @default - the cluster's node subnets
+   */
   readonly subnetIds?: string[];
-  /** @default - the cluster's node role */
+  /**
+   * The nodes' IAM role. Changing it replaces the group.
+   * @default - the cluster's node role
+   */
   readonly nodeRoleArn?: string;
   /**
    * How many nodes an update may take down at once.

@@ -15,10 +15,13 @@ import { checkNodeGroup, EksNodeGroupOptions, Sizes, sizesOf } from "./node-grou
 
 const LABEL: NodeGroupLabel = "kube-lifecycle/node-group";
 
+/** A managed node group. */
 export interface IEksNodeGroup extends IConstruct {
+  /** The `aws_eks_node_group`. */
   readonly resource: NodeGroupResource;
   /** Absent when `launchTemplate` was given. */
   readonly launchTemplate?: LaunchTemplate;
+  /** The name in EKS, which changes when the group is replaced. */
   readonly nodeGroupName: string;
 }
 

@@ -24,7 +24,9 @@ export function createNodeRole(
   });
 }
 
+/** A node role, with its resource. */
 export interface IEksManagedNodeRole extends IEksNodeRole {
+  /** The `aws_iam_role`. */
   readonly resource: IamRole;
 }
 

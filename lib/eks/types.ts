@@ -4,20 +4,30 @@ import { Construct, IConstruct } from "constructs";
 import { ICluster } from "../chain/cluster";
 import { IWorkloadIdentity, WorkloadIdentityOptions } from "../common/cloud";
 
+/** One statement of a role's inline IAM policy. */
 export interface PolicyStatement {
+  /** Such as "s3:GetObject". */
   readonly actions: string[];
+  /** ARNs, or "*" for any resource. */
   readonly resources: string[];
   /**
    * As in IAM's JSON: `{ StringEquals: { "aws:RequestedRegion": ["eu-west-1"] } }`.
    * @default - none
    */
   readonly conditions?: Record<string, Record<string, string[]>>;
-  /** @default false - the actions are allowed */
+  /**
+   * Forbid the actions, whatever else allows them.
+   * @default false - the actions are allowed
+   */
   readonly deny?: boolean;
 }
 
+/** What an IAM role may do. */
 export interface EksRights {
-  /** @default - no inline policy */
+  /**
+   * The role's inline policy, of at most 10,240 characters.
+   * @default - no inline policy
+   */
   readonly statements?: PolicyStatement[];
   /**
    * AWS-managed policies, with their path, such as "service-role/AmazonEBSCSIDriverPolicy".
@@ -31,6 +41,7 @@ export interface EksRights {
   readonly policyArns?: Record<string, string>;
 }
 
+/** How pods assume an IAM role. */
 export enum EksIdentityType {
   /** IAM roles for service accounts: the cluster's OIDC provider, and an annotation on the account. */
   IRSA = "irsa",
@@ -38,26 +49,45 @@ export enum EksIdentityType {
   POD_IDENTITY = "pod-identity",
 }
 
+/** A service account, and what its IAM role may do. */
 export interface EksWorkloadIdentityOptions extends WorkloadIdentityOptions, EksRights {
-  /** @default - the cluster's `identityType` */
+  /**
+   * How its pods assume the role.
+   * @default - the cluster's `identityType`
+   */
   readonly type?: EksIdentityType;
 }
 
+/** An IAM role for one service account. */
 export interface IEksWorkloadIdentity extends IWorkloadIdentity {
+  /** For resource policies that name the role. */
   readonly roleArn: string;
+  /** For further policy attachments. */
   readonly roleName: string;
 }
 
+/** An IAM role for an add-on's service account. */
 export interface EksAddonIdentity extends EksRights {
+  /** The account that the add-on creates, such as "ebs-csi-controller-sa". */
   readonly serviceAccountName: string;
-  /** @default "kube-system" */
+  /**
+   * That account's namespace.
+   * @default "kube-system"
+   */
   readonly namespace?: string;
-  /** @default - the cluster's `identityType` */
+  /**
+   * How its pods assume the role.
+   * @default - the cluster's `identityType`
+   */
   readonly type?: EksIdentityType;
 }
 
+/** What `addAddon` takes. */
 export interface EksAddonOptions {
-  /** @default - EKS's default for the cluster's Kubernetes version, so that it follows upgrades */
+  /**
+   * Such as "v1.19.2-eksbuild.1".
+   * @default - EKS's default for the cluster's Kubernetes version, so that it follows upgrades
+   */
   readonly version?: string;
   /**
    * Values for the add-on's configuration schema.
@@ -79,39 +109,59 @@ export interface EksAddonOptions {
    * @default - true for vpc-cni, kube-proxy and coredns, which a cluster cannot do without
    */
   readonly preserve?: boolean;
-  /** @default - with the cluster's node groups */
+  /**
+   * Where to create it: another stack, say, when its configuration names that stack's resources.
+   * @default - with the cluster's node groups
+   */
   readonly scope?: Construct;
 }
 
+/** An add-on that EKS installs and manages. */
 export interface IEksAddon extends IConstruct {
+  /** As EKS lists it, such as "coredns". */
   readonly addonName: string;
 }
 
+/** What `addNodeRole` takes. The rights are added to those that every node needs. */
 export interface EksNodeRoleOptions extends EksRights {
-  /** @default - with the cluster's node groups */
+  /**
+   * Where to create it: another stack, say, when its rights name that stack's resources.
+   * @default - with the cluster's node groups
+   */
   readonly scope?: Construct;
 }
 
+/** An IAM role whose instances may join the cluster. */
 export interface IEksNodeRole extends IConstruct {
+  /** For the `iam:PassRole` right of whatever launches the nodes. */
   readonly roleArn: string;
+  /** For an instance profile, or for further policy attachments. */
   readonly roleName: string;
 }
 
 /** An EKS cluster, created here or existing. Its strings may be tokens. */
 export interface IEksCluster extends ICluster {
+  /** The name in EKS. It is the prop as given, so using it orders nothing. */
   readonly clusterName: string;
+  /** For IAM policies that name the cluster. */
   readonly clusterArn: string;
+  /** The Kubernetes version, such as "1.35". */
   readonly version: string;
   /** The API server's own URL, whatever the overrides. */
   readonly endpoint: string;
+  /** The AWS provider's region. */
   readonly region: string;
+  /** The second part of an ARN: "aws", "aws-cn" or "aws-us-gov", say. */
   readonly partition: string;
   /** "amazonaws.com", or the partition's own. */
   readonly dnsSuffix: string;
+  /** The AWS provider's account. */
   readonly accountId: string;
+  /** The VPC of the control plane and the nodes. */
   readonly vpcId: string;
   /** Where nodes go. On an existing cluster the list itself may be a token. */
   readonly nodeSubnetIds: string[];
+  /** The group that EKS creates for the control plane and the managed nodes. */
   readonly clusterSecurityGroupId: string;
   /** False when the cluster was told to run without the VPC CNI, to make room for another. */
   readonly vpcCni: boolean;

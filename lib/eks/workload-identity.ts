@@ -42,7 +42,9 @@ export function createAccountRole(scope: Construct, context: EksContext, props: 
   return role;
 }
 
+/** A workload identity, with its resource. */
 export interface IEksManagedIdentity extends IEksWorkloadIdentity {
+  /** The `aws_iam_role`. */
   readonly resource: IamRole;
 }
 

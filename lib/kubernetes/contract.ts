@@ -4,18 +4,23 @@ import { Check } from "../chain/check";
 export enum DrainStep {
   /** What would recreate things. This step already runs before the workloads are destroyed. */
   GITOPS = "gitops",
+  /** Ingresses, Gateways and LoadBalancer Services. */
   LOAD_BALANCERS = "load-balancers",
+  /** Volume claims, on opt-in, and the wait for the volumes of those that were deleted. */
   VOLUMES = "volumes",
   /** Nodes that an autoscaler launched. */
   NODES = "nodes",
 }
 
+/** A kind of Kubernetes object, in whichever version the cluster serves. */
 export interface ObjectKind {
   /** Such as `cert-manager.io`. Empty for the core group. */
   readonly apiGroup: string;
+  /** As in a manifest, such as `Certificate`. */
   readonly kind: string;
 }
 
+/** A kind whose objects a controller must finalize before they can go. */
 export interface FinalizedKind extends ObjectKind {
   /** Each matches every finalizer that starts with it. */
   readonly finalizers: string[];
@@ -23,6 +28,7 @@ export interface FinalizedKind extends ObjectKind {
 
 /** A kind that the drain deletes, whoever created its objects. A controller's rules run in the order given. */
 export interface DrainRule extends ObjectKind {
+  /** When in the drain they are deleted. */
   readonly step: DrainStep;
   /**
    * Only wait for these objects, which go when those of an earlier rule do.
@@ -64,14 +70,20 @@ export interface ControllerContract {
    * @default false
    */
   readonly interceptsServices?: boolean;
-  /** @default - only the rollouts in its charts' manifests */
+  /**
+   * What else must hold before it counts as ready.
+   * @default - only the rollouts in its charts' manifests
+   */
   readonly checks?: Check[];
   /**
    * It is not uninstalled while any of these holds its finalizer.
    * @default - none
    */
   readonly finalizes?: FinalizedKind[];
-  /** @default - it adds nothing to the drain */
+  /**
+   * Kinds whose objects the drain must delete while it still runs.
+   * @default - it adds nothing to the drain
+   */
   readonly drains?: DrainRule[];
   /**
    * For a controller without finalizers: how long the drain lets it notice that the load balancers have gone.

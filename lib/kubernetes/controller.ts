@@ -8,7 +8,9 @@ import { hasToken } from "../common/text";
 import { NEVER_DRAINED } from "../program/input";
 import { ControllerContract, DrainRule, DrainStep } from "./contract";
 
+/** A contract, and the cluster in which it holds. */
 export interface ControllerProps extends ControllerContract {
+  /** Where the controller runs. */
   readonly cluster: ICluster;
 }
 

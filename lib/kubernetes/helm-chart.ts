@@ -13,6 +13,7 @@ import { Controller } from "./controller";
 import { InstallOptions, install, place, precedesNodes } from "./install";
 import { helmValues } from "./values";
 
+/** What `HelmChart` takes. */
 export interface HelmChartProps extends InstallOptions {
   /**
    * A chart's name in `repository`, an `oci://` or `https://` URL, or the path of a folder or archive. A relative path
@@ -24,11 +25,20 @@ export interface HelmChartProps extends InstallOptions {
    * @default - `chart` says where it is
    */
   readonly repository?: string;
-  /** @default - the latest at the first deploy */
+  /**
+   * The chart's version.
+   * @default - the latest at the first deploy
+   */
   readonly version?: string;
-  /** @default - none */
+  /**
+   * For a repository that needs a login.
+   * @default - none
+   */
   readonly repositoryUsername?: string;
-  /** @default - none */
+  /**
+   * The password or token for `repositoryUsername`.
+   * @default - none
+   */
   readonly repositoryPassword?: SecretValue;
   /**
    * The release's name.
@@ -55,12 +65,16 @@ export interface HelmChartProps extends InstallOptions {
    * @default - as `wait`
    */
   readonly atomic?: boolean;
-  /** @default - the chart is not a controller */
+  /**
+   * Declares that the chart installs a controller, which puts it in `controllers` by default.
+   * @default - the chart is not a controller
+   */
   readonly controller?: ControllerContract;
 }
 
 /** A Helm release in a stage. */
 export class HelmChart extends Construct {
+  /** The `helm_release`, for settings that have no prop here. */
   public readonly resource: Release;
 
   public constructor(scope: Construct, id: string, props: HelmChartProps) {

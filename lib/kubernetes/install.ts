@@ -11,8 +11,12 @@ import { text } from "../common/text";
 
 /** What a chart and a manifest both take. */
 export interface InstallOptions {
+  /** Where to install it. */
   readonly cluster: ICluster;
-  /** @default - `workloads`, or `controllers` for a controller */
+  /**
+   * When to install it, and so when to remove it.
+   * @default - `workloads`, or `controllers` for a controller
+   */
   readonly stage?: Stage;
   /**
    * Where the release is kept, and where objects without a namespace go.
@@ -24,9 +28,15 @@ export interface InstallOptions {
    * @default - true, except before the `nodes` checkpoint, where there may be no node
    */
   readonly wait?: boolean;
-  /** @default 600 */
+  /**
+   * How long Helm may wait in an install, an upgrade or an uninstall.
+   * @default 600
+   */
   readonly timeoutSeconds?: number;
-  /** @default - only its stage orders it */
+  /**
+   * Resources that are created before it, and destroyed after it.
+   * @default - only its stage orders it
+   */
   readonly dependsOn?: ITerraformDependable[];
 }
 

@@ -13,6 +13,7 @@ import { parseObjects } from "./yaml";
 /** As in assets/manifest/Chart.yaml. */
 const CHART_VERSION = "1.0.0";
 
+/** What `Manifest` takes: `objects`, `yaml` or both. */
 export interface ManifestProps extends InstallOptions {
   /**
    * Plain data, with tokens and `SecretValue`s anywhere in it.
@@ -33,6 +34,7 @@ export interface ManifestProps extends InstallOptions {
 
 /** Any Kubernetes objects, as a release of a chart that prints its values. It plans with no API and no CRD. */
 export class Manifest extends Construct {
+  /** The `helm_release` that holds the objects. */
   public readonly resource: Release;
   /** Holds its CustomResourceDefinitions, if it has any. Helm cannot install one along with its own objects. */
   public readonly crdResource?: Release;

@@ -5,7 +5,10 @@ import { isOpaque } from "../common/text";
 
 /** What a destroy deletes that Terraform never created. */
 export interface DrainOptions {
-  /** @default - true for a cluster that the library created, and for any other that is given a scope */
+  /**
+   * Whether a destroy drains at all.
+   * @default - true for a cluster that the library created, and for any other that is given a scope
+   */
   readonly enabled?: boolean;
   /**
    * Delete only in these namespaces.
@@ -17,7 +20,10 @@ export interface DrainOptions {
    * @default - not limited by label
    */
   readonly labels?: Record<string, string>;
-  /** @default - none */
+  /**
+   * Delete nothing in these namespaces, even if `namespaces` or `labels` match.
+   * @default - none
+   */
   readonly excludeNamespaces?: string[];
   /**
    * Also delete volume claims, the pods that hold them, and so their data. `Retain` volumes are never touched.
