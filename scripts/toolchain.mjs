@@ -1,5 +1,5 @@
 // Installs the sandbox's programs from conda-forge, once for each package list, in the user's cache folder.
-// As a command, `node scripts/toolchain.mjs [main|terraform-1.5.7]` prints the environment's folder.
+// As a command, `node scripts/toolchain.mjs [name]` prints the environment's folder.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -26,6 +26,7 @@ const ENVIRONMENTS = {
     "terraform-provider-null=3.2.4",
   ],
   "terraform-1.5.7": ["terraform=1.5.7"],
+  "node-22": ["nodejs=22"],
 };
 
 export const INSTALL_HINT =

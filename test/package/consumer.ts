@@ -113,16 +113,16 @@ export async function synthesize(app: Project, command: string, ...args: string[
   return { output, stacks };
 }
 
-/** Deploys main.ts with cdktf-cli, and destroys it. Gives what the cluster held after each, and the deploy's output. */
-export async function deployAndDestroy(app: Project) {
+/** Deploys main.ts and destroys it, by default with cdktf-cli. Gives the deploy's output, and what each left behind. */
+export async function deployAndDestroy(app: Project, cli = (verb: "deploy" | "destroy") => app.cdktf(verb)) {
   const kube = await KubeCluster.start();
   try {
     await (await Kubelet.start(kube)).addNode("one");
     cpSync(kube.writeKubeconfig(), join(app.dir, "kubeconfig"));
     const settings = async () => (await kube.api.get("/api/v1/namespaces/default/configmaps/settings"))?.data;
-    const { output } = await app.cdktf("deploy");
+    const { output } = await cli("deploy");
     const deployed = await settings();
-    await app.destroy();
+    await cli("destroy");
     return { output, deployed, destroyed: await settings() };
   } finally {
     await kube.stop();
