@@ -2,7 +2,7 @@ import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
 import { ClusterBase } from "../chain/cluster";
-import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
+import { checkId, checkPattern, fail, isKnown, preferKnown } from "../common/errors";
 import { useClusterProvider } from "./azurerm-provider";
 import { AksClusterOptions } from "./cluster-props";
 import { checkResourceId, partOfId } from "./ids";
@@ -59,7 +59,7 @@ export abstract class AksClusterBase extends ClusterBase implements IAksCluster 
 
   /** Adds a user pool to the `nodes` stage, whose checkpoint then waits for the pool's minimum of Ready nodes. */
   public addNodePool(id: string, options: AksNodePoolOptions): AksNodePool {
-    requireKnown(this, "A pool's ID", id);
+    checkId(this, "A pool", id);
     const { version, upgradeChannel, tags } = this.aksOptions;
     const subnet = this._subnetFor(options.subnet);
     const context = { cluster: this, label: id, minSize: 1, version, upgradeChannel, tags, subnet };
@@ -73,7 +73,7 @@ export abstract class AksClusterBase extends ClusterBase implements IAksCluster 
   }
 
   public addWorkloadIdentity(id: string, options: AksWorkloadIdentityOptions): AksWorkloadIdentity {
-    requireKnown(this, "An identity's ID", id);
+    checkId(this, "An identity", id);
     const placement = new Placement(this.clusterName, this.location, this.resourceGroupName, this.aksOptions.tags);
     const identity = new AksWorkloadIdentity(
       options.scope ?? this.homeScope,
@@ -88,7 +88,7 @@ export abstract class AksClusterBase extends ClusterBase implements IAksCluster 
 
   /** Lets the nodes pull from a registry, from before the `plugins` stage. The kubelet has an identity of its own. */
   public grantRegistryPull(id: string, { registryId, repositoryPermissions }: AksRegistryOptions): RoleAssignment {
-    requireKnown(this, "repositoryPermissions", repositoryPermissions);
+    preferKnown(this, "repositoryPermissions", repositoryPermissions);
     checkResourceId(this, "registryId", registryId, "Microsoft.ContainerRegistry/registries");
     const role = repositoryPermissions ? "Container Registry Repository Reader" : "AcrPull";
     return assignToIdentity(this, `registry_${id}`, this.kubeletPrincipalId, { role, scope: registryId });

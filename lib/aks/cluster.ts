@@ -5,7 +5,7 @@ import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
 import { Construct } from "constructs";
 import { Cidr } from "../common/cidr";
-import { fail, requireKnown } from "../common/errors";
+import { checkId, fail, requireKnown } from "../common/errors";
 import { deepText, text } from "../common/text";
 import { accessSettings, Caller, grantDeployers, kubeloginOptions } from "./access";
 import { apiServerSettings } from "./api-server";
@@ -129,7 +129,7 @@ export class AksCluster extends AksClusterBase {
 
   /** A further subnet for pools. It gets the cluster's way out, and the control plane gets its role on it. */
   public addSubnet(id: string, options: AksSubnetOptions): AksSubnet {
-    requireKnown(this, "A subnet's ID", id);
+    checkId(this, "A subnet", id);
     if (!this.network) {
       const problem = `Subnet "${id}" cannot be added: with a managed NAT gateway, AKS manages the network too.`;
       fail(this, problem, "Use AksEgress.natGateway().");

@@ -4,7 +4,7 @@ import { SubnetRouteTableAssociation } from "@cdktf/provider-azurerm/lib/subnet-
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { Cidr } from "../common/cidr";
-import { fail, requireKnown } from "../common/errors";
+import { fail, preferKnown } from "../common/errors";
 import { text } from "../common/text";
 import { checkResourceId, partOfId } from "./ids";
 
@@ -54,7 +54,7 @@ export class AksSubnet extends Construct {
     super(scope, id);
     this._range = Cidr.parse(this, context.label, spec.cidr);
     checkResourceId(this, "subnetId", spec.subnetId, "Microsoft.Network/virtualNetworks/subnets");
-    requireKnown(this, "attached", spec.attached);
+    preferKnown(this, "attached", spec.attached);
     if (spec.subnetId === undefined) {
       if (spec.cidr === undefined) fail(this, "It has neither cidr nor subnetId.", "Give it one of them.");
       if (spec.attached) fail(this, "attached is set on a new subnet.", "Remove it, or give a subnetId.");

@@ -1,4 +1,4 @@
-import { Token } from "cdktf";
+import { Annotations, Token } from "cdktf";
 import { IConstruct } from "constructs";
 
 /** Every message gives the construct path, the problem with its value, and the remedy. */
@@ -8,6 +8,10 @@ export function describe(scope: IConstruct, problem: string, remedy: string): st
 
 export function fail(scope: IConstruct, problem: string, remedy: string): never {
   throw new Error(describe(scope, problem, remedy));
+}
+
+export function warn(scope: IConstruct, problem: string, remedy: string): void {
+  Annotations.of(scope).addWarning(`${problem} ${remedy}`);
 }
 
 /** Whether a value is given and holds no token, so that it can be checked at synth. */
@@ -50,5 +54,20 @@ export function checkNamespace(scope: IConstruct, prop: string, value: string | 
 export function requireKnown(scope: IConstruct, prop: string, value: unknown): void {
   if (value !== undefined && Token.isUnresolved(value)) {
     fail(scope, `${prop} is a token, but it decides which resources are synthesized.`, "Give it a plain value.");
+  }
+}
+
+/** As `requireKnown`, for a prop whose token must not fail a synth, because deployed apps may pass one. */
+export function preferKnown(scope: IConstruct, prop: string, value: unknown, countsAs: string = "true"): void {
+  if (value !== undefined && Token.isUnresolved(value)) {
+    warn(scope, `${prop} is a token, which counts as ${countsAs} whatever its value.`, "Give it a plain value.");
+  }
+}
+
+/** An address would hold the token's number. `what` is such as "A pool". */
+export function checkId(scope: IConstruct, what: string, id: string): void {
+  if (Token.isUnresolved(id)) {
+    const problem = `${what}'s ID is a token, so an unrelated edit can change its Terraform address and replace it.`;
+    warn(scope, problem, "Give it a plain ID, and move what is deployed with moveFromId.");
   }
 }

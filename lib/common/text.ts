@@ -14,7 +14,7 @@ const producers = new Map<string, (context: IResolveContext) => Part[]>();
 export function text(value: string): string;
 export function text(value: string | undefined): string | undefined;
 export function text(value: string | undefined): string | undefined {
-  if (value === undefined || PLAIN.test(value)) return value;
+  if (value === undefined || (typeof value === "string" && PLAIN.test(value))) return value;
   return TOKEN.test(value) ? lazy((context) => partsOf(value, context)) : toTemplate([{ literal: value }]);
 }
 
@@ -70,7 +70,7 @@ export function isOpaque(value: unknown): boolean {
   if (typeof value === "number") return Token.isUnresolved(value);
   if (value === null || typeof value !== "object") return false;
   if (Array.isArray(value)) return value.length === 1 && Token.isUnresolved(value);
-  return Tokenization.isResolvable(value) || Object.keys(value).some((key) => key.startsWith("&{TfToken["));
+  return Tokenization.isResolvable(value) || Object.keys(value).some((key) => key.includes("&{TfToken["));
 }
 
 function lazy(produce: (context: IResolveContext) => Part[]): string {

@@ -1,7 +1,7 @@
 import { DataAwsEksAddonVersion } from "@cdktf/provider-aws/lib/data-aws-eks-addon-version";
 import { EksAddon as AddonResource } from "@cdktf/provider-aws/lib/eks-addon";
 import { Construct } from "constructs";
-import { checkPattern, fail, requireKnown } from "../common/errors";
+import { checkPattern, fail, preferKnown, requireKnown } from "../common/errors";
 import { json } from "../common/text";
 import { Controller } from "../kubernetes/controller";
 import { EksContext } from "./context";
@@ -61,7 +61,7 @@ export class Addon extends Construct implements IEksManagedAddon {
     super(scope, `addon-${addonName}`);
     const { cluster } = context;
     const traits = TRAITS.get(addonName) ?? {};
-    requireKnown(this, "beforeNodes", options.beforeNodes);
+    preferKnown(this, "beforeNodes", options.beforeNodes);
     const beforeNodes = options.beforeNodes ?? traits.beforeNodes ?? false;
     checkPattern(
       this,

@@ -8,7 +8,7 @@ import { Construct } from "constructs";
 import { ClusterBase } from "../chain/cluster";
 import { beforeWiring } from "../chain/late";
 import { findProvider } from "../common/cloud-provider";
-import { fail, requireKnown } from "../common/errors";
+import { checkId, fail, requireKnown } from "../common/errors";
 import { deepText, hcl } from "../common/text";
 import { ClusterConnection } from "../connection/cluster-connection";
 import { AwsCliInput } from "../program/eks-input";
@@ -135,18 +135,18 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
   }
 
   public addWorkloadIdentity(id: string, options: EksWorkloadIdentityOptions): IEksManagedIdentity {
-    requireKnown(this, "An identity's ID", id);
+    checkId(this, "An identity", id);
     return new WorkloadIdentity(options.scope ?? this.homeScope, `identity-${id}`, this._context, options);
   }
 
   public addNodeRole(id: string, options: EksNodeRoleOptions = {}): IEksManagedNodeRole {
-    requireKnown(this, "A node role's ID", id);
+    checkId(this, "A node role", id);
     return new NodeRole(options.scope ?? this.homeScope, id, this._context, options);
   }
 
   /** Lets an IAM role or user into Kubernetes, from the `cluster` stage until the control plane goes. */
   public grantAccess(id: string, options: EksAccessOptions): IEksAccess {
-    requireKnown(this, "An access entry's ID", id);
+    checkId(this, "An access entry", id);
     if (this._principals.has(options.principalArn)) {
       const problem = `${options.principalArn} already has an access entry, and EKS allows only one.`;
       fail(this, problem, "Grant it once, or leave it out of administrators.");

@@ -1,10 +1,10 @@
 import type { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-cluster";
 import type { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
-import { Annotations, Lazy, TerraformStack } from "cdktf";
+import { Lazy, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { addressOf } from "../chain/elements";
 import { beforeWiring } from "../chain/late";
-import { fail } from "../common/errors";
+import { fail, warn } from "../common/errors";
 import { grantAdministrators } from "./access";
 import { EksClusterBase } from "./cluster-base";
 import { checkClusterProps } from "./cluster-checks";
@@ -104,7 +104,7 @@ export class EksCluster extends EksClusterBase {
     const remedy = "Add a Linux group with nodes and without taints. If nodes come from elsewhere, set externalNodes.";
     // Two stacks let a control plane stand by itself, before its bootstrap has been written.
     if (obstacles.length > 0 || coreDns || this.homeStack === TerraformStack.of(this)) fail(this, problem, remedy);
-    Annotations.of(this).addWarning(`${problem} ${remedy}`);
+    warn(this, problem, remedy);
     this._defaultAddons.delete("coredns");
   }
 }

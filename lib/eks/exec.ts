@@ -1,7 +1,6 @@
 import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
-import { Annotations } from "cdktf";
 import { IConstruct } from "constructs";
-import { fail } from "../common/errors";
+import { fail, warn } from "../common/errors";
 import { AwsCliInput } from "../program/eks-input";
 
 const USE_A_PROFILE =
@@ -29,9 +28,10 @@ export function checkGetTokenCanFollow(scope: IConstruct, provider: AwsProvider,
     fail(scope, `The AWS provider assumes ${obstacle}, which \`aws eks get-token\` cannot do.`, USE_A_PROFILE);
   }
   if (provider.accessKey !== undefined) {
-    Annotations.of(scope).addWarning(
-      "The AWS provider has keys of its own, which are not handed to `aws eks get-token`. " +
-        "Put the same keys in the environment, or use a profile.",
+    warn(
+      scope,
+      "The AWS provider has keys of its own, which are not handed to `aws eks get-token`.",
+      "Put the same keys in the environment, or use a profile.",
     );
   }
 }

@@ -1,6 +1,6 @@
 import type { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
 import { Construct } from "constructs";
-import { requireKnown } from "../common/errors";
+import { preferKnown } from "../common/errors";
 import { EksClusterBase } from "./cluster-base";
 import { ExistingEksClusterProps } from "./cluster-props";
 import { loadClusterData, loadOidcData } from "./lazy";
@@ -21,7 +21,7 @@ export class ExistingEksCluster extends EksClusterBase {
     super(scope, id, props, false, true);
     const { provider } = props;
     checkSubnetIds(this, "nodeSubnetIds", props.nodeSubnetIds, 1);
-    for (const prop of ["createOidcProvider", "hasPodIdentityAgent"] as const) requireKnown(this, prop, props[prop]);
+    for (const prop of ["createOidcProvider", "hasPodIdentityAgent"] as const) preferKnown(this, prop, props[prop]);
 
     const resource = (this.resource = new (loadClusterData().DataAwsEksCluster)(this, "resource", {
       provider,

@@ -1,6 +1,6 @@
 import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { Construct } from "constructs";
-import { requireKnown } from "../common/errors";
+import { preferKnown } from "../common/errors";
 import { checkServiceAccount, WorkloadIdentityBase } from "../kubernetes/identity";
 import { EksContext } from "./context";
 import { loadPodIdentity } from "./lazy";
@@ -20,7 +20,7 @@ export function createAccountRole(scope: Construct, context: EksContext, props: 
   const { cluster } = context;
   const { namespace, serviceAccountName } = props;
   checkServiceAccount(scope, props);
-  requireKnown(scope, "type", props.type);
+  preferKnown(scope, "type", props.type, "IRSA");
 
   let trust = trustService("pods.eks.amazonaws.com", "sts:TagSession");
   if (props.type === EksIdentityType.POD_IDENTITY) {

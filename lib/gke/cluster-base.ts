@@ -6,7 +6,7 @@ import { ClusterOptions } from "../chain/cluster-options";
 import { beforeWiring } from "../chain/late";
 import { NodeTaint } from "../common/cloud";
 import { findProvider } from "../common/cloud-provider";
-import { fail, requireKnown } from "../common/errors";
+import { checkId, fail, requireKnown } from "../common/errors";
 import { checkTaints } from "../common/node-labels";
 import { hcl, withoutTokens } from "../common/text";
 import { ClusterConnection } from "../connection/cluster-connection";
@@ -90,7 +90,7 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
 
   /** Adds a pool to the `nodes` stage, whose checkpoint then waits for the pool's minimum of Ready nodes. */
   public addNodePool(id: string, options: GkeNodePoolOptions): GkeNodePool {
-    requireKnown(this, "A pool's ID", id);
+    checkId(this, "A pool", id);
     const name = options.name ?? id;
     if (this.pools.some(({ poolName }) => poolName === name)) {
       fail(this, `Two pools are named "${name}".`, "Give each a name of its own.");
@@ -103,7 +103,7 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
   }
 
   public addWorkloadIdentity(id: string, options: GkeWorkloadIdentityOptions): GkeWorkloadIdentity {
-    requireKnown(this, "An identity's ID", id);
+    checkId(this, "An identity", id);
     const identity = new GkeWorkloadIdentity(options.scope ?? this.homeScope, `identity-${id}`, this._context, options);
     this.requireProvider(identity);
     return identity;

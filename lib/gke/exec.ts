@@ -1,7 +1,7 @@
 import type { GoogleProvider } from "@cdktf/provider-google/lib/provider";
-import { Annotations } from "cdktf";
 import { IConstruct } from "constructs";
 import { beforeWiring } from "../chain/late";
+import { warn } from "../common/errors";
 import { findProvider } from "../common/cloud-provider";
 import { ExecPlugin } from "../connection/cluster-connection";
 import type { GkeClusterOptions } from "./cluster-base";
@@ -14,9 +14,10 @@ export function execPlugin(scope: IConstruct, props: GkeClusterOptions): ExecPlu
     const provider = findProvider<GoogleProvider>(scope, "google", props.provider?.alias);
     const setting = OWN_IDENTITY.find((name) => provider[name] !== undefined);
     if (!setting || props.overrides?.exec || props.overrides?.execCommand) return;
-    Annotations.of(scope).addWarning(
-      `The Google provider has its own ${setting}, which gke-gcloud-auth-plugin does not see. ` +
-        "Log gcloud in as the same identity, or give the cluster a command of your own in overrides.exec.",
+    warn(
+      scope,
+      `The Google provider has its own ${setting}, which gke-gcloud-auth-plugin does not see.`,
+      "Log gcloud in as the same identity, or give the cluster a command of your own in overrides.exec.",
     );
   });
   const args = props.useApplicationDefaultCredentials ? ["--use_application_default_credentials"] : [];

@@ -9,6 +9,7 @@ import {
   type AksNodePoolOptions,
   AksUpgradeChannel,
 } from "../../lib/aks";
+import { warningsIn } from "../common/warnings";
 import { aks, azureStack, GATEWAY_ID, NETWORK_ID, REGISTRY_ID, ROUTES_ID, synth, vmSize, ZONE_ID } from "./support";
 
 const network = (cidr: string, subnetCidr?: string) => ({
@@ -155,7 +156,7 @@ test("a bootstrap stack needs a provider, for the same subscription", () => {
   expect(split("one")).not.toThrow();
 });
 
-describe("a token that decides which resources exist is refused", () => {
+describe("a token that decides which resources exist", () => {
   const account = { namespace: "shop", serviceAccountName: "api" };
   const subnetId = `${NETWORK_ID}/subnets/a`;
 
@@ -165,6 +166,12 @@ describe("a token that decides which resources exist is refused", () => {
       "grants",
       (stack, token) => aks({}, stack).addWorkloadIdentity("a", { ...account, grants: Token.asAnyMap(token) }),
     ],
+  ])("%s is refused", (prop, build) => {
+    const stack = azureStack();
+    expect(() => build(stack, new TerraformVariable(stack, "v", {}).value)).toThrow(`] ${prop} is a token`);
+  });
+
+  test.each<[string, (stack: TerraformStack, token: any) => unknown]>([
     [
       "attached",
       (stack, attached) => {
@@ -181,8 +188,9 @@ describe("a token that decides which resources exist is refused", () => {
     ["A pool's ID", (stack, token) => aks({}, stack).addNodePool(Token.asString(token), { vmSize })],
     ["A subnet's ID", (stack, token) => aks({}, stack).addSubnet(Token.asString(token), { cidr: "10.224.64.0/24" })],
     ["An identity's ID", (stack, token) => aks({}, stack).addWorkloadIdentity(Token.asString(token), account)],
-  ])("%s", (prop, build) => {
+  ])("%s gets a warning", (prop, build) => {
     const stack = azureStack();
-    expect(() => build(stack, new TerraformVariable(stack, "v", {}).value)).toThrow(`] ${prop} is a token`);
+    build(stack, new TerraformVariable(stack, "v", {}).value);
+    expect(warningsIn(stack)).toContainEqual(expect.stringContaining(`${prop} is a token`));
   });
 });

@@ -1,4 +1,4 @@
-import { Fn, Lazy, TerraformOutput, TerraformStack, TerraformVariable, Testing } from "cdktf";
+import { Fn, Lazy, TerraformOutput, TerraformStack, TerraformVariable, Testing, Token } from "cdktf";
 import fc from "fast-check";
 import { parse } from "yaml";
 import { deepText, hasToken, hcl, json, text } from "../../lib/common/text";
@@ -109,4 +109,9 @@ test("a token is found at any depth, and syntax that looks like one is not", () 
     [true, true, true],
   );
   expect(hasToken({ a: "${var.x}", b: null })).toBe(false);
+});
+
+test("a map token whose key was changed is refused, and never written out", () => {
+  const [[key, value]] = Object.entries(Token.asStringMap(Lazy.anyValue({ produce: () => ({ a: "b" }) })));
+  expect(() => synthesized(() => json({ [`p/${key}`]: value }))).toThrow(/tokenized map/i);
 });

@@ -63,8 +63,6 @@ test.each<[string, keyof typeof clusters, object, string]>([
   ["ExternalDns", "existing", { values: { provider: { name: "cloudflare" } } }, "ownerId is missing."],
   ["ExternalDns", "eks", { dnsZones: [zones.eks], ownerId: "a,b=c" }, 'ownerId is "a,b=c"'],
   ["ExternalDns", "eks", { dnsZones: [zones.eks], values: { interval: "5m" } }, "Use intervalSeconds."],
-  ["ExternalDns", "eks", { dnsZones: [zones.eks], values: { txtOwnerId: null } }, "values.txtOwnerId is empty"],
-  ["ExternalDns", "existing", { ownerId: "a", values: { provider: "x", txtOwnerId: "" } }, "txtOwnerId is empty"],
   ["Traefik", "existing", { exposure: TraefikExposure.INTERNAL }, "values.service.annotations"],
   ["Traefik", "existing", { exposure: "private" }, 'exposure is "private"'],
   ["ArgoCd", "existing", { values: "server: {}" }, "values is not a map."],

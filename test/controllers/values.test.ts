@@ -14,6 +14,7 @@ import {
   TraefikExposure,
 } from "../../lib/controllers";
 import { helmValues } from "../../lib/kubernetes/values";
+import { warningsIn } from "../common/warnings";
 import { aks, AZURE_GROUP, blocks, eks, existing, gke, zones } from "./support";
 
 // In the synthesized JSON, values that hold a token are Terraform source. Here they are still data.
@@ -186,6 +187,17 @@ describe("DNS zones", () => {
     expect(Testing.synth(stack)).not.toContain("settleSeconds");
     new ExternalDns(stack, "deletes", { cluster, dnsZones: [zones.eks], releaseName: "other", intervalSeconds: 20 });
     expect(Testing.synth(stack)).toMatch(/settleSeconds\W+30\b/);
+  });
+
+  test.each([
+    [{ txtOwnerId: null }, 1],
+    [{ txtOwnerId: "" }, 1],
+    [{ txtOwnerId: "", policy: "upsert-only" }, 0],
+    [{}, 0],
+  ])("values %j give %i warning of a shared owner ID", (values, count) => {
+    const { stack, cluster } = eks();
+    new ExternalDns(stack, "dns", { cluster, dnsZones: [zones.eks], values });
+    expect(warningsIn(stack).filter((line) => line.includes("txtOwnerId is empty"))).toHaveLength(count);
   });
 
   test("the drain also waits for a policy that only Terraform knows", () => {

@@ -9,6 +9,7 @@ import {
   type EksNodeGroupOptions,
   ExistingEksCluster,
 } from "../../lib/eks";
+import { warningsIn } from "../common/warnings";
 import { awsStack, bareEks, eks, NETWORK, resources, ROLE_ARN, synth, twoStackEks } from "./support";
 
 const taint = (key: string, effect = TaintEffect.NO_SCHEDULE) => ({ taints: [{ key, effect }] });
@@ -193,7 +194,7 @@ test("tokens pass every check", () => {
   expect(resources(config, "aws_subnet", "private-1")[0].cidr_block).toBe("${cidrsubnet(var.any, 3, 1)}");
 });
 
-describe("a token that decides which resources exist is refused", () => {
+describe("a token that decides which resources exist", () => {
   const existing = (stack: TerraformStack, props: object) =>
     new ExistingEksCluster(stack, "eks", { name: "old", ...props });
   const access = { principalArn: ROLE_ARN, policy: EksAccessPolicy.VIEW };
@@ -208,6 +209,13 @@ describe("a token that decides which resources exist is refused", () => {
     ["beforeNodes", (stack, beforeNodes) => eks({}, stack).addAddon("adot", { beforeNodes })],
     ["createOidcProvider", (stack, createOidcProvider) => existing(stack, { createOidcProvider })],
     ["hasPodIdentityAgent", (stack, hasPodIdentityAgent) => existing(stack, { hasPodIdentityAgent })],
+  ])("%s gets a warning", (prop, build) => {
+    const stack = awsStack();
+    build(stack, new TerraformVariable(stack, "v", {}).value);
+    expect(warningsIn(stack)).toContainEqual(expect.stringContaining(`${prop} is a token`));
+  });
+
+  test.each<[string, (stack: TerraformStack, token: any) => unknown]>([
     [
       "managedPolicyNames",
       (stack, token) => eks({}, stack).addNodeRole("n", { managedPolicyNames: Token.asList(token) }),
@@ -219,7 +227,7 @@ describe("a token that decides which resources exist is refused", () => {
           identity: { ...account, managedPolicyNames: Token.asList(token) },
         }),
     ],
-  ])("%s", (prop, build) => {
+  ])("%s is refused", (prop, build) => {
     const stack = awsStack();
     expect(() => build(stack, new TerraformVariable(stack, "v", {}).value)).toThrow(`] ${prop} is a token`);
   });

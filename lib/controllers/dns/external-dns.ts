@@ -2,7 +2,7 @@ import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
 import { ICluster } from "../../chain/cluster";
 import { IWorkloadIdentity } from "../../common/cloud";
-import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../../common/errors";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown, warn } from "../../common/errors";
 import { hcl, isOpaque } from "../../common/text";
 import { HelmChart } from "../../kubernetes/helm-chart";
 import { ChartSource, identityValues } from "../support/chart";
@@ -68,9 +68,9 @@ export class ExternalDns extends Construct {
     const deletes = policy === "sync" || !isKnown(policy);
     const ownerInValues = valueAt(values, "txtOwnerId");
     if (deletes && (ownerInValues === null || ownerInValues === "")) {
-      fail(
+      warn(
         this,
-        'values.txtOwnerId is empty, so it would own, and delete, the records of any installation with the ID "default".',
+        'values.txtOwnerId is empty, so it owns, and deletes, the records of any installation with the ID "default".',
         'Leave it out. If the records of that ID are its own, also pass ownerId: "default".',
       );
     }
