@@ -1,5 +1,5 @@
 import { DataAzurermClientConfig } from "@cdktf/provider-azurerm/lib/data-azurerm-client-config";
-import { KubernetesCluster } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
+import { KubernetesCluster, KubernetesClusterConfig } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
 import { ResourceGroup } from "@cdktf/provider-azurerm/lib/resource-group";
 import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
@@ -7,6 +7,7 @@ import { Construct } from "constructs";
 import { Cidr } from "../common/cidr";
 import { checkId, fail, requireKnown } from "../common/errors";
 import { deepText, text } from "../common/text";
+import { untraced } from "../common/traces";
 import { accessSettings, Caller, grantDeployers, kubeloginOptions } from "./access";
 import { apiServerSettings } from "./api-server";
 import { useClusterProvider } from "./azurerm-provider";
@@ -88,7 +89,7 @@ export class AksCluster extends AksClusterBase {
     const system = systemPool(this, props);
     this._pools.push(system);
 
-    this.resource = new KubernetesCluster(this, "resource", {
+    const settings: KubernetesClusterConfig = {
       ...placement.named(),
       ...operationSettings(this, props),
       ...accessSettings(this, props, caller),
@@ -107,7 +108,8 @@ export class AksCluster extends AksClusterBase {
       dependsOn: prerequisites,
       // So that a change that would replace it fails in the plan, and not against the lock.
       lifecycle: props.deletionProtection ? { preventDestroy: true } : undefined,
-    });
+    };
+    this.resource = untraced(() => new KubernetesCluster(this, "resource", settings));
     this.clusterId = this.resource.id;
     this.oidcIssuerUrl = this.resource.oidcIssuerUrl;
     this.kubeletPrincipalId = this.resource.kubeletIdentity.objectId;

@@ -51,9 +51,10 @@ export class Edges {
   public upstreamOf(elements: Element[], stage: Stage): Set<TerraformElement> {
     const seen = new Set<TerraformElement>(elements);
     for (const element of seen) {
-      // Past a checkpoint, or a member of an earlier stage, there are only earlier stages.
+      // Past a checkpoint, the marker or a member of an earlier stage, there are only earlier stages.
       const { role, wired } = placementOf(element);
-      if (role === "checkpoint" || (wired?._chain === stage._chain && wired._index < stage._index)) continue;
+      const isEarlier = wired?._chain === stage._chain && wired._index < stage._index;
+      if (isEarlier || role === "checkpoint" || role === "marker") continue;
       for (const next of [...(this.before.get(element as Element) ?? []), ...this.referencesOf(element)])
         seen.add(next);
     }

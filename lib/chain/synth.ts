@@ -14,6 +14,7 @@ import { IConstruct } from "constructs";
 import { describe } from "../common/errors";
 import { withQuickResolver } from "../common/resolve";
 import { sharedInStack } from "../common/shared";
+import { untraced } from "../common/traces";
 import { audit } from "../inspect/audit";
 import { registryOf } from "./registry";
 import { wire } from "./wire";
@@ -92,7 +93,7 @@ function wrapSynth(root: IConstruct): void {
 function wireApp(root: IConstruct): void {
   const registry = registryOf(root);
   registry.wiredSize = new Map();
-  const stacks = wire(root);
+  const stacks = untraced(() => wire(root));
   stacks.forEach(wireAtSynth);
   if (registry.synthesizing) for (const stack of stacksOf(root)) stack.ensureBackendExists();
   for (const stack of stacks) registry.wiredSize.set(stack, stack.node.findAll().length);

@@ -1,6 +1,7 @@
 import { Annotations } from "@cdktf/provider-kubernetes/lib/annotations";
-import { dependable, TerraformResource } from "cdktf";
+import { TerraformResource } from "cdktf";
 import { Construct, IConstruct } from "constructs";
+import { after } from "../chain/refer";
 import { pin } from "../chain/registry";
 import { fail } from "../common/errors";
 import { TerraformData } from "../common/terraform-data";
@@ -170,7 +171,7 @@ export class AwsNode extends Construct {
   private step(
     id: string,
     when: ProgramStepProps["when"],
-    after: TerraformResource[] = [],
+    earlier: TerraformResource[] = [],
     props: Partial<ProgramStepProps> = {},
   ): ProgramStep {
     const { cluster } = this.context;
@@ -181,7 +182,6 @@ export class AwsNode extends Construct {
       feature: "Adopting aws-node",
       ...props,
     });
-    step.dependsOn = after.map(dependable);
-    return step;
+    return after(earlier, step);
   }
 }

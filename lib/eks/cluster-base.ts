@@ -10,6 +10,7 @@ import { beforeWiring } from "../chain/late";
 import { findProvider } from "../common/cloud-provider";
 import { checkId, fail, requireKnown } from "../common/errors";
 import { deepText, hcl } from "../common/text";
+import { untraced } from "../common/traces";
 import { ClusterConnection } from "../connection/cluster-connection";
 import { AwsCliInput } from "../program/eks-input";
 import { Access, EksAccessOptions, IEksAccess } from "./access";
@@ -112,7 +113,7 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
     const name = options.name?.toLowerCase();
     const twin = this._groups.find((group) => group.groupId === id || group.nodeGroupName.toLowerCase() === name);
     if (twin) fail(this, `Node group "${id}" has the ID or the name of ${twin.node.path}.`, "Give each its own.");
-    const group = new NodeGroup(this.homeScope, id, this._context, options);
+    const group = untraced(() => new NodeGroup(this.homeScope, id, this._context, options));
     this._groups.push(group);
     this.finishAtSynth();
     return group;
@@ -136,7 +137,8 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
 
   public addWorkloadIdentity(id: string, options: EksWorkloadIdentityOptions): IEksManagedIdentity {
     checkId(this, "An identity", id);
-    return new WorkloadIdentity(options.scope ?? this.homeScope, `identity-${id}`, this._context, options);
+    const scope = options.scope ?? this.homeScope;
+    return untraced(() => new WorkloadIdentity(scope, `identity-${id}`, this._context, options));
   }
 
   public addNodeRole(id: string, options: EksNodeRoleOptions = {}): IEksManagedNodeRole {
@@ -174,7 +176,7 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
 
     for (const name of plane.defaultAddons) this._defaultAddons.add(name);
     this._context = this.createContext(plane);
-    this.awsNode = new AwsNode(this.homeScope, "aws-node", this._context, this.awsNodePlan);
+    this.awsNode = untraced(() => new AwsNode(this.homeScope, "aws-node", this._context, this.awsNodePlan));
     this.finishAtSynth();
   }
 

@@ -5,6 +5,7 @@ import { Construct } from "constructs";
 import { addressOf } from "../chain/elements";
 import { beforeWiring } from "../chain/late";
 import { fail, warn } from "../common/errors";
+import { untraced } from "../common/traces";
 import { grantAdministrators } from "./access";
 import { EksClusterBase } from "./cluster-base";
 import { checkClusterProps } from "./cluster-checks";
@@ -42,12 +43,12 @@ export class EksCluster extends EksClusterBase {
     const plan = given ? undefined : planNetwork(this, props.network);
     checkClusterProps(this, props, (given ?? plan)?.cidr);
 
-    const network = (this.network = plan && new (loadNetwork().Network)(this, "network", this, plan));
+    const network = (this.network = plan && untraced(() => new (loadNetwork().Network)(this, "network", this, plan)));
     this.vpcId = given?.vpcId ?? network!.resource.id;
     this.nodeSubnetIds = given?.subnetIds ?? network!.privateSubnets.map((subnet) => subnet.id);
     // EKS never lets the control plane's zones change. With only the first two, more can be added for nodes.
     const subnetIds = given ? (given.controlPlaneSubnetIds ?? given.subnetIds) : this.nodeSubnetIds.slice(0, 2);
-    const resource = (this.resource = createControlPlane(this, this, props, subnetIds));
+    const resource = (this.resource = untraced(() => createControlPlane(this, this, props, subnetIds)));
     if (network) {
       // The provider would try to move the cluster, which EKS cannot do, after the old network has been taken apart.
       const vpcId = Lazy.stringValue({ produce: () => `${addressOf(network.resource)}.id` });

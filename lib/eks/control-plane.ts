@@ -3,6 +3,7 @@ import { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-clust
 import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
 import { TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
+import { after } from "../chain/refer";
 import { hcl, text } from "../common/text";
 import { EksClusterProps, EksLogType } from "./cluster-props";
 import { loadIngressRule } from "./lazy";
@@ -79,8 +80,8 @@ export function createControlPlane(
     enabledClusterLogTypes: logTypes,
     upgradePolicy: { supportType: props.extendedSupport === false ? "STANDARD" : "EXTENDED" },
     deletionProtection: props.deletionProtection ?? false,
-    dependsOn,
   });
+  after(dependsOn, resource);
 
   const creatorFlag = "access_config[0].bootstrap_cluster_creator_admin_permissions";
   pin(

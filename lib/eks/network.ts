@@ -9,6 +9,7 @@ import { Subnet } from "@cdktf/provider-aws/lib/subnet";
 import { Vpc } from "@cdktf/provider-aws/lib/vpc";
 import { Fn, TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
+import { after } from "../chain/refer";
 import { mergeMaps } from "../common/text";
 import { NetworkPlan } from "./network-plan";
 import { AwsContext } from "./role";
@@ -84,19 +85,10 @@ export class Network extends Construct implements IEksNetwork {
       const [publicSubnet, association] = subnet("public", zone.publicCidr, "elb", publicRoutes);
       this.publicSubnets.push(publicSubnet);
       if (index < plan.natGateways) {
-        const address = new Eip(this, `address-${index}`, {
-          ...named(`-${index}`),
-          domain: "vpc",
-          dependsOn: [gateway],
-        });
-        this.natGateways.push(
-          new NatGateway(this, `nat-${index}`, {
-            ...named(`-${index}`),
-            allocationId: address.allocationId,
-            subnetId: publicSubnet.id,
-            dependsOn: [toInternet, association],
-          }),
-        );
+        const address = after([gateway], new Eip(this, `address-${index}`, { ...named(`-${index}`), domain: "vpc" }));
+        const place = { allocationId: address.allocationId, subnetId: publicSubnet.id };
+        const nat = new NatGateway(this, `nat-${index}`, { ...named(`-${index}`), ...place });
+        this.natGateways.push(after([toInternet, association], nat));
       }
 
       const routes = new RouteTable(this, `private-${index}-routes`, { ...named(`-private-${index}`), vpcId });

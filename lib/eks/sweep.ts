@@ -1,5 +1,6 @@
-import { dependable, TerraformResource } from "cdktf";
+import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
+import { after } from "../chain/refer";
 import { hasToken, hcl } from "../common/text";
 import { AwsCliInput, EksSweepInput } from "../program/eks-input";
 import { ProgramStep } from "../program/step";
@@ -36,6 +37,6 @@ export function sweepInterfaces(
   step.attributes.triggers_replace = target;
   // What has no token comes from today's code. An update so far upstream would only hold up other changes.
   if (!hasToken(aws)) step.lifecycle = { ignoreChanges: ["input"] };
-  step.dependsOn = subnets.map(dependable);
+  after(subnets, step);
   controlPlane.node.addDependency(step);
 }

@@ -9,6 +9,7 @@ import { findProvider } from "../common/cloud-provider";
 import { checkId, fail, requireKnown } from "../common/errors";
 import { checkTaints } from "../common/node-labels";
 import { hcl, withoutTokens } from "../common/text";
+import { untraced } from "../common/traces";
 import { ClusterConnection } from "../connection/cluster-connection";
 import { DrainRuleInput } from "../program/input";
 import { GkeContext } from "./context";
@@ -95,7 +96,7 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
     if (this.pools.some(({ poolName }) => poolName === name)) {
       fail(this, `Two pools are named "${name}".`, "Give each a name of its own.");
     }
-    const pool = new GkeNodePool(this.homeScope, id, this._context, options);
+    const pool = untraced(() => new GkeNodePool(this.homeScope, id, this._context, options));
     this.pools.push(pool);
     this.requireProvider(pool);
     this.applyTaints();

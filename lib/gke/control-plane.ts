@@ -3,6 +3,7 @@ import { TerraformIterator, TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
 import { isKnown } from "../common/errors";
 import { hasToken, hcl } from "../common/text";
+import { untraced } from "../common/traces";
 import { GkeClusterProps, GkeReleaseChannel } from "./cluster-props";
 import { GkeNetwork } from "./network";
 import { NetworkPlan } from "./network-plan";
@@ -22,7 +23,7 @@ interface Foundation {
 /** @internal */
 export function createControlPlane(scope: Construct, props: GkeClusterProps, base: Foundation): ContainerCluster {
   const { plan, network } = base;
-  return new ContainerCluster(scope, "resource", {
+  const settings: ContainerClusterConfig = {
     name: props.name,
     location: props.location,
     // As given: a looked-up value that turned unknown would replace the cluster.
@@ -66,7 +67,8 @@ export function createControlPlane(scope: Construct, props: GkeClusterProps, bas
     },
     provider: props.provider,
     dependsOn: base.dependsOn,
-  });
+  };
+  return untraced(() => new ContainerCluster(scope, "resource", settings));
 }
 
 /** The provider refuses a zonal cluster's own zone among these. */

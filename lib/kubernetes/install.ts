@@ -8,6 +8,7 @@ import { placementOf } from "../chain/registry";
 import { Stage } from "../chain/stage";
 import { checkInteger, checkNamespace, checkPattern, fail } from "../common/errors";
 import { text } from "../common/text";
+import { untraced } from "../common/traces";
 
 /** What a chart and a manifest both take. */
 export interface InstallOptions {
@@ -76,7 +77,7 @@ export function install(
     rule,
   );
   const wait = options.wait ?? Lazy.anyValue({ produce: () => !precedesNodes(release) });
-  const release: Release = new Release(owner, id, {
+  const settings: ReleaseConfig = {
     provider: options.cluster.inStack(TerraformStack.of(owner)).helmProvider,
     namespace: text(options.namespace ?? "default"),
     wait,
@@ -95,6 +96,7 @@ export function install(
     ...Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined)),
     chart: config.chart,
     name: text(config.name),
-  });
+  };
+  const release: Release = untraced(() => new Release(owner, id, settings));
   return release;
 }

@@ -6,6 +6,7 @@ import { Construct } from "constructs";
 import { Checkpoint } from "../chain/checkpoint";
 import { Edges } from "../chain/edges";
 import { addressOf } from "../chain/elements";
+import { attributeOf } from "../chain/refer";
 import { pin } from "../chain/registry";
 import { Segment } from "../chain/segment";
 import { TerraformData } from "../common/terraform-data";
@@ -37,38 +38,37 @@ export class Marker extends Construct {
 
     // Its output is unknown exactly while the cluster may be absent: before the first deploy, and late in a destroy.
     this.anchor = pin(new TerraformData(this, "anchor", { input: namespace, provider: builtIn }), "identity");
-    const name = this.anchor.getStringAttribute("output");
+    const name = attributeOf(this.anchor, "output");
     const live = pin(new DataKubernetesNamespaceV1(this, "namespace", { provider, metadata: { name } }), "identity");
-    const first = new TerraformData(this, "identity", {
-      input: live.metadata.uid,
-      triggers_replace: namespace,
-      provider: builtIn,
-    });
+    const uid = attributeOf(live, "metadata[0].uid");
+    const first = new TerraformData(this, "identity", { input: uid, triggers_replace: namespace, provider: builtIn });
     pin(first, "identity").lifecycle = { ignoreChanges: ["input"] };
 
     // A precondition only warns during a destroy, so this is an expression that cannot be evaluated.
     const refusal =
       `The connection of ${chain.cluster.node.path} leads to another cluster than the one this stack was deployed to. ` +
       `Point it back. If that cluster was rebuilt, run: terraform state rm ${addressOf(first)}`;
-    const verdict = hcl`${first.fqn}.input == ${live.metadata.uid} ? true : tobool(${refusal})`;
+    const recorded = attributeOf(first, "input");
+    const verdict = hcl`${recorded} == ${uid} ? true : tobool(${refusal})`;
     const same = new TerraformLocal(this, "same_cluster", verdict).asString;
 
     this.resource = new ConfigMapV1(this, "config_map", {
       provider,
       // Generated, so that two deployments of one app can share a cluster.
       metadata: { namespace, generateName: "kube-lifecycle-" },
-      data: { stack: text(stack.node.id), cluster: hcl`${same} ? ${first.fqn}.input : ""` },
+      data: { stack: text(stack.node.id), cluster: hcl`${same} ? ${recorded} : ""` },
       lifecycle: { ignoreChanges: ["metadata[0].annotations", "metadata[0].labels"] },
     });
-    const { metadata } = pin(this.resource, "marker");
-    this.input = { namespace: metadata.namespace, name: metadata.name, uid: metadata.uid };
+    pin(this.resource, "marker");
+    const field = (key: string): string => attributeOf(this.resource, `metadata[0].${key}`);
+    this.input = { namespace: field("namespace"), name: field("name"), uid: field("uid") };
 
     if (segment.isHome && !chain.options.orderingOnly) {
       const seal = new Annotations(this, "seal", {
         provider,
         apiVersion: "v1",
         kind: "ConfigMap",
-        metadata: { namespace: metadata.namespace, name: metadata.name },
+        metadata: { namespace: this.input.namespace, name: this.input.name },
         annotations: { [SEAL]: "true" },
         fieldManager: "kube-lifecycle",
       });

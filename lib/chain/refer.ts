@@ -1,0 +1,17 @@
+/** References within one stack. Each of CDKTF's own records a stack trace, and those add up to a tenth of a synth. */
+import { TerraformResource, Token } from "cdktf";
+import { completeToken } from "../common/resolve";
+import { raw } from "../common/text";
+import { Element, addressOf } from "./elements";
+
+/** A token for an attribute, such as `metadata[0].name`. It cannot cross stacks. */
+export function attributeOf(element: Element, path: string): string {
+  return raw(`${addressOf(element)}.${path}`);
+}
+
+/** Sets a resource's `dependsOn`, and returns the resource. */
+export function after<T extends TerraformResource>(earlier: TerraformResource[], resource: T): T {
+  const tokens = earlier.map((dependable) => ({ ...completeToken(() => addressOf(dependable)), dependable }));
+  resource.dependsOn = tokens.map((token) => Token.asString(token));
+  return resource;
+}
