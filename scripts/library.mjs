@@ -26,9 +26,17 @@ function exportsOf(file) {
   return Object.values(metafile.outputs)[0].exports;
 }
 
+/** esbuild repeats each module's `require`, which is slow a hundred times over. Every entry point needs these two. */
+function requireOnce(code) {
+  const names = ["cdktf", "constructs"];
+  const shared = names.map((name) => `const package_${name} = require("${name}");\n`).join("");
+  return shared + names.reduce((text, name) => text.replaceAll(`= require("${name}");`, `= package_${name};`), code);
+}
+
 export function bundleLibrary() {
   const loaders = entries.map(([name, file]) => `exports["${name}"] = () => require("${sourceOf(file)}");`);
   build({ stdin: { contents: loaders.join("\n"), resolveDir: root }, outfile: LIBRARY });
+  writeFileSync(join(root, LIBRARY), requireOnce(readFileSync(join(root, LIBRARY), "utf8")));
   for (const file of Object.values(manifest.bin)) build({ entryPoints: [sourceOf(file)], outfile: file });
 
   for (const [name, file] of entries) {

@@ -3,6 +3,7 @@ import { IResolvable, IResolveContext, ResolveOptions, Token, Tokenization } fro
 
 /** The start of a string, list or map token, or the end of a number token in a string. */
 const MAY_HOLD_TOKEN = /\{TfToken\[|e\+\d{3}/;
+const ONE_TOKEN = /^\$\{TfToken\[[\w:.-]+\]\}$/;
 /** Tokens for numbers and for lists of numbers lie far below this. */
 const LOWEST_PLAIN_NUMBER = -1e280;
 /** What a map token holds. CDKTF refuses them anywhere else. */
@@ -11,6 +12,8 @@ const PLACEHOLDERS = new Set<unknown>([
   Token.NUMBER_MAP_TOKEN_VALUE,
   Token.ANY_MAP_TOKEN_VALUE,
 ]);
+
+const decoded = new Map<string, unknown>();
 
 /** A token whose result is complete, so that CDKTF does not search it for more. */
 export function completeToken(produce: (context: IResolveContext) => unknown): IResolvable {
@@ -43,6 +46,7 @@ export function withQuickResolver<T>(work: () => T): T {
 
 function copy(value: unknown, resolve: (rest: unknown) => unknown): unknown {
   if (isPlain(value)) return value;
+  if (typeof value === "string") return resolve(ONE_TOKEN.test(value) ? tokenBehind(value) : value);
   if (Array.isArray(value) && !value.some(isListToken)) {
     return value.map((item) => copy(item, resolve)).filter((item) => item !== undefined);
   }
@@ -55,6 +59,11 @@ function copy(value: unknown, resolve: (rest: unknown) => unknown): unknown {
     if (item !== undefined) result[key] = item;
   }
   return result;
+}
+
+function tokenBehind(encoded: string): unknown {
+  if (!decoded.has(encoded)) decoded.set(encoded, Tokenization.reverseString(encoded).firstToken ?? encoded);
+  return decoded.get(encoded);
 }
 
 function isPlain(value: unknown): boolean {

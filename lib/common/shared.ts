@@ -3,6 +3,8 @@ import { TerraformAsset, TerraformStack } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 
 const SCOPE_ID = "kube-lifecycle";
+/** CDKTF hashes an asset's construct path each time that it is asked. */
+const paths = new WeakMap<TerraformAsset, string>();
 
 /** The one construct of this ID that all clusters in a stack share. */
 export function sharedInStack<T extends IConstruct>(
@@ -23,5 +25,7 @@ export function packagePath(path: string): string {
 export function packageAsset(scope: IConstruct, id: string, path: string): string {
   const create = (parent: Construct): TerraformAsset =>
     new TerraformAsset(parent, id, { path: packagePath(path), assetHash: "current" });
-  return sharedInStack(scope, id, create).path;
+  const asset = sharedInStack(scope, id, create);
+  if (!paths.has(asset)) paths.set(asset, asset.path);
+  return paths.get(asset)!;
 }
