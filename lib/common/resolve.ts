@@ -27,7 +27,6 @@ export function completeToken(produce: (context: IResolveContext) => unknown): I
 
 /** While `work` runs, plain data is copied here, and only the rest reaches CDKTF's resolver. The results are the same. */
 export function withQuickResolver<T>(work: () => T): T {
-  // eslint-disable-next-line @typescript-eslint/unbound-method -- it is put back as it was
   const { resolve } = Tokenization;
   Tokenization.resolve = (value: unknown, options: ResolveOptions): unknown => {
     try {

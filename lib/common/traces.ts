@@ -3,7 +3,6 @@
  * also parses the binding's source map. Inside the library such a trace would tell a user nothing, so `work` gets none.
  */
 export function untraced<T>(work: () => T): T {
-  // eslint-disable-next-line @typescript-eslint/unbound-method -- it is put back as it was
   const format = Error.prepareStackTrace as typeof Error.prepareStackTrace | undefined;
   Error.prepareStackTrace = (target: Error, frames: NodeJS.CallSite[]): unknown => {
     // CDKTF captures onto a plain object. Real errors keep their traces.

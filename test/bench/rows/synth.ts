@@ -14,7 +14,7 @@ async function compare(runs: number, apps: CompiledApp[]): Promise<Sample[]> {
 
 export async function bare(bench: Bench): Promise<Line[]> {
   const apps = [bench.app("eks", [1]), bench.app("bare")];
-  const [ours, theirs] = await compare(bench.runs(21), apps);
+  const [ours, theirs] = await compare(bench.runs(61), apps);
   const { shared, machinery } = assertSameResources(apps[0].read(), apps[1].read());
   const what = "EKS app / bare bindings";
   return [
@@ -30,7 +30,7 @@ export async function cdk(bench: Bench): Promise<Line[]> {
   // By default it also runs CloudFormation's validator, which takes several times as long as its synth.
   const lean = bench.app("cdk", ["lean"], { dir, env: { CDK_VALIDATION: "false" } });
   const apps = [bench.app("eks", [1]), lean, bench.app("bare"), bench.app("cdk", [], { dir })];
-  const [ours, theirs, floor, validating] = await compare(bench.runs(5), apps);
+  const [ours, theirs, floor, validating] = await compare(bench.runs(11), apps);
   const types = Object.values<any>(lean.read("bench.template.json").Resources).map(({ Type }) => Type);
   const counts = ["EC2::NatGateway", "EKS::Cluster", "EKS::Nodegroup", "EKS::Addon", "AWSCDK-EKS-HelmChart"].map(
     (name) => types.filter((type) => type.endsWith(`::${name}`)).length,
