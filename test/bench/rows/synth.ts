@@ -29,15 +29,16 @@ export async function cdk(bench: Bench): Promise<Line[]> {
   const dir = awsCdkFolder();
   // By default it also runs CloudFormation's validator, which takes several times as long as its synth.
   const lean = bench.app("cdk", ["lean"], { dir, env: { CDK_VALIDATION: "false" } });
-  const apps = [bench.app("eks", [1]), lean, bench.app("bare"), bench.app("cdk", [], { dir })];
-  const [ours, theirs, floor, validating] = await compare(bench.runs(11), apps);
+  const eks = bench.app("eks", [1]);
+  const [ours, theirs, floor] = await compare(bench.runs(61), [eks, lean, bench.app("bare")]);
+  const [again, validating] = await compare(bench.runs(5), [eks, bench.app("cdk", [], { dir })]);
   const types = Object.values<any>(lean.read("bench.template.json").Resources).map(({ Type }) => Type);
   const counts = ["EC2::NatGateway", "EKS::Cluster", "EKS::Nodegroup", "EKS::Addon", "AWSCDK-EKS-HelmChart"].map(
     (name) => types.filter((type) => type.endsWith(`::${name}`)).length,
   );
   deepStrictEqual(counts, [3, 1, 1, 2, 2]);
   return [
-    ratio(`EKS app / aws-cdk-lib ${CDK_VERSION}, as it comes`, "seconds", ours, validating, 0.65),
+    ratio(`EKS app / aws-cdk-lib ${CDK_VERSION}, as it comes`, "seconds", again, validating, 0.65),
     ratio("EKS app / aws-cdk-lib, validator off", "seconds", ours, theirs, 0.65),
     ratio("Bare bindings / aws-cdk-lib, validator off", "seconds", floor, theirs),
   ];
