@@ -1,6 +1,6 @@
 // Bundles the constructs, because loading them as a hundred-odd modules takes a fifth of a synth.
 // Each entry point's file holds the modules that only it uses. The rest have state that all must share, so they are in
-// one further file, where each of them, and so each binding, loads on first use.
+// one further file.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { buildSync } from "esbuild";
@@ -41,15 +41,13 @@ export function bundleLibrary() {
     const { code } = bundle(file, { entryPoints: [sourceOf(file)], external });
     const linked = code.replace(/require\("(?:\.\.\/)+(lib\/[^"]+)"\)/g, (_, module) => {
       imported.add(module);
-      return `package_shared("${module}")`;
+      return `package_shared["${module}"]`;
     });
     const path = posix.relative(posix.dirname(file), SHARED);
     write(file, requireOnce(linked, `const package_shared = require("./${path}");\n`));
   }
 
-  const loaders = [...imported].map((module) => `"${module}": () => require("./${module}")`);
-  const contents = `const loaders = {${loaders}}, loaded = {};
-    module.exports = (module) => (loaded[module] ??= loaders[module]());`;
+  const contents = [...imported].map((module) => `export * as "${module}" from "./${module}";`).join("\n");
   write(SHARED, requireOnce(bundle(SHARED, { stdin: { contents, resolveDir: root } }).code));
   for (const file of Object.values(manifest.bin)) write(file, bundle(file, { entryPoints: [sourceOf(file)] }).code);
 }
