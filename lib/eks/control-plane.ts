@@ -7,14 +7,15 @@ import { after } from "../chain/refer";
 import { hcl, text } from "../common/text";
 import { EksClusterProps, EksLogType } from "./cluster-props";
 import { loadIngressRule } from "./lazy";
-import { AwsContext, Role, trustService } from "./role";
+import { Role, trustService } from "./role";
+import { IEksCluster } from "./types";
 
 const DEFAULT_LOGS = [EksLogType.API, EksLogType.AUDIT, EksLogType.AUTHENTICATOR];
 const KEY_ARN = "encryption_config[0].provider[0].key_arn";
 
 export function createControlPlane(
   scope: Construct,
-  cluster: AwsContext,
+  cluster: IEksCluster,
   props: EksClusterProps,
   subnetIds: string[],
 ): ClusterResource {

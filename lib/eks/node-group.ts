@@ -12,6 +12,7 @@ import { EksContext } from "./context";
 import { createLaunchTemplate } from "./launch-template";
 import { checkMachine, checkNotNewer, defaultAmiType } from "./machine";
 import { checkNodeGroup, EksNodeGroupOptions, Sizes, sizesOf } from "./node-group-options";
+import { markByName } from "./strays";
 
 const LABEL: NodeGroupLabel = "kube-lifecycle/node-group";
 
@@ -87,6 +88,7 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
     const own = options.launchTemplate
       ? undefined
       : createLaunchTemplate(current, { ...options, cluster, groupId, amiType, instanceType });
+    if (own) markByName(cluster, own);
     this.launchTemplate = own;
     const enforced = options.enforceDesiredSize ?? sizes.minSize === sizes.maxSize;
     this.resource = new NodeGroupResource(current, "resource", {

@@ -5,6 +5,7 @@ import { Fn, TerraformResource, Token } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
 import { hcl, isOpaque } from "../common/text";
+import { markByDescription } from "./strays";
 import { EksRights, IEksCluster, PolicyStatement } from "./types";
 
 const POLICY_VERSION = "2012-10-17";
@@ -15,7 +16,7 @@ const MAX_INLINE_POLICY = 10_240;
 export type AwsContext = Pick<IEksCluster, "clusterName" | "partition" | "awsProvider" | "tags">;
 
 interface RoleProps extends EksRights {
-  readonly cluster: AwsContext;
+  readonly cluster: IEksCluster;
   /** Follows the cluster's name in the role's. */
   readonly purpose: string;
   readonly trust: Record<string, unknown>;
@@ -42,6 +43,7 @@ export class Role extends Construct {
       namePrefix: namePrefix(cluster.clusterName, props.purpose),
       assumeRolePolicy: JSON.stringify({ Version: POLICY_VERSION, Statement: [{ Effect: "Allow", ...props.trust }] }),
     });
+    markByDescription(cluster, this.resource);
     const role = this.resource.name;
 
     const attach = (key: string, policyArn: string): void => {

@@ -35,3 +35,21 @@ export interface EksSweepInput {
   readonly vpcId: string;
   readonly aws: AwsCliInput;
 }
+
+/** Followed by the deployment's ID, this is the description of the library's roles and rules. */
+export type StrayDescription = "kube-lifecycle deployment ";
+
+/**
+ * `eks-strays`: runs on destroy, after the stack's roles, queues, rules and launch templates have gone, and deletes those
+ * that have its ID but were never put to use. It needs no connection to Kubernetes.
+ */
+export interface EksStraysInput {
+  readonly version: 1;
+  /** The cluster's construct path. */
+  readonly cluster: string;
+  readonly timeoutSeconds: number;
+  /** The step's own, a UUID. The name of a queue or a template holds its first 13 characters. */
+  readonly id: string;
+  readonly clusterName: string;
+  readonly aws: AwsCliInput;
+}

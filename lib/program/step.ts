@@ -26,6 +26,8 @@ export interface ProgramStepProps {
    * @default true
    */
   readonly connection?: boolean;
+  /** On destroy only: adds the step's own random ID to its input, as `id`. */
+  readonly withId?: boolean;
   /** For a checkpoint's probe: that checkpoint's index. */
   readonly checkpoint?: number;
   /** @default - the cluster's timeout for teardown, or for controllers on create */
@@ -76,7 +78,8 @@ export class ProgramStep extends TerraformData {
     // A destroy provisioner may only read its own state. What needs no token comes from today's code instead, so that a
     // narrower scope or a longer timeout holds without a deploy first.
     const entries = Object.entries(all).map(([key, value]) => [key, value ?? null] as const);
-    const current = Object.fromEntries(entries.filter(([, value]) => !hasToken(value)));
+    const current: Record<string, unknown> = Object.fromEntries(entries.filter(([, value]) => !hasToken(value)));
+    if (this.props.withId) current.id = raw("self.id");
     this.hold(Object.fromEntries(entries));
     this.provision({ KUBE_LIFECYCLE_INPUT: visibleJson(hcl`merge(self.input, ${current})`) }, HELD);
   }

@@ -5,6 +5,7 @@ import { SqsQueue } from "@cdktf/provider-aws/lib/sqs-queue";
 import { SqsQueuePolicy } from "@cdktf/provider-aws/lib/sqs-queue-policy";
 import { Construct } from "constructs";
 import { hcl } from "../../common/text";
+import { markByDescription, markByName } from "../../eks/strays";
 import type { IEksCluster } from "../../eks/types";
 import { isAtHome } from "../support/chart";
 
@@ -32,12 +33,14 @@ export class InterruptionQueue extends Construct {
       messageRetentionSeconds: 300,
       sqsManagedSseEnabled: true,
     });
+    markByName(cluster, this.resource);
     const { arn, url } = this.resource;
 
     const delivery = new Construct(this, "delivery");
     const ruleArns = Object.entries(EVENTS).map(([source, types]) => {
       const eventPattern = JSON.stringify({ source: [`aws.${source}`], "detail-type": types });
       const rule = new CloudwatchEventRule(delivery, source, { provider, tags, namePrefix, eventPattern });
+      markByDescription(cluster, rule);
       new CloudwatchEventTarget(delivery, `${source}-target`, { provider, rule: rule.name, targetId: "queue", arn });
       return rule.arn;
     });

@@ -87,6 +87,7 @@ function role(id: string, trust: object, managed: string[], statements?: PolicyS
     JSON.stringify({ Version: "2012-10-17", Statement: all.map((one) => ({ Effect: "Allow", ...one })) });
   const created = new IamRole(stack, `${id}-role`, {
     namePrefix: `${name}-${id}-`,
+    description: `The ${id} role`,
     assumeRolePolicy: document([trust]),
   });
   for (const policy of managed) {

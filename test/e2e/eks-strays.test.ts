@@ -1,0 +1,141 @@
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { type App, TerraformStack } from "cdktf";
+import { Karpenter } from "../../lib/controllers";
+import { EksCluster } from "../../lib/eks";
+import { Project } from "../sandbox";
+import { AwsError, AwsSandbox } from "../sandbox/aws";
+
+// Only the marked resources are deployed, which needs no cluster. The soak's seed 13 meets this in a whole deploy.
+
+let aws: AwsSandbox;
+let project: Project;
+const CREATES = { CreateRole: "iam", PutRule: "events", CreateQueue: "sqs" };
+const TRUST = JSON.stringify({ Statement: [{ Effect: "Allow", Principal: { AWS: "*" }, Action: "sts:AssumeRole" }] });
+
+function build(app: App) {
+  const stack = new TerraformStack(app, "app");
+  new AwsProvider(stack, "aws", { region: aws.region });
+  const cluster = new EksCluster(stack, "cluster", { name: "demo", version: "1.35" });
+  cluster.addNodeGroup("general");
+  new Karpenter(stack, "karpenter", { cluster });
+}
+
+/** Leaves the step, the two roles that need no cluster, the launch template, the queue and its rules. */
+async function start() {
+  aws = await AwsSandbox.start();
+  project = await Project.create({ build, env: aws.env, path: [aws.bin] });
+  const { resource, data, terraform, provider } = project.stack().config;
+  const keep = (type: string, name: RegExp) => {
+    const blocks = Object.entries<any>(resource[type]).filter(([key]) => name.test(key));
+    return [type, Object.fromEntries(blocks.map(([key, block]) => [key, { ...block, depends_on: undefined }]))];
+  };
+  const kept = [
+    keep("terraform_data", /strays/),
+    keep("aws_iam_role", /^cluster_(cluster|node)-role/),
+    keep("aws_launch_template", /./),
+    keep("aws_sqs_queue", /./),
+    keep("aws_cloudwatch_event_rule", /./),
+  ];
+  const config = {
+    terraform: { ...terraform, required_providers: { aws: terraform.required_providers.aws } },
+    provider: { aws: provider.aws },
+    data: { aws_partition: data.aws_partition },
+    resource: Object.fromEntries(kept),
+  };
+  project.writeFile("cdktf.out/stacks/app/cdk.tf.json", JSON.stringify(config));
+}
+
+/** Ctrl-C comes when AWS has made all six. Five calls have no answer yet, and the provider still waits for the template. */
+async function deployUntilCtrlC() {
+  const ctrlC = new AbortController();
+  const seen = new Set<string>();
+  const made = new Set<string>();
+  const cutOff = (name: string) => {
+    if (made.add(name).size === 6) ctrlC.abort();
+    return new Promise<void>(() => {});
+  };
+  aws.intercept = async ({ action, params: { Action, Version, ...input } }) => {
+    if (action.startsWith("DescribeLaunchTemplate") && aws.state.launchTemplates.length > 0) return cutOff("template");
+    const name = input.RoleName ?? input.Name ?? input.QueueName;
+    if (!(action in CREATES) || seen.has(name)) return;
+    seen.add(name);
+    delete input.MaxSessionDuration;
+    await aws.call(CREATES[action as keyof typeof CREATES], action, input);
+    await cutOff(name);
+  };
+  expect((await project.tryDeploy({ signal: ctrlC.signal })).text).toContain("context canceled");
+  aws.intercept = undefined;
+  expect(await project.stack().stateList()).not.toContainEqual(expect.stringMatching(/^aws_/));
+  expect(aws.leftovers()).toHaveLength(6);
+}
+
+const named = (kind: string) =>
+  aws.leftovers().flatMap((item) => (item.startsWith(`${kind} `) ? item.slice(kind.length + 1) : []));
+
+beforeAll(start);
+afterAll(() => Promise.all([project?.stop(), aws?.stop()]));
+
+test("a destroy deletes what Ctrl-C left without state, and spares the like of another deployment", async () => {
+  await deployUntilCtrlC();
+  const other = "00000000-0000-0000-0000-000000000000";
+  const Description = `kube-lifecycle deployment ${other}`;
+  await aws.call("iam", "CreateRole", { RoleName: "demo-node-1", AssumeRolePolicyDocument: TRUST, Description });
+  await aws.call("events", "PutRule", { Name: "demo-karpenter-1", EventPattern: '{"source":["a"]}', Description });
+  const queue = `demo-karpenter-${other.slice(0, 13)}-1`;
+  await aws.call("sqs", "CreateQueue", { QueueName: queue });
+  const template = { LaunchTemplateName: `eks-general-${other.slice(0, 13)}-1` };
+  const created = await aws.call("ec2", "CreateLaunchTemplate", { ...template, LaunchTemplateData: { KeyName: "a" } });
+
+  const { text } = await project.destroy();
+
+  expect(text).toMatch(/Deleted the role demo-node-\w+, which had no state/);
+  expect(aws.leftovers()).toEqual([
+    `launch template ${created.LaunchTemplate.LaunchTemplateId}`,
+    `queue ${queue}`,
+    "role demo-node-1",
+    "rule demo-karpenter-1",
+  ]);
+  await aws.call("ec2", "DeleteLaunchTemplate", template);
+  await aws.call("iam", "DeleteRole", { RoleName: "demo-node-1" });
+  await aws.call("events", "DeleteRule", { Name: "demo-karpenter-1" });
+  const { QueueUrl } = await aws.call("sqs", "GetQueueUrl", { QueueName: queue });
+  await aws.call("sqs", "DeleteQueue", { QueueUrl }).catch(() => {});
+});
+
+test("what has been put to use stays, and a refusal does not stop the destroy", async () => {
+  await deployUntilCtrlC();
+  const [[RoleName, refused], [Rule, unused], [QueueName]] = ["role", "rule", "queue"].map(named);
+  const PolicyDocument = JSON.stringify({
+    Version: "2012-10-17",
+    Statement: [{ Effect: "Allow", Action: "s3:*", Resource: "*" }],
+  });
+  await aws.call("iam", "PutRolePolicy", { RoleName, PolicyName: "own", PolicyDocument });
+  const { QueueUrl } = await aws.call("sqs", "GetQueueUrl", { QueueName });
+  await aws.call("sqs", "SendMessage", { QueueUrl, MessageBody: "keep me" });
+  const Arn = `arn:aws:sqs:${aws.region}:123456789012:${QueueName}`;
+  await aws.call("events", "PutTargets", { Rule, Targets: [{ Id: "own", Arn }] });
+  const [id] = named("launch template");
+  await aws.asGiven(async () => {
+    const { description } = await aws.existingCluster({ name: "demo" });
+    const nodeRole = "arn:aws:iam::123456789012:role/demo-node";
+    const { subnetIds: subnets } = description.resourcesVpcConfig;
+    const scalingConfig = { minSize: 0, maxSize: 1, desiredSize: 0 };
+    const group = { clusterName: "demo", nodegroupName: "moved", nodeRole, subnets, scalingConfig };
+    await aws.call("eks", "CreateNodegroup", { ...group, launchTemplate: { id } });
+  });
+  aws.intercept = ({ action, params }) =>
+    action === "DeleteRole" && params.RoleName === refused ? new AwsError("AccessDenied", "No.", 403) : undefined;
+
+  const { text } = await project.destroy();
+
+  expect(aws.leftovers()).toEqual([
+    `launch template ${id}`,
+    `queue ${QueueName}`,
+    `role ${RoleName}`,
+    `role ${refused}`,
+    `rule ${Rule}`,
+  ]);
+  expect(text).toContain(`Deleted the rule ${unused}`);
+  expect(text.match(/stays, because it has been put to use/g)).toHaveLength(4);
+  expect(text).toContain(`the role ${refused} stays.`);
+});
