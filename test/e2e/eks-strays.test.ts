@@ -9,6 +9,7 @@ import { AwsError, AwsSandbox } from "../sandbox/aws";
 
 let aws: AwsSandbox;
 let project: Project;
+let marked: any;
 const CREATES = { CreateRole: "iam", PutRule: "events", CreateQueue: "sqs" };
 const TRUST = JSON.stringify({ Statement: [{ Effect: "Allow", Principal: { AWS: "*" }, Action: "sts:AssumeRole" }] });
 
@@ -42,8 +43,10 @@ async function start() {
     data: { aws_partition: data.aws_partition },
     resource: Object.fromEntries(kept),
   };
-  project.writeFile("cdktf.out/stacks/app/cdk.tf.json", JSON.stringify(config));
+  write((marked = config));
 }
+
+const write = (config: object) => project.writeFile("cdktf.out/stacks/app/cdk.tf.json", JSON.stringify(config));
 
 /** Ctrl-C comes when AWS has made all six. Five calls have no answer yet, and the provider still waits for the template. */
 async function deployUntilCtrlC() {
@@ -74,6 +77,25 @@ const named = (kind: string) =>
 
 beforeAll(start);
 afterAll(() => Promise.all([project?.stop(), aws?.stop()]));
+
+test("what was deployed without the mark stays as it is", async () => {
+  const { terraform_data: step, ...resource } = structuredClone(marked.resource);
+  for (const block of Object.values<object>(resource).flatMap(Object.values)) {
+    delete block.description;
+    delete block.lifecycle;
+    block.name_prefix = block.name_prefix.replace(/\$\{substr\(terraform_data.*/, "");
+  }
+  write({ ...marked, resource });
+  await project.deploy();
+
+  write(marked);
+  const { text } = await project.deploy();
+
+  expect(text).toContain(`terraform_data.${Object.keys(step)[0]} will be created`);
+  expect(text).toContain("1 added, 0 changed, 0 destroyed");
+  await project.destroy();
+  expect(aws.leftovers()).toEqual([]);
+});
 
 test("a destroy deletes what Ctrl-C left without state, and spares the like of another deployment", async () => {
   await deployUntilCtrlC();

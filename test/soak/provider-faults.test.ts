@@ -85,7 +85,7 @@ test("a marker that could not be read back needs one deploy without a refresh", 
 test("a create call that Ctrl-C cuts off leaves an object with no state, which an import takes back", async () => {
   const aws = await AwsSandbox.start();
   kube.onStop(() => aws.stop());
-  // No construct of the library: no configuration can prevent this.
+  // A bare role, which no destroy of the library would find.
   const build = (app: App) => {
     const stack = new TerraformStack(app, "bare");
     new AwsProvider(stack, "aws", { region: aws.region });

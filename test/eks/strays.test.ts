@@ -1,0 +1,40 @@
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { TerraformStack } from "cdktf";
+import { awsStack, eks, resources, synth } from "./support";
+
+const account = { namespace: "shop", serviceAccountName: "web" };
+
+test("a description of the user's own stays, and changes to it apply", () => {
+  const cluster = eks();
+  cluster.addWorkloadIdentity("web", account).resource.description = "Mine";
+
+  const [role] = resources(synth(cluster), "aws_iam_role", "identity-web");
+
+  expect(role.description).toBe("Mine");
+  expect(role).not.toHaveProperty("lifecycle");
+});
+
+test("orderingOnly has no step, and turning it on replaces no marked template", () => {
+  const cluster = eks({ orderingOnly: true });
+  cluster.addNodeGroup("pool");
+  const config = synth(cluster);
+
+  expect(resources(config, "terraform_data", "strays")).toEqual([]);
+  expect(resources(config, "aws_launch_template", "pool")).toMatchObject([
+    { name_prefix: "eks-pool-", lifecycle: { ignore_changes: ["name_prefix"] } },
+  ]);
+});
+
+test("another stack has an ID of its own, and signs in as its own provider does", () => {
+  const stack = awsStack();
+  const apps = new TerraformStack(stack.node.root as any, "apps");
+  new AwsProvider(apps, "aws", { profile: "apps" });
+  eks({}, stack).addWorkloadIdentity("web", { ...account, scope: apps });
+  synth(stack);
+  const config = synth(apps);
+
+  const [step] = resources(config, "terraform_data", "strays");
+
+  expect(step.input.aws.profile).toBe("apps");
+  expect(resources(config, "aws_iam_role")[0].description).toBe(`kube-lifecycle deployment \${${step.address}.id}`);
+});
