@@ -29,7 +29,8 @@ test("another stack has an ID of its own, and signs in as its own provider does"
   const stack = awsStack();
   const apps = new TerraformStack(stack.node.root as any, "apps");
   new AwsProvider(apps, "aws", { profile: "apps" });
-  eks({}, stack).addWorkloadIdentity("web", { ...account, scope: apps });
+  const cluster = eks({}, stack);
+  cluster.stages.workloads.add(cluster.addWorkloadIdentity("web", { ...account, scope: apps }));
   synth(stack);
   const config = synth(apps);
 
