@@ -75,9 +75,9 @@ export class EksCluster extends EksClusterBase {
       hasPodIdentityAgent: false,
     });
     // Made now, so that the first stack does not change with what the second one holds.
-    this._context.nodeRoleArn();
+    untraced(() => this._context.nodeRoleArn());
     const administrators = props.administrators ?? (props.bootstrapClusterCreatorAdminPermissions ? [] : undefined);
-    grantAdministrators(this, this._context, administrators, this._callerArn);
+    untraced(() => grantAdministrators(this, this._context, administrators, this._callerArn));
     for (const arn of administrators ?? []) this._principals.add(arn);
 
     beforeWiring(this, () => {
