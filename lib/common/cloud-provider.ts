@@ -3,17 +3,27 @@ import { IConstruct } from "constructs";
 import { fail, isKnown } from "./errors";
 
 /** The provider of this type and alias in the scope's stack. Ask at synth, as it may be declared until then. */
+export function providerIn<T extends TerraformProvider>(
+  scope: IConstruct,
+  type: string,
+  alias: string | undefined,
+): T | undefined {
+  const stack = TerraformStack.of(scope);
+  const isIt = (construct: IConstruct): construct is T =>
+    TerraformProvider.isTerraformProvider(construct) &&
+    construct.terraformResourceType === type &&
+    construct.alias === alias;
+  return stack.node.children.find(isIt) ?? stack.node.findAll().find(isIt);
+}
+
+/** As `providerIn`, but fails if there is none. */
 export function findProvider<T extends TerraformProvider>(
   scope: IConstruct,
   type: string,
   alias: string | undefined,
 ): T {
   const stack = TerraformStack.of(scope);
-  const isIt = (construct: IConstruct): boolean =>
-    TerraformProvider.isTerraformProvider(construct) &&
-    construct.terraformResourceType === type &&
-    construct.alias === alias;
-  const found = stack.node.children.find(isIt) ?? stack.node.findAll().find(isIt);
+  const found = providerIn<T>(scope, type, alias);
   if (!found) {
     fail(
       scope,
@@ -21,7 +31,7 @@ export function findProvider<T extends TerraformProvider>(
       "Declare one in that stack, or give the cluster a `provider` that each of its stacks has.",
     );
   }
-  return found as T;
+  return found;
 }
 
 /** A stack whose provider points elsewhere would look for the cluster in vain, or find its namesake. */

@@ -1,8 +1,9 @@
+import { join } from "node:path";
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { type App, TerraformStack } from "cdktf";
 import { Karpenter } from "../../lib/controllers";
 import { EksCluster } from "../../lib/eks";
-import { Project } from "../sandbox";
+import { Project, repositoryRoot } from "../sandbox";
 import { AwsError, AwsSandbox } from "../sandbox/aws";
 
 // Only the marked resources are deployed, which needs no cluster. The soak's seed 13 meets this in a whole deploy.
@@ -103,9 +104,9 @@ test("a destroy deletes what Ctrl-C left without state, and spares the like of a
   const Description = `kube-lifecycle deployment ${other}`;
   await aws.call("iam", "CreateRole", { RoleName: "demo-node-1", AssumeRolePolicyDocument: TRUST, Description });
   await aws.call("events", "PutRule", { Name: "demo-karpenter-1", EventPattern: '{"source":["a"]}', Description });
-  const queue = `demo-karpenter-${other.slice(0, 13)}-1`;
+  const queue = `demo-karpenter-${other.slice(0, 13)}-${"1".repeat(26)}`;
   await aws.call("sqs", "CreateQueue", { QueueName: queue });
-  const template = { LaunchTemplateName: `eks-general-${other.slice(0, 13)}-1` };
+  const template = { LaunchTemplateName: `eks-general-${other.slice(0, 13)}-${"1".repeat(26)}` };
   const created = await aws.call("ec2", "CreateLaunchTemplate", { ...template, LaunchTemplateData: { KeyName: "a" } });
 
   const { text } = await project.destroy();
@@ -124,40 +125,83 @@ test("a destroy deletes what Ctrl-C left without state, and spares the like of a
   await aws.call("sqs", "DeleteQueue", { QueueUrl }).catch(() => {});
 });
 
-test("what has been put to use stays, and a refusal does not stop the destroy", async () => {
-  await deployUntilCtrlC();
-  const [[RoleName, refused], [Rule, unused], [QueueName]] = ["role", "rule", "queue"].map(named);
-  const PolicyDocument = JSON.stringify({
-    Version: "2012-10-17",
-    Statement: [{ Effect: "Allow", Action: "s3:*", Resource: "*" }],
+describe("with strays in the account", () => {
+  let RoleName: string, Rule: string, QueueUrl: string, template: string;
+
+  beforeAll(async () => {
+    await deployUntilCtrlC();
+    [[RoleName], [Rule], [template]] = ["role", "rule", "launch template"].map(named);
+    ({ QueueUrl } = await aws.call("sqs", "GetQueueUrl", { QueueName: named("queue")[0] }));
   });
-  await aws.call("iam", "PutRolePolicy", { RoleName, PolicyName: "own", PolicyDocument });
-  const { QueueUrl } = await aws.call("sqs", "GetQueueUrl", { QueueName });
-  await aws.call("sqs", "SendMessage", { QueueUrl, MessageBody: "keep me" });
-  const Arn = `arn:aws:sqs:${aws.region}:123456789012:${QueueName}`;
-  await aws.call("events", "PutTargets", { Rule, Targets: [{ Id: "own", Arn }] });
-  const [id] = named("launch template");
-  await aws.asGiven(async () => {
+
+  /** Runs the step as a `-replace` would, but keeps its ID for the next test. */
+  async function expectNothingDeleted(because: string) {
+    const before = aws.leftovers();
+    const id = (await aws.call("iam", "GetRole", { RoleName })).Role.Description.split(" ").at(-1);
+    const input = {
+      version: 1,
+      cluster: "c",
+      timeoutSeconds: 240,
+      id,
+      clusterName: "demo",
+      aws: { region: aws.region },
+    };
+    const program = join(repositoryRoot, "dist/program/kube-lifecycle.cjs");
+    const { text } = await project.run("node", [program, "eks-strays"], {
+      env: { KUBE_LIFECYCLE_INPUT: JSON.stringify(input) },
+    });
+    expect(text).toContain(because);
+    expect(aws.leftovers()).toEqual(before);
+  }
+
+  test("a role with a policy stops all deletion", async () => {
+    const Statement = [{ Effect: "Allow", Action: "s3:*", Resource: "*" }];
+    const PolicyDocument = JSON.stringify({ Version: "2012-10-17", Statement });
+    await aws.call("iam", "PutRolePolicy", { RoleName, PolicyName: "own", PolicyDocument });
+    await expectNothingDeleted(`the use of the role ${RoleName}.`);
+    await aws.call("iam", "DeleteRolePolicy", { RoleName, PolicyName: "own" });
+  });
+
+  test("so does a rule with a target", async () => {
+    await aws.call("events", "PutTargets", {
+      Rule,
+      Targets: [{ Id: "own", Arn: "arn:aws:sqs:us-east-1:123456789012:q" }],
+    });
+    await expectNothingDeleted(`the use of the rule ${Rule}.`);
+    await aws.call("events", "RemoveTargets", { Rule, Ids: ["own"] });
+  });
+
+  test("so does a queue with a message", async () => {
+    await aws.call("sqs", "SendMessage", { QueueUrl, MessageBody: "keep me" });
+    await expectNothingDeleted("the use of the queue ");
+    await aws.call("sqs", "PurgeQueue", { QueueUrl });
+  });
+
+  test("so does a template of a node group", async () => {
+    const group = { clusterName: "demo", nodegroupName: "moved" };
     const { description } = await aws.existingCluster({ name: "demo" });
-    const nodeRole = "arn:aws:iam::123456789012:role/demo-node";
-    const { subnetIds: subnets } = description.resourcesVpcConfig;
-    const scalingConfig = { minSize: 0, maxSize: 1, desiredSize: 0 };
-    const group = { clusterName: "demo", nodegroupName: "moved", nodeRole, subnets, scalingConfig };
-    await aws.call("eks", "CreateNodegroup", { ...group, launchTemplate: { id } });
+    await aws.call("eks", "CreateNodegroup", {
+      ...group,
+      nodeRole: "arn:aws:iam::123456789012:role/demo-node",
+      subnets: description.resourcesVpcConfig.subnetIds,
+      scalingConfig: { minSize: 0, maxSize: 1, desiredSize: 0 },
+      launchTemplate: { id: template },
+    });
+    await aws.timeline.waitFor("eks nodegroup active moved");
+    await expectNothingDeleted("the use of the launch template ");
+    await aws.call("eks", "DeleteNodegroup", group);
+    await aws.timeline.waitFor("eks nodegroup deleted moved");
   });
-  aws.intercept = ({ action, params }) =>
-    action === "DeleteRole" && params.RoleName === refused ? new AwsError("AccessDenied", "No.", 403) : undefined;
 
-  const { text } = await project.destroy();
+  test("a copy named after one stays, and a refusal does not stop the destroy", async () => {
+    const QueueName = `${named("queue")[0]}-dlq`;
+    await aws.call("sqs", "CreateQueue", { QueueName });
+    aws.intercept = ({ action, params }) =>
+      action === "DeleteRole" && params.RoleName === RoleName ? new AwsError("AccessDenied", "No.", 403) : undefined;
 
-  expect(aws.leftovers()).toEqual([
-    `launch template ${id}`,
-    `queue ${QueueName}`,
-    `role ${RoleName}`,
-    `role ${refused}`,
-    `rule ${Rule}`,
-  ]);
-  expect(text).toContain(`Deleted the rule ${unused}`);
-  expect(text.match(/stays, because it has been put to use/g)).toHaveLength(4);
-  expect(text).toContain(`the role ${refused} stays.`);
+    const { text } = await project.destroy();
+
+    expect(aws.leftovers()).toEqual([`queue ${QueueName}`, `role ${RoleName}`]);
+    expect(text).toContain(`the role ${RoleName} stays.`);
+  });
 });

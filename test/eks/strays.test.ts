@@ -1,5 +1,5 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
-import { TerraformStack } from "cdktf";
+import { Aspects, TerraformResource, TerraformStack } from "cdktf";
 import { awsStack, eks, resources, synth } from "./support";
 
 const account = { namespace: "shop", serviceAccountName: "web" };
@@ -38,4 +38,20 @@ test("another stack has an ID of its own, and signs in as its own provider does"
 
   expect(step.input.aws.profile).toBe("apps");
   expect(resources(config, "aws_iam_role")[0].description).toBe(`kube-lifecycle deployment \${${step.address}.id}`);
+});
+
+test("an Aspect that sets the lifecycle replaces nothing, and an override's changes apply", () => {
+  const cluster = eks();
+  cluster.addWorkloadIdentity("web", account).resource.addOverride("description", "Mine");
+  Aspects.of(TerraformStack.of(cluster)).add({
+    visit(node) {
+      if (node instanceof TerraformResource && node.terraformResourceType.startsWith("aws_")) {
+        node.lifecycle = { ...node.lifecycle, ignoreChanges: ["tags"] };
+      }
+    },
+  });
+  const config = synth(cluster);
+
+  expect(resources(config, "aws_launch_template")[0].lifecycle.ignore_changes).toEqual(["tags", "name_prefix"]);
+  expect(resources(config, "aws_iam_role", "identity-web")[0].lifecycle.ignore_changes).toEqual(["tags"]);
 });

@@ -43,10 +43,10 @@ export class AwsCli {
   ) {}
 
   /** `parameters` are the API's own. The CLI joins the pages of a list. */
-  call<T>(service: string, operation: string, parameters: object): Promise<T> {
+  call<T>(service: string, operation: string, parameters: object, flags: string[] = []): Promise<T> {
     const command = this.input.command || "aws";
     const args = [
-      ...[service, operation, "--cli-input-json", JSON.stringify(parameters)],
+      ...[service, operation, "--cli-input-json", JSON.stringify(parameters), ...flags],
       ...["--region", this.input.region, "--output", "json"],
       ...(this.profile ? ["--profile", this.profile] : []),
     ];

@@ -8,7 +8,7 @@ export interface CliCall {
   principal?: string;
 }
 
-const TEXT_OPTIONS = ["region", "profile", "output", "cluster-name", "role-arn", "cli-input-json"];
+const TEXT_OPTIONS = ["region", "profile", "output", "cluster-name", "role-arn", "cli-input-json", "page-size"];
 
 /** The `aws` program: it hands its arguments to `runCli`, and prints the answer. */
 export function cliProgram(url: string): string {
