@@ -33,6 +33,8 @@ export interface EksSweepInput {
   readonly timeoutSeconds: number;
   readonly clusterName: string;
   readonly vpcId: string;
+  /** Set when the VPC is the user's. In the library's own, its empty route tables go too. */
+  readonly subnetIds?: unknown;
   readonly aws: AwsCliInput;
 }
 

@@ -12,10 +12,11 @@ const groups = () => aws.state.securityGroups.map(({ name }) => name.replace(/-\
 const role = (name: string) => `arn:aws:iam::${ACCOUNT_ID}:role/${name}`;
 
 /** Runs the bundled program as Terraform would. */
-async function sweep(settings: object = {}, timeoutSeconds = 240) {
+async function sweep(settings: object = {}, timeoutSeconds = 240, more: object = {}) {
   const input = {
     ...{ version: 1, cluster: "app/cluster", clusterName: "demo", vpcId: network().vpcId, timeoutSeconds },
     aws: { region: aws.region, profile: null, ...settings },
+    ...more,
   };
   const env = { ...aws.env, AWS_REGION: "eu-north-1", PATH: aws.bin, KUBE_LIFECYCLE_INPUT: JSON.stringify(input) };
   const program = startProcess(
@@ -148,4 +149,29 @@ test.each([
   [{ profile: "unknown" }, "The config profile (unknown) could not be found"],
 ])("explains %j", async (settings, message) => {
   expect(await sweep(settings)).toEqual({ exitCode: 1, output: expect.stringContaining(message) });
+});
+
+test("deletes an empty route table with the library's name, and only in the library's own VPC", async () => {
+  const { Vpc } = await aws.call("ec2", "CreateVpc", { CidrBlock: "10.7.0.0/16" });
+  const vpcId = Vpc.VpcId;
+  const table = async (Value: string): Promise<string> => {
+    const TagSpecifications = [{ ResourceType: "route-table", Tags: [{ Key: "Name", Value }] }];
+    return (await aws.call("ec2", "CreateRouteTable", { VpcId: vpcId, TagSpecifications })).RouteTable.RouteTableId;
+  };
+  const [stray, associated, routed] = [
+    await table("demo-private-0"),
+    await table("demo-private-1"),
+    await table("demo-public"),
+  ];
+  await table("demo-database");
+  const { Subnet } = await aws.call("ec2", "CreateSubnet", { VpcId: vpcId, CidrBlock: "10.7.0.0/24" });
+  await aws.call("ec2", "AssociateRouteTable", { RouteTableId: associated, SubnetId: Subnet.SubnetId });
+  const GatewayId = (await aws.call("ec2", "CreateInternetGateway")).InternetGateway.InternetGatewayId;
+  await aws.call("ec2", "CreateRoute", { RouteTableId: routed, DestinationCidrBlock: "0.0.0.0/0", GatewayId });
+  const tables = () => aws.state.routeTables.map(({ id }) => id);
+  const before = tables();
+
+  expect(await sweep({}, 240, { vpcId, subnetIds: [[Subnet.SubnetId]] })).toEqual({ exitCode: 0, output: "" });
+  expect(await sweep({}, 240, { vpcId })).toEqual({ exitCode: 0, output: `Deleted the empty route table ${stray}.\n` });
+  expect(tables()).toEqual(before.filter((id) => id !== stray));
 });

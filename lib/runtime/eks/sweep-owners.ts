@@ -20,6 +20,15 @@ export interface SecurityGroup {
   readonly Tags?: Tags;
 }
 
+export interface RouteTable {
+  readonly RouteTableId: string;
+  readonly VpcId?: string;
+  readonly Tags?: Tags;
+  readonly Associations?: readonly unknown[];
+  readonly PropagatingVgws?: readonly unknown[];
+  readonly Routes?: readonly { readonly GatewayId?: string }[];
+}
+
 export interface Owner {
   readonly clusterName: string;
   readonly vpcId: string;
@@ -58,6 +67,15 @@ export function isOwnInterface(eni: NetworkInterface, owner: Owner, clusterGroup
     return named === clusterName || tag(tags, `kubernetes.io/cluster/${clusterName}`) === "owned";
   }
   return description === `Amazon EKS ${clusterName}` && inClusterGroup;
+}
+
+/** Named as the library names its own, and as empty as when it was created. A main table has an association. */
+export function isEmptyOwnTable(table: RouteTable, { clusterName, vpcId }: Owner): boolean {
+  const { Associations = [], PropagatingVgws = [], Routes = [] } = table;
+  const name = tag(table.Tags, "Name") ?? "";
+  const named = name.startsWith(clusterName) && /^-(public|private-\d+)$/.test(name.slice(clusterName.length));
+  const empty = Associations.length + PropagatingVgws.length === 0 && Routes.every((to) => to.GatewayId === "local");
+  return table.VpcId === vpcId && named && empty;
 }
 
 /** The instance that an interface is attached to, or was made for. */

@@ -12,6 +12,7 @@ import {
   type NetworkInterface,
   type SecurityGroup,
 } from "./sweep-owners";
+import { sweepRouteTables } from "./sweep-routes";
 
 /** Each look is several runs of the CLI. */
 const PAUSE_MS = 2_000;
@@ -20,6 +21,7 @@ const GROUP_ATTEMPTS = 5;
 const FILTER_LIMIT = 200;
 
 class Sweep {
+  clusterIsGone: boolean = false;
   private readonly said = new Set<string>();
   private readonly refusals = new Map<string, number>();
 
@@ -37,6 +39,7 @@ class Sweep {
       this.cli.call<{ NetworkInterfaces: NetworkInterface[] }>("ec2", "describe-network-interfaces", inVpc),
       this.cli.call<{ SecurityGroups: SecurityGroup[] }>("ec2", "describe-security-groups", inVpc),
     ]);
+    this.clusterIsGone = status === undefined;
     if (status === "DELETING") return [{ what: `the deletion of the cluster ${clusterName}` }];
 
     const clusterGroups = groups.filter((group) => isClusterGroup(group, this.input));
@@ -136,13 +139,15 @@ export async function run(input: EksSweepInput): Promise<void> {
     throw new Failure("The sweep has no cluster name or no VPC.", "Remove this resource from the state.");
   }
   const waiter = new Waiter(`The sweep of ${input.vpcId}`, input.timeoutSeconds);
-  const sweep = new Sweep(await waiter.retry("AWS", () => AwsCli.signIn(input.aws)), input);
+  const cli = await waiter.retry("AWS", () => AwsCli.signIn(input.aws));
+  const sweep = new Sweep(cli, input);
   try {
     await waiter.until(async () => {
       const pending = await sweep.pass();
       if (pending.length > 0) await sleep(Math.max(0, Math.min(PAUSE_MS, waiter.remainingMs - 1000)));
       return pending;
     }, "AWS");
+    if (sweep.clusterIsGone) await sweepRouteTables(cli, input, waiter);
   } catch (error) {
     if (!(error instanceof AwsRefusal && error.denied)) throw error;
     // Nothing is known to be left, so a narrow role must not make the cluster impossible to destroy.

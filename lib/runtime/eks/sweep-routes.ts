@@ -1,0 +1,30 @@
+/** A route table whose create call Ctrl-C cut off has no state, and would keep its VPC from being deleted. */
+import type { EksSweepInput } from "../../program/eks-input";
+import { log } from "../output";
+import type { Waiter } from "../wait";
+import { type AwsCli, AwsRefusal } from "./sweep-cli";
+import { isEmptyOwnTable, type RouteTable } from "./sweep-owners";
+
+/** One that is in state and empty by now may go too: Terraform is about to delete it. */
+export async function sweepRouteTables(cli: AwsCli, input: EksSweepInput, waiter: Waiter): Promise<void> {
+  // The VPC is the user's then.
+  if (input.subnetIds) return;
+  const inVpc = { Filters: [{ Name: "vpc-id", Values: [input.vpcId] }] };
+  try {
+    const list = (): Promise<{ RouteTables: RouteTable[] }> => cli.call("ec2", "describe-route-tables", inVpc);
+    for (const table of (await waiter.retry("AWS", list)).RouteTables) {
+      if (!isEmptyOwnTable(table, input)) continue;
+      const { RouteTableId } = table;
+      await waiter
+        .retry("AWS", () => cli.call("ec2", "delete-route-table", { RouteTableId }))
+        .then(() => log(`Deleted the empty route table ${RouteTableId}.`), ignoreGone);
+    }
+  } catch (error) {
+    if (!(error instanceof AwsRefusal)) throw error;
+    log(`Warning: could not clear ${input.vpcId} of empty route tables. ${error.problem}`);
+  }
+}
+
+function ignoreGone(error: unknown): void {
+  if (!(error instanceof AwsRefusal && error.code.endsWith(".NotFound"))) throw error;
+}
