@@ -58,12 +58,12 @@ async function deployUntilCtrlC() {
     if (made.add(name).size === 6) ctrlC.abort();
     return new Promise<void>(() => {});
   };
-  aws.intercept = async ({ action, params: { Action, Version, ...input } }) => {
+  aws.intercept = async ({ action, params: { ...input } }) => {
     if (action.startsWith("DescribeLaunchTemplate") && aws.state.launchTemplates.length > 0) return cutOff("template");
     const name = input.RoleName ?? input.Name ?? input.QueueName;
     if (!(action in CREATES) || seen.has(name)) return;
     seen.add(name);
-    delete input.MaxSessionDuration;
+    for (const key of ["Action", "Version", "MaxSessionDuration"]) delete input[key];
     await aws.call(CREATES[action as keyof typeof CREATES], action, input);
     await cutOff(name);
   };
