@@ -12,7 +12,7 @@ import { Construct } from "constructs";
 import { after } from "../chain/refer";
 import { mergeMaps } from "../common/text";
 import { NetworkPlan } from "./network-plan";
-import { AwsContext } from "./role";
+import { IEksCluster } from "./types";
 
 const ANYWHERE = "0.0.0.0/0";
 const ZONES_WITHOUT_EKS = ["use1-az3", "usw1-az2", "cac1-az3"];
@@ -38,7 +38,7 @@ export class Network extends Construct implements IEksNetwork {
   public readonly privateRouteTables: RouteTable[] = [];
   public readonly natGateways: NatGateway[] = [];
 
-  constructor(scope: Construct, id: string, cluster: AwsContext, plan: NetworkPlan) {
+  constructor(scope: Construct, id: string, cluster: IEksCluster, plan: NetworkPlan) {
     super(scope, id);
     const provider = cluster.awsProvider;
     const named = (name: string, more = {}): { provider?: TerraformProvider; tags?: Record<string, string> } => ({

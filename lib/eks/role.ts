@@ -13,8 +13,6 @@ const POLICY_VERSION = "2012-10-17";
 const MAX_PREFIX = 38;
 const MAX_INLINE_POLICY = 10_240;
 
-export type AwsContext = Pick<IEksCluster, "clusterName" | "partition" | "awsProvider" | "tags">;
-
 interface RoleProps extends EksRights {
   readonly cluster: IEksCluster;
   /** Follows the cluster's name in the role's. */

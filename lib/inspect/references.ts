@@ -40,7 +40,7 @@ export function valueReferences(value: unknown): Traversal[] {
   for (let index = 0; index < pending.length; index++) {
     const item = pending[index];
     if (typeof item === "string") {
-      if (item.includes("{")) templateReferences(item).forEach((traversal) => found.push(traversal));
+      templateReferences(item).forEach((traversal) => found.push(traversal));
     } else if (Array.isArray(item)) {
       item.forEach((element) => pending.push(element));
     } else if (typeof item === "object" && item !== null) {

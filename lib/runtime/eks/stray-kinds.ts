@@ -16,11 +16,15 @@ function generatedName(id: string): RegExp {
   return new RegExp(`-${id.slice(0, 13)}-[0-9a-f]{26}$`);
 }
 
+function isMarked({ Description }: { Description?: string }, id: string): boolean {
+  return Description === DESCRIPTION + id;
+}
+
 const roles: Kind = {
   noun: "role",
   async list(cli, id) {
     const { Roles } = await cli.call<{ Roles: { RoleName: string; Description?: string }[] }>("iam", "list-roles", {});
-    return Roles.filter((role) => role.Description === DESCRIPTION + id).map((role) => role.RoleName);
+    return Roles.filter((role) => isMarked(role, id)).map((role) => role.RoleName);
   },
   async isUsed(cli, RoleName) {
     type Answer = { Role: { RoleLastUsed?: { LastUsedDate?: string } } };
@@ -41,7 +45,7 @@ const rules: Kind = {
   noun: "rule",
   async list(cli, id) {
     const { Rules } = await cli.call<{ Rules: { Name: string; Description?: string }[] }>("events", "list-rules", {});
-    return Rules.filter((rule) => rule.Description === DESCRIPTION + id).map((rule) => rule.Name);
+    return Rules.filter((rule) => isMarked(rule, id)).map((rule) => rule.Name);
   },
   async isUsed(cli, Rule) {
     return (await cli.call<{ Targets: unknown[] }>("events", "list-targets-by-rule", { Rule })).Targets.length > 0;

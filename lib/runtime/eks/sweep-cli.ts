@@ -13,6 +13,11 @@ export class AwsRefusal extends Failure {
     super(message, remedy);
   }
 
+  /** As EC2 says it. */
+  get notFound(): boolean {
+    return this.code.endsWith(".NotFound");
+  }
+
   get denied(): boolean {
     return /^(UnauthorizedOperation|AccessDenied)/.test(this.code);
   }

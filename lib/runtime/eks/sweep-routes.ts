@@ -26,5 +26,5 @@ export async function sweepRouteTables(cli: AwsCli, input: EksSweepInput, waiter
 }
 
 function ignoreGone(error: unknown): void {
-  if (!(error instanceof AwsRefusal && error.code.endsWith(".NotFound"))) throw error;
+  if (!(error instanceof AwsRefusal && error.notFound)) throw error;
 }

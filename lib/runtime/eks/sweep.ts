@@ -122,7 +122,7 @@ class Sweep {
       return true;
     } catch (error) {
       if (!(error instanceof AwsRefusal)) throw error;
-      if (error.code.endsWith(".NotFound")) return true;
+      if (error.notFound) return true;
       if (/InUse$|^DependencyViolation$/.test(error.code) || /currently in use/.test(error.problem)) return false;
       throw new Failure(error.problem, `Allow this call, or delete ${what} yourself. Then destroy again.`);
     }
