@@ -3,6 +3,7 @@ import { join } from "node:path";
 import {
   App,
   Aspects,
+  IAspect,
   IResolveContext,
   Lazy,
   LocalBackend,
@@ -16,6 +17,7 @@ import { withQuickResolver } from "../common/resolve";
 import { sharedInStack } from "../common/shared";
 import { untraced } from "../common/traces";
 import { audit } from "../inspect/audit";
+import { renderEarly } from "./early-render";
 import { registryOf } from "./registry";
 import { wire } from "./wire";
 
@@ -28,7 +30,7 @@ export function wireAtSynth(stack: TerraformStack): void {
   const registry = registryOf(stack);
 
   // `Testing.synth` calls neither `app.synth` nor `prepareStack`, only the stack's Aspects.
-  Aspects.of(stack).add({
+  const aspect: IAspect = {
     visit(node: IConstruct): void {
       if (node !== stack || registry.synthesizing) return;
       wireApp(stack.node.root);
@@ -36,7 +38,9 @@ export function wireAtSynth(stack: TerraformStack): void {
       const errors = audit(stack);
       if (errors.length > 0) throw new Error(errors.join("\n"));
     },
-  });
+  };
+  Aspects.of(stack).add(aspect);
+  const takeEarly = renderEarly(stack, aspect);
 
   stack.node.addValidation({
     validate(): string[] {
@@ -44,10 +48,12 @@ export function wireAtSynth(stack: TerraformStack): void {
       if (process.env.SYNTH_HCL_OUTPUT === "true" || process.env.SYNTH_HCL_OUTPUT === "1") {
         return [describe(stack, "CDKTF's HCL output cannot express the chain.", "Synthesize without --hcl.")];
       }
-      // The user's own Aspects have run by now, and may have added members.
-      if (stack.node.findAll().length !== registry.wiredSize.get(stack)) wireApp(stack.node.root);
+      const early = takeEarly();
+      // The user's own Aspects and tokens have run by now, and may have added members.
+      const grown = stack.node.findAll().length !== registry.wiredSize.get(stack);
+      if (grown) wireApp(stack.node.root);
       if (!registry.synthesizing) return [];
-      const config = stack.toTerraform();
+      const config = early && !grown ? early : stack.toTerraform();
       registry.audited.set(stack, config);
       return audit(stack, config);
     },
