@@ -4,6 +4,8 @@ import type { Stack } from "../../sandbox";
 
 /** Helm's ten minutes would only make a stuck control slow. This is still longer than all of a seed's delays. */
 const HELM_TIMEOUT_SECONDS = 75;
+/** Stands in for the ID of the step `strays`, which is in names, descriptions and tags. */
+const NO_DEPLOYMENT = "00000000-0000-0000-0000-000000000000";
 
 /**
  * Leaves a synthesized stack with the same resources and only Terraform's implicit order: no `depends_on`, no
@@ -27,6 +29,7 @@ export function stripOrder({ config, dir }: Stack): void {
   for (const [address, block] of blocks()) {
     delete block.depends_on;
     if (block.provisioner) removed.add(address);
+    if (/^terraform_data\..*strays/.test(address)) direct.set(`${address}.id`, `"${NO_DEPLOYMENT}"`);
     if (address.startsWith("helm_release.")) block.timeout = HELM_TIMEOUT_SECONDS;
     for (const key of block.triggers?.checkpoint === "cluster" ? ["host", "ca"] : []) {
       direct.set(`${address}.triggers.${key}`, `(${block.triggers[key].slice(2, -1)})`);

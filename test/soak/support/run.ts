@@ -52,7 +52,11 @@ export async function soak(seed: number, variant: Variant): Promise<Outcome> {
   timeline.on(/^(?!creat|destroy)/, (event) => note(line(event)));
   try {
     const neighbour = await aws.asGiven(() => plantNeighbour(aws));
-    if (variant === "control") project.stacks.forEach(stripOrder);
+    if (variant === "control") {
+      project.stacks.forEach(stripOrder);
+      // A control that Terraform refuses outright would prove nothing by failing.
+      await project.plan();
+    }
     aws.intercept = injector.aws;
 
     const stops: Stop[] = [];
