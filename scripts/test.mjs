@@ -14,6 +14,7 @@ const LONG = [
   "eks-existing",
   "eks-migration",
   "eks-single-stack",
+  "eks-strays-network",
   "existing-credentials",
   "existing-isolation",
   "forget",

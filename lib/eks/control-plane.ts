@@ -8,6 +8,7 @@ import { hcl, text } from "../common/text";
 import { EksClusterProps, EksLogType } from "./cluster-props";
 import { loadIngressRule } from "./lazy";
 import { Role, trustService } from "./role";
+import { markKey } from "./strays";
 import { IEksCluster } from "./types";
 
 const DEFAULT_LOGS = [EksLogType.API, EksLogType.AUDIT, EksLogType.AUTHENTICATOR];
@@ -21,12 +22,13 @@ export function createControlPlane(
 ): ClusterResource {
   const common = { provider: cluster.awsProvider, tags: cluster.tags };
   const { name, publicEndpoint = true, logTypes = DEFAULT_LOGS } = props;
-  const keyArn =
-    props.kmsKeyArn ??
-    (props.createKmsKey === false
-      ? undefined
-      : new KmsKey(scope, "key", { ...common, description: `Secrets of EKS cluster ${name}`, enableKeyRotation: true })
-          .arn);
+  const createKey = (): KmsKey => {
+    const description = `Secrets of EKS cluster ${name}`;
+    const key = new KmsKey(scope, "key", { ...common, description, enableKeyRotation: true });
+    markKey(cluster, key);
+    return key;
+  };
+  const keyArn = props.kmsKeyArn ?? (props.createKmsKey === false ? undefined : createKey().arn);
 
   // The check below cannot compare with a key that is yet to be created, and the library's own would be deleted first.
   if (Token.isUnresolved(props.kmsKeyArn)) {

@@ -12,6 +12,7 @@ import { Construct } from "constructs";
 import { after } from "../chain/refer";
 import { mergeMaps } from "../common/text";
 import { NetworkPlan } from "./network-plan";
+import { markByTag } from "./strays";
 import { IEksCluster } from "./types";
 
 const ANYWHERE = "0.0.0.0/0";
@@ -53,6 +54,8 @@ export class Network extends Construct implements IEksNetwork {
     });
     const vpcId = this.resource.id;
     const gateway = new InternetGateway(this, "gateway", { ...named(""), vpcId });
+    markByTag(cluster, this.resource);
+    markByTag(cluster, gateway);
     const publicRoutes = new RouteTable(this, "public-routes", { ...named("-public"), vpcId });
     const toInternet = new Route(this, "public-route", {
       provider,
@@ -86,6 +89,7 @@ export class Network extends Construct implements IEksNetwork {
       this.publicSubnets.push(publicSubnet);
       if (index < plan.natGateways) {
         const address = after([gateway], new Eip(this, `address-${index}`, { ...named(`-${index}`), domain: "vpc" }));
+        markByTag(cluster, address);
         const place = { allocationId: address.allocationId, subnetId: publicSubnet.id };
         const nat = new NatGateway(this, `nat-${index}`, { ...named(`-${index}`), ...place });
         this.natGateways.push(after([toInternet, association], nat));

@@ -1,6 +1,6 @@
 /**
- * Ctrl-C makes the AWS provider abandon a create that is under way, and keep no state for the object. Where the name is
- * generated, the next deploy makes another without a word. So these carry an ID by which a destroy finds the strays.
+ * Ctrl-C makes the AWS provider abandon a create that is under way, and keep no state for the object. Where no name
+ * is fixed, the next deploy makes another without a word. So these carry an ID by which a destroy finds the strays.
  */
 import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformResource } from "cdktf";
@@ -9,13 +9,20 @@ import { beforeWiring } from "../chain/late";
 import { attributeOf } from "../chain/refer";
 import { pin } from "../chain/registry";
 import { providerIn } from "../common/cloud-provider";
-import { hasToken, hcl, isOpaque } from "../common/text";
-import { StrayDescription } from "../program/eks-input";
+import { hasToken, hcl, isOpaque, mergeMaps } from "../common/text";
+import { StrayDescription, StrayTag } from "../program/eks-input";
 import { ProgramStep } from "../program/step";
 import { awsCliSettings } from "./aws-provider";
 import { IEksCluster } from "./types";
 
 const DESCRIPTION: StrayDescription = "kube-lifecycle deployment ";
+const TAG: StrayTag = "kube-lifecycle/deployment";
+
+interface Block {
+  [attribute: string]: unknown;
+  tags?: Record<string, string>;
+  lifecycle?: { ignore_changes?: unknown };
+}
 
 /** For an IAM role or an EventBridge rule. One with a description of the user's own is never swept. */
 export function markByDescription(
@@ -44,21 +51,57 @@ export function markByName(
   });
 }
 
-/**
- * Leaves what is deployed as it is, with or without the mark. Decided on rendering, because an Aspect or an override may
- * yet replace the lifecycle, or give the attribute a value whose changes must apply.
- */
+/** For a KMS key. It has no mark without rotation, which is what tells a finished key from a stray. */
+export function markKey(cluster: IEksCluster, key: TerraformResource & { readonly descriptionInput?: string }): void {
+  const ours = key.descriptionInput;
+  markOnRendering(cluster, key, (block, id) => {
+    if (block.description !== ours || block.enable_key_rotation !== true) return;
+    if (ignoreChanges(block, "description")) block.description = `${ours}, made by ${DESCRIPTION}${id}`;
+  });
+}
+
+/** For a VPC, a gateway or an address. A VPC has no mark without DNS host names, which tell a finished one. */
+export function markByTag(cluster: IEksCluster, resource: TerraformResource): void {
+  markOnRendering(cluster, resource, (block, id) => {
+    if (resource.terraformResourceType === "aws_vpc" && block.enable_dns_hostnames !== true) return;
+    if (typeof block.tags !== "object" || !block.tags) return;
+    if (ignoreChanges(block, `tags["${TAG}"]`)) block.tags = mergeMaps(block.tags, { [TAG]: id });
+  });
+}
+
+function markOnRendering(
+  cluster: IEksCluster,
+  resource: TerraformResource,
+  mark: (block: Block, id: string) => void,
+): void {
+  beforeWiring(resource, () => {
+    const id = deploymentId(cluster, resource);
+    if (id) onRendering(resource, (block) => mark(block, id));
+  });
+}
+
+/** Leaves what is deployed as it is, with or without the mark. */
 function keepExisting(resource: TerraformResource, attribute: string, ours: string | undefined): void {
+  onRendering(resource, (block) => block[attribute] === ours && ignoreChanges(block, attribute));
+}
+
+/** Until then, an Aspect or an override may replace the lifecycle, or give an attribute a value whose changes must apply. */
+function onRendering(resource: TerraformResource, edit: (block: Block) => void): void {
   const render = resource.toTerraform.bind(resource);
   resource.toTerraform = (): object => {
     const fragment = render();
-    const block = fragment.resource?.[resource.terraformResourceType][resource.friendlyUniqueId];
-    const ignored: unknown = block?.lifecycle?.ignore_changes ?? [];
-    if (block && block[attribute] === ours && Array.isArray(ignored) && !isOpaque(ignored)) {
-      block.lifecycle = { ...block.lifecycle, ignore_changes: [...ignored, attribute] };
-    }
+    const block: Block | undefined = fragment.resource?.[resource.terraformResourceType][resource.friendlyUniqueId];
+    if (block) edit(block);
     return fragment;
   };
+}
+
+/** False if the block has no list to add to. */
+function ignoreChanges(block: Block, attribute: string): boolean {
+  const ignored = block.lifecycle?.ignore_changes ?? [];
+  if (!Array.isArray(ignored) || isOpaque(ignored)) return false;
+  block.lifecycle = { ...block.lifecycle, ignore_changes: [...ignored, attribute] };
+  return true;
 }
 
 /** The random ID of the step that sweeps a stack. Referring to it has that step destroyed after the resource. */

@@ -38,12 +38,15 @@ export interface EksSweepInput {
   readonly aws: AwsCliInput;
 }
 
-/** Followed by the deployment's ID, this is the description of the library's roles and rules. */
+/** Followed by the deployment's ID, this is the description of the library's roles and rules, and ends its key's. */
 export type StrayDescription = "kube-lifecycle deployment ";
 
+/** The tag that holds the deployment's ID on the library's VPC, gateway and addresses. */
+export type StrayTag = "kube-lifecycle/deployment";
+
 /**
- * `eks-strays`: runs on destroy, after the stack's roles, queues, rules and launch templates have gone, and deletes those
- * that have its ID but were never put to use. It needs no connection to Kubernetes.
+ * `eks-strays`: runs on destroy, after all that has its ID and is in state has gone. It deletes what still has that ID,
+ * and was never put to use. It needs no connection to Kubernetes.
  */
 export interface EksStraysInput {
   readonly version: 1;

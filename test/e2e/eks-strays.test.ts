@@ -1,16 +1,17 @@
-import { join } from "node:path";
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { type App, TerraformStack } from "cdktf";
 import { Karpenter } from "../../lib/controllers";
 import { EksCluster } from "../../lib/eks";
-import { Project, repositoryRoot } from "../sandbox";
+import { Project } from "../sandbox";
 import { AwsError, AwsSandbox } from "../sandbox/aws";
+import { deployOnly, runStrays } from "../sandbox/aws/strays";
 
 // Only the marked resources are deployed, which needs no cluster. The soak's seed 13 meets this in a whole deploy.
 
 let aws: AwsSandbox;
 let project: Project;
 let marked: any;
+let write: (config: object) => void;
 const CREATES = { CreateRole: "iam", PutRule: "events", CreateQueue: "sqs" };
 const TRUST = JSON.stringify({ Statement: [{ Effect: "Allow", Principal: { AWS: "*" }, Action: "sts:AssumeRole" }] });
 
@@ -26,28 +27,13 @@ function build(app: App) {
 async function start() {
   aws = await AwsSandbox.start();
   project = await Project.create({ build, env: aws.env, path: [aws.bin] });
-  const { resource, data, terraform, provider } = project.stack().config;
-  const keep = (type: string, name: RegExp) => {
-    const blocks = Object.entries<any>(resource[type]).filter(([key]) => name.test(key));
-    return [type, Object.fromEntries(blocks.map(([key, block]) => [key, { ...block, depends_on: undefined }]))];
-  };
-  const kept = [
-    keep("terraform_data", /strays/),
-    keep("aws_iam_role", /^cluster_(cluster|node)-role/),
-    keep("aws_launch_template", /./),
-    keep("aws_sqs_queue", /./),
-    keep("aws_cloudwatch_event_rule", /./),
-  ];
-  const config = {
-    terraform: { ...terraform, required_providers: { aws: terraform.required_providers.aws } },
-    provider: { aws: provider.aws },
-    data: { aws_partition: data.aws_partition },
-    resource: Object.fromEntries(kept),
-  };
-  write((marked = config));
+  ({ config: marked, write } = deployOnly(project, {
+    aws_iam_role: /^cluster_(cluster|node)-role/,
+    aws_launch_template: /./,
+    aws_sqs_queue: /./,
+    aws_cloudwatch_event_rule: /./,
+  }));
 }
-
-const write = (config: object) => project.writeFile("cdktf.out/stacks/app/cdk.tf.json", JSON.stringify(config));
 
 /** Ctrl-C comes when AWS has made all six. Five calls have no answer yet, and the provider still waits for the template. */
 async function deployUntilCtrlC() {
@@ -138,19 +124,7 @@ describe("with strays in the account", () => {
   async function expectNothingDeleted(because: string) {
     const before = aws.leftovers();
     const id = (await aws.call("iam", "GetRole", { RoleName })).Role.Description.split(" ").at(-1);
-    const input = {
-      version: 1,
-      cluster: "c",
-      timeoutSeconds: 240,
-      id,
-      clusterName: "demo",
-      aws: { region: aws.region },
-    };
-    const program = join(repositoryRoot, "dist/program/kube-lifecycle.cjs");
-    const { text } = await project.run("node", [program, "eks-strays"], {
-      env: { KUBE_LIFECYCLE_INPUT: JSON.stringify(input) },
-    });
-    expect(text).toContain(because);
+    expect(await runStrays(project, aws, id)).toContain(because);
     expect(aws.leftovers()).toEqual(before);
   }
 

@@ -1,5 +1,5 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
-import { Aspects, TerraformResource, TerraformStack } from "cdktf";
+import { Aspects, TerraformResource, TerraformStack, TerraformVariable, Token } from "cdktf";
 import { awsStack, eks, resources, synth } from "./support";
 
 const account = { namespace: "shop", serviceAccountName: "web" };
@@ -54,4 +54,27 @@ test("an Aspect that sets the lifecycle replaces nothing, and an override's chan
 
   expect(resources(config, "aws_launch_template")[0].lifecycle.ignore_changes).toEqual(["tags", "name_prefix"]);
   expect(resources(config, "aws_iam_role", "identity-web")[0].lifecycle.ignore_changes).toEqual(["tags"]);
+});
+
+test("a key without rotation and a VPC without host names get no mark, since they would look like strays", () => {
+  const cluster = eks();
+  (cluster.node.findChild("key") as TerraformResource).addOverride("enable_key_rotation", false);
+  cluster.network!.resource.enableDnsHostnames = false;
+  const config = synth(cluster);
+
+  for (const type of ["aws_kms_key", "aws_vpc"])
+    expect(JSON.stringify(resources(config, type))).not.toContain("strays");
+  expect(JSON.stringify(resources(config, "aws_internet_gateway"))).toContain("strays");
+});
+
+test("the mark joins tags that are a token, and tags that were set later", () => {
+  const stack = awsStack();
+  const cluster = eks({ tags: Token.asStringMap(new TerraformVariable(stack, "tags", {}).value) }, stack);
+  cluster.network!.resource.tags = { Name: "mine" };
+  const config = synth(cluster);
+  const id = `${resources(config, "terraform_data", "strays")[0].address}.id`;
+
+  expect(resources(config, "aws_vpc")[0].tags).toEqual({ Name: "mine", "kube-lifecycle/deployment": `\${${id}}` });
+  expect(resources(config, "aws_internet_gateway")[0].tags).toMatch(/^\$\{merge\(.*var\.tags/);
+  expect(resources(config, "aws_internet_gateway")[0].tags).toContain(`{"kube-lifecycle/deployment" = ${id}}`);
 });

@@ -48,13 +48,14 @@ const zones = new DataAwsAvailabilityZones(stack, "zones", {
   filter: [{ name: "opt-in-status", values: ["opt-in-not-required"] }],
 }).names;
 const tags = { Name: name };
+const marked = { ...tags, "kube-lifecycle/deployment": name };
 const vpcId = new Vpc(stack, "vpc", {
   cidrBlock: "10.0.0.0/16",
   enableDnsHostnames: true,
   enableDnsSupport: true,
-  tags,
+  tags: marked,
 }).id;
-const gatewayId = new InternetGateway(stack, "gateway", { vpcId, tags }).id;
+const gatewayId = new InternetGateway(stack, "gateway", { vpcId, tags: marked }).id;
 
 function routeTable(id: string, target: { gatewayId?: string; natGatewayId?: string }): string {
   const routeTableId = new RouteTable(stack, `${id}-routes`, { vpcId, tags }).id;
@@ -76,7 +77,7 @@ function subnet(id: string, zone: number, cidrBlock: string, role: string, route
 const publicRoutes = routeTable("public", { gatewayId });
 const subnetIds = [0, 1, 2].map((zone) => {
   const subnetId = subnet(`public-${zone}`, zone, `10.0.${224 + 4 * zone}.0/22`, "elb", publicRoutes);
-  const { allocationId } = new Eip(stack, `address-${zone}`, { domain: "vpc", tags });
+  const { allocationId } = new Eip(stack, `address-${zone}`, { domain: "vpc", tags: marked });
   const natGatewayId = new NatGateway(stack, `nat-${zone}`, { allocationId, subnetId, tags }).id;
   const routes = routeTable(`private-${zone}`, { natGatewayId });
   return subnet(`private-${zone}`, zone, `10.0.${32 * zone}.0/19`, "internal-elb", routes);

@@ -15,8 +15,9 @@ export interface AwsRequest {
   readonly principal?: string;
 }
 
-/** An error to answer with, or "drop" to cut the connection. Either way the request has no effect. */
-export type AwsInterceptor = (request: AwsRequest) => AwsError | "drop" | void | Promise<AwsError | "drop" | void>;
+/** With an error to answer, or "drop" to cut the connection, the request has no effect. With "unanswered" it has. */
+type Fault = AwsError | "drop" | "unanswered" | void;
+export type AwsInterceptor = (request: AwsRequest) => Fault | Promise<Fault>;
 
 /** The provider takes "not found" for success, and then skips a wait of 10 to 45 s. */
 const ALREADY_GONE: Record<string, string> = {
@@ -48,8 +49,9 @@ export class Front {
     try {
       const fault = key === SERVICE_KEY ? undefined : await this.intercept?.(request);
       if (fault === "drop") return void message.socket.destroy();
-      if (fault) throw fault;
+      if (fault instanceof AwsError) throw fault;
       reply = await this.answer(request, key, message, body);
+      if (fault === "unanswered") return void this.account.timeline.record(`aws unanswered ${action}`);
     } catch (error: any) {
       if (!(error instanceof AwsError)) this.account.timeline.record(`stand-in error ${action}: ${error.stack}`);
       reply = errorReply(

@@ -136,8 +136,12 @@ export class AwsSandbox {
   async asGiven<T>(action: () => Promise<T>): Promise<T> {
     const before = new Set(this.leftovers());
     const result = await action();
-    for (const item of this.leftovers()) if (!before.has(item)) this.given.add(item);
+    this.takeAsGiven(this.leftovers().filter((item) => !before.has(item)));
     return result;
+  }
+
+  takeAsGiven(leftovers: string[]): void {
+    for (const item of leftovers) this.given.add(item);
   }
 
   /** All that exists in the account, and that the test did not put there. */

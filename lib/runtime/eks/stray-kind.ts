@@ -1,0 +1,16 @@
+import type { EksStraysInput, StrayDescription } from "../../program/eks-input";
+import type { AwsCli } from "./sweep-cli";
+
+export const DESCRIPTION: StrayDescription = "kube-lifecycle deployment ";
+
+/** Calls AWS, and repeats a call through transient errors. */
+export type Aws = Pick<AwsCli, "call">;
+
+/** How to find, judge and delete one kind of object that carries a deployment's ID. */
+export interface Kind {
+  readonly noun: string;
+  list(cli: Aws, input: EksStraysInput): Promise<string[]>;
+  isUsed(cli: Aws, name: string, input: EksStraysInput): Promise<boolean>;
+  /** Absent where a stray looks just like an object that somebody has kept. It is only reported then. */
+  remove?(cli: Aws, name: string): Promise<unknown>;
+}

@@ -1,0 +1,36 @@
+import { keys } from "../../../lib/runtime/eks/stray-keys";
+
+const id = "11111111-1111-1111-1111-111111111111";
+const input = { version: 1, cluster: "c", id, clusterName: "demo", aws: { region: "eu-west-1" } } as const;
+
+/** An account of strays, in which each key takes a second to read. */
+function account(size: number) {
+  let now = 0;
+  jest.spyOn(performance, "now").mockImplementation(() => now);
+  const answers: Record<string, object> = {
+    "list-keys": { Keys: Array.from({ length: size }, (_, index) => ({ KeyId: `key-${index}` })) },
+    "list-aliases": { Aliases: [] },
+    "describe-key": { KeyMetadata: { KeyState: "Enabled", Description: `kube-lifecycle deployment ${id}` } },
+  };
+  return {
+    async call(_: string, operation: string): Promise<any> {
+      if (operation === "describe-key") now += 1000;
+      return answers[operation];
+    },
+  };
+}
+
+afterEach(() => jest.restoreAllMocks());
+
+test("the search among keys stops after a third of the step's time, and says how many it left", async () => {
+  const write = jest.spyOn(process.stdout, "write").mockReturnValue(true);
+
+  const found = await keys.list(account(1000), { ...input, timeoutSeconds: 60 });
+
+  expect(found).toHaveLength(20);
+  expect(write.mock.calls.join()).toContain("among 980 KMS keys");
+});
+
+test("it reads all of a smaller account", async () => {
+  expect(await keys.list(account(19), { ...input, timeoutSeconds: 60 })).toHaveLength(19);
+});
