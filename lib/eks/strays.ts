@@ -113,6 +113,8 @@ function deploymentId(cluster: IEksCluster, resource: TerraformResource): string
   const provider = providerIn<AwsProvider>(resource, "aws", cluster.awsProvider?.alias);
   if (!provider || isOpaque(provider.assumeRole)) return undefined;
   const input = { aws: awsCliSettings(resource, provider, cluster.region), clusterName: cluster.clusterName };
+  // As for the sweep of the VPC: what has no token comes from today's code. So the name is also kept as a token.
+  const fixed = !hasToken(input);
   const step = new ProgramStep(scope, "strays", {
     cluster,
     command: "eks-strays",
@@ -120,10 +122,9 @@ function deploymentId(cluster: IEksCluster, resource: TerraformResource): string
     feature: "The sweep",
     connection: false,
     withId: true,
-    input,
+    input: fixed ? { ...input, firstClusterName: hcl`${cluster.clusterName}` } : input,
     timeoutSeconds: 60,
   });
-  // As for the sweep of the VPC: what has no token comes from today's code.
-  if (!hasToken(input)) step.lifecycle = { ignoreChanges: ["input"] };
+  if (fixed) step.lifecycle = { ignoreChanges: ["input"] };
   return attributeOf(pin(step, "eks-strays"), "id");
 }

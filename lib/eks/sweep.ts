@@ -1,7 +1,7 @@
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { after } from "../chain/refer";
-import { hasToken, hcl } from "../common/text";
+import { hasToken, hcl, raw } from "../common/text";
 import { AwsCliInput, EksSweepInput } from "../program/eks-input";
 import { ProgramStep } from "../program/step";
 import { IEksCluster } from "./types";
@@ -32,7 +32,8 @@ export function sweepInterfaces(
     when: "destroy",
     feature: "The sweep",
     connection: false,
-    input: { ...target, aws, subnetIds },
+    // Whether the VPC is the library's must come from state, as its ID does.
+    input: { ...target, aws, subnetIds: subnetIds ?? raw("null") },
   });
   step.attributes.triggers_replace = target;
   // What has no token comes from today's code. An update so far upstream would only hold up other changes.

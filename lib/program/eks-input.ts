@@ -56,5 +56,7 @@ export interface EksStraysInput {
   /** The step's own, a UUID. The name of a queue or a template holds its first 13 characters. */
   readonly id: string;
   readonly clusterName: string;
+  /** The name that it had when the step was created. A cluster of that name may have been kept. */
+  readonly firstClusterName?: string;
   readonly aws: AwsCliInput;
 }

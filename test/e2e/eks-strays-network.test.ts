@@ -109,16 +109,26 @@ test("what was kept with state rm stays", async () => {
 
   expect(aws.leftovers()).toEqual(all);
   for (const noun of ["KMS key", "VPC", "internet gateway"]) expect(text).toMatch(RegExp(`the use of .*the ${noun} `));
+
+  // Another configuration that adopts the key turns its rotation off by default.
+  const [KeyId, VpcId] = [idOf("key"), idOf("VPC")];
+  const id = aws.state.vpcs.find((vpc) => vpc.id === VpcId)!.tags[TAG];
+  await aws.call("kms", "DisableKeyRotation", { KeyId });
+  await aws.call("ec2", "DeleteTags", { Resources: [VpcId, idOf("internet gateway")], Tags: [{ Key: TAG }] });
+  expect(await runStrays(project, aws, id)).toContain(`the KMS key ${KeyId} has no state, and is billed`);
+  expect(aws.leftovers()).toEqual(all);
   aws.takeAsGiven(all);
 });
 
-describe("with a stray key and VPC in the account", () => {
+describe("with a stray VPC, and a stray key whose successor has been deleted", () => {
   let id: string, KeyId: string, VpcId: string;
 
   beforeAll(async () => {
     await deployUntilCtrlC("CreateKey", "CreateVpc");
     [KeyId, VpcId] = [idOf("key")!, idOf("VPC")!];
     id = aws.state.vpcs.find((vpc) => vpc.id === VpcId)!.tags[TAG];
+    const target = `-target=aws_kms_key.${Object.keys(marked.resource.aws_kms_key)[0]}`;
+    for (const command of ["apply", "destroy"]) await project.stack().run([command, "-auto-approve", target]);
   });
 
   test("a grant on the key stops all deletion", async () => {
@@ -144,8 +154,11 @@ describe("with a stray key and VPC in the account", () => {
   });
 
   test("other keys that may not be read are passed over, and the stray can be brought back for 30 days", async () => {
+    const { KeyMetadata: other } = await aws.asGiven(() => aws.call("kms", "CreateKey", {}));
     aws.intercept = ({ action, params }) =>
-      action === "DescribeKey" && params.KeyId !== KeyId ? new AwsError("AccessDeniedException", "No.") : undefined;
+      action === "DescribeKey" && params.KeyId === other.KeyId
+        ? new AwsError("AccessDeniedException", "No.")
+        : undefined;
 
     await project.destroy();
 

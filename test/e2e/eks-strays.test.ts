@@ -121,10 +121,10 @@ describe("with strays in the account", () => {
   });
 
   /** Runs the step as a `-replace` would, but keeps its ID for the next test. */
-  async function expectNothingDeleted(because: string) {
+  async function expectNothingDeleted(because: string, input = {}) {
     const before = aws.leftovers();
     const id = (await aws.call("iam", "GetRole", { RoleName })).Role.Description.split(" ").at(-1);
-    expect(await runStrays(project, aws, id)).toContain(because);
+    expect(await runStrays(project, aws, id, input)).toContain(because);
     expect(aws.leftovers()).toEqual(before);
   }
 
@@ -163,6 +163,7 @@ describe("with strays in the account", () => {
     });
     await aws.timeline.waitFor("eks nodegroup active moved");
     await expectNothingDeleted("the use of the launch template ");
+    await expectNothingDeleted("the use of the launch template ", { clusterName: "renamed", firstClusterName: "demo" });
     await aws.call("eks", "DeleteNodegroup", group);
     await aws.timeline.waitFor("eks nodegroup deleted moved");
   });

@@ -1,5 +1,6 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { Aspects, TerraformResource, TerraformStack, TerraformVariable, Token } from "cdktf";
+import { inputOf } from "../chain/support";
 import { awsStack, eks, resources, synth } from "./support";
 
 const account = { namespace: "shop", serviceAccountName: "web" };
@@ -77,4 +78,14 @@ test("the mark joins tags that are a token, and tags that were set later", () =>
   expect(resources(config, "aws_vpc")[0].tags).toEqual({ Name: "mine", "kube-lifecycle/deployment": `\${${id}}` });
   expect(resources(config, "aws_internet_gateway")[0].tags).toMatch(/^\$\{merge\(.*var\.tags/);
   expect(resources(config, "aws_internet_gateway")[0].tags).toContain(`{"kube-lifecycle/deployment" = ${id}}`);
+});
+
+test("a destroy reads from state whose VPC it sweeps, and the cluster's first name", () => {
+  const config = synth(eks());
+  const [sweep, strays] = ["sweep", "strays"].map((name) => resources(config, "terraform_data", name)[0]);
+
+  expect(sweep.input.subnetIds).toBe("${null}");
+  expect(inputOf(sweep)).not.toContain("subnetIds");
+  expect(strays.input.firstClusterName).toContain("demo");
+  expect(inputOf(strays)).not.toContain("firstClusterName");
 });

@@ -11,6 +11,6 @@ export interface Kind {
   readonly noun: string;
   list(cli: Aws, input: EksStraysInput): Promise<string[]>;
   isUsed(cli: Aws, name: string, input: EksStraysInput): Promise<boolean>;
-  /** Absent where a stray looks just like an object that somebody has kept. It is only reported then. */
-  remove?(cli: Aws, name: string): Promise<unknown>;
+  /** False, and nothing done, where the object could also be one that somebody has kept. It is only reported then. */
+  remove(cli: Aws, name: string): Promise<unknown>;
 }

@@ -73,13 +73,12 @@ const templates: Kind = {
       generatedName(id).test(name),
     );
   },
-  async isUsed(cli, name, { clusterName }) {
+  async isUsed(cli, name, { clusterName, firstClusterName = clusterName }) {
     const ask = { LaunchTemplateNames: [name] };
     const [template] = (await cli.call<Templates>("ec2", "describe-launch-templates", ask)).LaunchTemplates;
     // EC2 would delete it from under a node group that has been moved to another state.
-    return (
-      template.LatestVersionNumber > 1 || (await templatesInUse(cli, clusterName)).includes(template.LaunchTemplateId)
-    );
+    const inUse = [...new Set([clusterName, firstClusterName])].map((cluster) => templatesInUse(cli, cluster));
+    return template.LatestVersionNumber > 1 || (await Promise.all(inUse)).flat().includes(template.LaunchTemplateId);
   },
   remove: (cli, LaunchTemplateName) => cli.call("ec2", "delete-launch-template", { LaunchTemplateName }),
 };

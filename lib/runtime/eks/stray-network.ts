@@ -55,6 +55,7 @@ const addresses: Kind = {
     const found = await cli.call<Answer>("ec2", "describe-addresses", { AllocationIds: [id] });
     return found.Addresses.some(({ AssociationId }) => !!AssociationId);
   },
+  remove: async () => false,
 };
 
 export const NETWORK_KINDS: readonly Kind[] = [vpcs, gateways, addresses];

@@ -3,13 +3,12 @@ import type { EksStraysInput } from "../../program/eks-input";
 import { Failure } from "../errors";
 import { log, some } from "../output";
 import { Waiter } from "../wait";
-import { keys } from "./stray-keys";
+import { keyKind } from "./stray-keys";
 import type { Aws, Kind } from "./stray-kind";
 import { NAMED_KINDS } from "./stray-named";
 import { NETWORK_KINDS } from "./stray-network";
 import { AwsCli, AwsRefusal } from "./sweep-cli";
 
-const KINDS: readonly Kind[] = [...NAMED_KINDS, ...NETWORK_KINDS, keys];
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 interface Found {
@@ -50,19 +49,16 @@ async function sweep(input: EksStraysInput): Promise<void> {
   const waiter = new Waiter("The search for strays", input.timeoutSeconds);
   const once = await waiter.retry("AWS", () => AwsCli.signIn(input.aws));
   const cli: Aws = { call: (...call) => waiter.retry("AWS", () => once.call(...call)) };
-  const found = (await Promise.all(KINDS.map((kind) => find(kind, cli, input)))).flat();
+  const kinds = [...NAMED_KINDS, ...NETWORK_KINDS, keyKind()];
+  const found = (await Promise.all(kinds.map((kind) => find(kind, cli, input)))).flat();
   // After a whole destroy none is in use. Otherwise this is a `-replace`, or somebody keeps things that have left state.
   const used = found.filter((one) => one.used);
   if (used.length > 0) return log(`Warning: no stray is deleted, because of the use of ${some(used.map(label))}.`);
 
   for (const one of found) {
-    if (!one.kind.remove) {
-      log(`Warning: ${label(one)} has no state, and is billed. Release it, unless it was kept on purpose.`);
-      continue;
-    }
     try {
-      await one.kind.remove(cli, one.name);
-      log(`Deleted ${label(one)}, which had no state.`);
+      if ((await one.kind.remove(cli, one.name)) !== false) log(`Deleted ${label(one)}, which had no state.`);
+      else log(`Warning: ${label(one)} has no state, and is billed. Delete it, unless it was kept on purpose.`);
     } catch (error) {
       if (!isGone(error)) warn(`${label(one)} stays.`, error);
     }

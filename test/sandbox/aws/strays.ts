@@ -23,9 +23,9 @@ export function deployOnly(project: Project, names: Record<string, RegExp>) {
 }
 
 /** Runs the step as a `-replace` would, but leaves it in state with its ID. Returns what it printed. */
-export async function runStrays(project: Project, aws: AwsSandbox, id: string, timeoutSeconds = 240): Promise<string> {
-  const input = { version: 1, cluster: "c", timeoutSeconds, id, clusterName: "demo", aws: { region: aws.region } };
+export async function runStrays(project: Project, aws: AwsSandbox, id: string, more = {}): Promise<string> {
+  const input = { version: 1, cluster: "c", timeoutSeconds: 240, id, clusterName: "demo", aws: { region: aws.region } };
   const program = join(repositoryRoot, "dist/program/kube-lifecycle.cjs");
-  const env = { KUBE_LIFECYCLE_INPUT: JSON.stringify(input) };
+  const env = { KUBE_LIFECYCLE_INPUT: JSON.stringify({ ...input, ...more }) };
   return (await project.run("node", [program, "eks-strays"], { env })).text;
 }
