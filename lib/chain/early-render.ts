@@ -1,8 +1,9 @@
 /**
  * CDKTF resolves a stack once to find references across stacks, throws the result away, runs the Aspects, and resolves it
- * again. With one stack and no Aspect of the user's, the first result is already the last, unless a token added constructs.
+ * again. With one stack, and no code of the user's to run in or between the two, the first result is already the last.
  */
-import { Aspects, IAspect, TerraformStack } from "cdktf";
+import { Aspects, DefaultTokenResolver, IAspect, TerraformStack } from "cdktf";
+import { isPure } from "../common/pure-tokens";
 import { registryOf } from "./registry";
 
 /** Returns a function that hands over that first result, once, if `app.synth()` could keep it. */
@@ -10,9 +11,8 @@ export function renderEarly(stack: TerraformStack, ours: IAspect): () => unknown
   const prepare = stack.prepareStack;
   let config: unknown;
   const prepareByRendering = (): void => {
-    // Whoever wraps this may change the stack afterwards.
-    const isOutermost = stack.prepareStack === prepareByRendering;
-    config = isOutermost && registryOf(stack).synthesizing && standsAlone(stack, ours) ? tryRender(stack) : undefined;
+    const isStock = stack.prepareStack === prepareByRendering && synthesizesAsUsual(stack);
+    config = isStock && registryOf(stack).synthesizing && standsAlone(stack, ours) ? tryRender(stack) : undefined;
     if (!config) prepare.call(stack);
   };
   if (prepare === TerraformStack.prototype.prepareStack) stack.prepareStack = prepareByRendering;
@@ -21,6 +21,15 @@ export function renderEarly(stack: TerraformStack, ours: IAspect): () => unknown
     config = undefined;
     return kept;
   };
+}
+
+/** CDKTF does not export its synthesizer's class. */
+function synthesizesAsUsual({ synthesizer, runAllValidations }: TerraformStack): boolean {
+  return (
+    synthesizer.constructor.name === "StackSynthesizer" &&
+    !Object.hasOwn(synthesizer, "synthesize") &&
+    runAllValidations === TerraformStack.prototype.runAllValidations
+  );
 }
 
 function standsAlone(stack: TerraformStack, ours: IAspect): boolean {
@@ -33,11 +42,19 @@ function standsAlone(stack: TerraformStack, ours: IAspect): boolean {
     );
 }
 
+/** Gives up before it would run a token of the user's, and on any error, which a validation may explain better. */
 function tryRender(stack: TerraformStack): unknown {
+  const { prototype } = DefaultTokenResolver;
+  const { resolveToken } = prototype;
+  prototype.resolveToken = function (token, context, postProcessor): unknown {
+    if (!isPure(token)) throw new Error("This token may rely on the preparing pass.");
+    return resolveToken.call(this, token, context, postProcessor);
+  };
   try {
     return stack.toTerraform();
   } catch {
-    // A token may rely on the preparing pass, and a validation may explain the fault better.
     return undefined;
+  } finally {
+    prototype.resolveToken = resolveToken;
   }
 }

@@ -13,6 +13,7 @@ import {
 } from "cdktf";
 import { IConstruct } from "constructs";
 import { describe } from "../common/errors";
+import { pure } from "../common/pure-tokens";
 import { withQuickResolver } from "../common/resolve";
 import { sharedInStack } from "../common/shared";
 import { untraced } from "../common/traces";
@@ -68,11 +69,13 @@ export function wireAtSynth(stack: TerraformStack): void {
   };
 
   // Validations can be skipped, but this is resolved whenever the stack is written. It leaves nothing in the JSON.
-  const guard = Lazy.anyValue({
-    produce(context: IResolveContext): undefined {
-      if (registry.wiredSize === undefined && !context.preparing) throw new Error(neverWired(stack));
-    },
-  });
+  const guard = pure(
+    Lazy.anyValue({
+      produce(context: IResolveContext): undefined {
+        if (registry.wiredSize === undefined && !context.preparing) throw new Error(neverWired(stack));
+      },
+    }),
+  );
   sharedInStack(stack, "wired", (parent, id) => new TerraformLocal(parent, id, guard));
 }
 

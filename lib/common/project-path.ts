@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { App, Lazy, TerraformStack, Token } from "cdktf";
 import { IConstruct } from "constructs";
+import { pure } from "./pure-tokens";
 
 const HOME = /^~(?=$|[/\\])/;
 
@@ -28,12 +29,14 @@ function projectRoot(scope: IConstruct): string {
 
 function wayBack(stack: TerraformStack): string {
   const root = projectRoot(stack);
-  return Lazy.stringValue({
-    produce(): string {
-      const folder = join(App.of(stack).outdir, "stacks", stack.node.id);
-      // `Testing.synth` writes no folder, so its snapshots get the usual layout whatever the temporary outdir is.
-      if (!existsSync(folder)) return "../../..";
-      return relative(realpathSync(folder), realpathSync(root)).split(sep).join("/");
-    },
-  });
+  return pure(
+    Lazy.stringValue({
+      produce(): string {
+        const folder = join(App.of(stack).outdir, "stacks", stack.node.id);
+        // `Testing.synth` writes no folder, so its snapshots get the usual layout whatever the temporary outdir is.
+        if (!existsSync(folder)) return "../../..";
+        return relative(realpathSync(folder), realpathSync(root)).split(sep).join("/");
+      },
+    }),
+  );
 }

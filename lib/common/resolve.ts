@@ -1,5 +1,6 @@
 /** CDKTF's resolver is slow on every key and string, token or not, and walks a stack three times. */
 import { IResolvable, IResolveContext, ResolveOptions, Token, Tokenization } from "cdktf";
+import { pure } from "./pure-tokens";
 
 /** The start of a string, list or map token, or the end of a number token in a string. */
 const MAY_HOLD_TOKEN = /\{TfToken\[|e\+\d{3}/;
@@ -17,12 +18,12 @@ const decoded = new Map<string, unknown>();
 
 /** A token whose result is complete, so that CDKTF does not search it for more. */
 export function completeToken(produce: (context: IResolveContext) => unknown): IResolvable {
-  return {
+  return pure({
     creationStack: [],
     resolve(context: IResolveContext): undefined {
       context.registerPostProcessor({ postProcess: () => produce(context) });
     },
-  };
+  });
 }
 
 /** While `work` runs, plain data is copied here, and only the rest reaches CDKTF's resolver. The results are the same. */

@@ -6,6 +6,7 @@ import type { Checkpoint } from "../chain/checkpoint";
 import type { ClusterOptions } from "../chain/cluster-options";
 import { fail } from "../common/errors";
 import { pathInStack, shortHash, slug } from "../common/names";
+import { pure } from "../common/pure-tokens";
 import { pathAtSynth } from "../common/project-path";
 import { packageAsset } from "../common/shared";
 import { deepText, hcl, text } from "../common/text";
@@ -137,7 +138,7 @@ function credentials(link: Link, orderingOnly = false): HelmProviderKubernetes {
 /** CDKTF lower-cases every key of a provider's configuration that it can see, and would make `AWS_PROFILE` useless. */
 function plugin(exec: ExecInput): ExecInput {
   const { env, ...rest } = deepText(exec);
-  return { ...rest, env: Lazy.anyValue({ produce: () => env }) as unknown as Record<string, string> };
+  return { ...rest, env: pure(Lazy.anyValue({ produce: () => env })) as unknown as Record<string, string> };
 }
 
 /** Terraform cannot read the environment, but a credential plugin can. */

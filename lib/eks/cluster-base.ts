@@ -9,6 +9,7 @@ import { ClusterBase } from "../chain/cluster";
 import { beforeWiring } from "../chain/late";
 import { findProvider } from "../common/cloud-provider";
 import { checkId, fail, requireKnown } from "../common/errors";
+import { pure } from "../common/pure-tokens";
 import { deepText, hcl } from "../common/text";
 import { untraced } from "../common/traces";
 import { ClusterConnection } from "../connection/cluster-connection";
@@ -169,8 +170,8 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
 
   /** @internal A subclass calls this once, when its own fields are set. */
   protected _bootstrap(plane: ControlPlane): void {
-    const args = Lazy.listValue({ produce: () => getTokenArgs(this.clusterName, this._cli) });
-    const env = Lazy.anyValue({ produce: () => this._cli.env }) as unknown as Record<string, string>;
+    const args = pure(Lazy.listValue({ produce: () => getTokenArgs(this.clusterName, this._cli) }));
+    const env = pure(Lazy.anyValue({ produce: () => this._cli.env })) as unknown as Record<string, string>;
     const exec = { command: "aws", args, env };
     this.connect(ClusterConnection.fromExec({ host: this.endpoint, caCertificate: plane.caCertificate, exec }));
 

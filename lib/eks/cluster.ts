@@ -5,6 +5,7 @@ import { Construct } from "constructs";
 import { addressOf } from "../chain/elements";
 import { beforeWiring } from "../chain/late";
 import { fail, warn } from "../common/errors";
+import { pure } from "../common/pure-tokens";
 import { untraced } from "../common/traces";
 import { grantAdministrators } from "./access";
 import { EksClusterBase } from "./cluster-base";
@@ -51,7 +52,7 @@ export class EksCluster extends EksClusterBase {
     const resource = (this.resource = untraced(() => createControlPlane(this, this, props, subnetIds)));
     if (network) {
       // The provider would try to move the cluster, which EKS cannot do, after the old network has been taken apart.
-      const vpcId = Lazy.stringValue({ produce: () => `${addressOf(network.resource)}.id` });
+      const vpcId = pure(Lazy.stringValue({ produce: () => `${addressOf(network.resource)}.id` }));
       resource.lifecycle = { ...resource.lifecycle, replaceTriggeredBy: [vpcId] };
     }
     // EKS would refuse a replacement too, but only after Terraform had removed everybody's access.

@@ -5,6 +5,7 @@ import type { ServiceAccount } from "@cdktf/provider-google/lib/service-account"
 import { Lazy } from "cdktf";
 import { Construct } from "constructs";
 import { checkInteger, isKnown } from "../common/errors";
+import { pure } from "../common/pure-tokens";
 import { hasToken } from "../common/text";
 import { Account } from "./account";
 import { capacityProblems, Demand } from "./capacity";
@@ -131,7 +132,9 @@ export class GkeCluster extends GkeClusterBase {
 
   private lazyWebhookPorts(): string[] {
     const rank = (port: number): number => (isKnown(port) ? port : 65_536);
-    return Lazy.listValue({ produce: () => [...this.webhookPorts].sort((a, b) => rank(a) - rank(b)).map(String) });
+    return pure(
+      Lazy.listValue({ produce: () => [...this.webhookPorts].sort((a, b) => rank(a) - rank(b)).map(String) }),
+    );
   }
 }
 

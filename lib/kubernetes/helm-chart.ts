@@ -5,6 +5,7 @@ import { Lazy, TerraformAsset, Token } from "cdktf";
 import { Construct } from "constructs";
 import { fail, isKnown } from "../common/errors";
 import { slug } from "../common/names";
+import { pure } from "../common/pure-tokens";
 import { pathAtSynth } from "../common/project-path";
 import { hcl, text } from "../common/text";
 import { SecretValue } from "../connection/secret-value";
@@ -98,7 +99,7 @@ export class HelmChart extends Construct {
       // The provider's name for Helm's --no-hooks.
       disableWebhooks:
         hooks === undefined
-          ? Lazy.anyValue({ produce: () => precedesNodes(this.resource) })
+          ? pure(Lazy.anyValue({ produce: () => precedesNodes(this.resource) }))
           : Token.isUnresolved(hooks)
             ? Token.asAny(hcl`!${hooks}`)
             : !hooks,

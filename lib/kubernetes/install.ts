@@ -7,6 +7,7 @@ import { NODES } from "../chain/names";
 import { placementOf } from "../chain/registry";
 import { Stage } from "../chain/stage";
 import { checkInteger, checkNamespace, checkPattern, fail } from "../common/errors";
+import { pure } from "../common/pure-tokens";
 import { text } from "../common/text";
 import { untraced } from "../common/traces";
 
@@ -76,7 +77,7 @@ export function install(
     /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
     rule,
   );
-  const wait = options.wait ?? Lazy.anyValue({ produce: () => !precedesNodes(release) });
+  const wait = options.wait ?? pure(Lazy.anyValue({ produce: () => !precedesNodes(release) }));
   const settings: ReleaseConfig = {
     provider: options.cluster.inStack(TerraformStack.of(owner)).helmProvider,
     namespace: text(options.namespace ?? "default"),
@@ -87,11 +88,12 @@ export function install(
     // upgrade failed, so on a shared cluster it is set only where it is needed.
     atomic: wait,
     replace:
-      owned || Lazy.anyValue({ produce: () => (config.atomic ?? options.wait ?? !precedesNodes(release)) === false }),
+      owned ||
+      pure(Lazy.anyValue({ produce: () => (config.atomic ?? options.wait ?? !precedesNodes(release)) === false })),
     maxHistory: 10,
     // One failed read makes the provider forget a release, whose name is then in use for good. An upgrade takes it back,
     // but would take a stranger's too. Without a version, the provider would dial the cluster in every plan.
-    upgradeInstall: owned ? Lazy.anyValue({ produce: () => release.versionInput !== undefined }) : undefined,
+    upgradeInstall: owned ? pure(Lazy.anyValue({ produce: () => release.versionInput !== undefined })) : undefined,
     version: owned ? text(ownVersion?.()) : undefined,
     ...Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined)),
     chart: config.chart,

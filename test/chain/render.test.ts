@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import {
+  type App,
   Aspects,
+  Fn,
   type IResolveContext,
   Lazy,
   TerraformLocal,
@@ -9,6 +11,7 @@ import {
   TerraformStack,
   Testing,
 } from "cdktf";
+import { build } from "../../examples/eks-full";
 import { ClusterConnection, ExistingCluster, SecretValue } from "../../lib";
 import { dependsOn, thing } from "./support";
 
@@ -41,36 +44,40 @@ test("what a failed synth rendered is not used again", () => {
 });
 
 describe("CDKTF's preparing pass", () => {
-  /** A local that records whether each of its resolutions was a preparing one. */
-  function spy(stack: TerraformStack) {
-    const passes: boolean[] = [];
-    new TerraformLocal(stack, "spy", Lazy.anyValue({ produce: ({ preparing }) => passes.push(preparing) }));
-    return passes;
+  /** Synthesizes, and says how often each element was rendered. */
+  function passes({ app, stack }: { app: App; stack: TerraformStack }) {
+    const render = jest.spyOn(new TerraformLocal(stack, "spy", 1), "toTerraform");
+    app.synth();
+    return render.mock.calls.length;
   }
 
   test("is spared a lone stack without Aspects, whose JSON is the same", () => {
     const [quick, usual] = [setUp(), setUp()];
     Aspects.of(usual.stack).add({ visit() {} });
-    quick.app.synth();
-    usual.app.synth();
+    expect([passes(quick), passes(usual)]).toEqual([1, 2]);
     expect(quick.written()).toEqual(usual.written());
+  });
 
-    const { app, stack } = setUp();
-    const passes = spy(stack);
-    app.synth();
-    expect(passes).toEqual([false]);
+  test("is spared the full EKS example", () => {
+    const app = Testing.app();
+    build(app);
+    expect(passes({ app, stack: app.node.children.find(TerraformStack.isStack)! })).toBe(1);
   });
 
   test.each<[string, (stack: TerraformStack) => unknown]>([
     ["a second stack", (stack) => new TerraformStack(stack.node.root, "other")],
     ["an Aspect below the stack", (stack) => Aspects.of(stack.node.findChild("cluster")).add({ visit() {} })],
     ["a wrapper of prepareStack", (stack) => (stack.prepareStack = stack.prepareStack.bind(stack))],
+    ["a wrapper of the validations", (stack) => (stack.runAllValidations = stack.runAllValidations.bind(stack))],
+    ["a wrapper of synthesize", ({ synthesizer: own }) => (own.synthesize = own.synthesize.bind(own))],
+    [
+      "another synthesizer",
+      (stack) => (stack.synthesizer = { synthesize: stack.synthesizer.synthesize.bind(stack.synthesizer) }),
+    ],
   ])("runs with %s", (_, add) => {
-    const { app, stack } = setUp();
-    const passes = spy(stack);
-    add(stack);
-    app.synth();
-    expect(passes).toEqual([true, false]);
+    const given = setUp();
+    add(given.stack);
+    expect(passes(given)).toBe(2);
   });
 
   test("runs as a subclass has written it", () => {
@@ -85,19 +92,20 @@ describe("CDKTF's preparing pass", () => {
     expect(written().locals.late).toBe(1);
   });
 
-  test("runs for a token that cannot do without it", () => {
+  test("runs for a user's token, however deep, which sees both passes and no other", () => {
     const { app, stack, written } = setUp();
-    let prepared = false;
-    const produce = ({ preparing }: IResolveContext) => {
-      if (!(prepared ||= preparing)) throw new Error("Not prepared");
-      return "ready";
-    };
-    const local = new TerraformLocal(stack, "late", Lazy.anyValue({ produce }));
+    const seen: boolean[] = [];
+    const reader = new TerraformLocal(stack, "a", Fn.upper(Lazy.stringValue({ produce: () => `seen-${seen[0]}` })));
+    new TerraformLocal(stack, "b", {
+      creationStack: [],
+      resolve: ({ preparing }: IResolveContext) => seen.push(preparing),
+    });
     app.synth();
-    expect(written().locals[local.friendlyUniqueId]).toBe("ready");
+    expect(seen).toEqual([true, false]);
+    expect(written().locals[reader.friendlyUniqueId]).toContain("seen-true");
   });
 
-  test("is not missed by a token that adds a member", () => {
+  test("runs for a token that adds a member", () => {
     const { app, stack, cluster, written } = setUp();
     let member: TerraformResource | undefined;
     const produce = () => {
