@@ -48,7 +48,8 @@ async function deployUntilCtrlC(...actions: string[]) {
 }
 
 test("what was deployed without the mark stays as it is, and its tags still change", async () => {
-  const { terraform_data: _step, ...resource } = structuredClone(marked.resource);
+  const resource = structuredClone(marked.resource);
+  delete resource.terraform_data;
   for (const block of Object.values<object>(resource).flatMap(Object.values)) {
     delete block.lifecycle;
     delete block.tags?.[TAG];
