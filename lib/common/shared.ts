@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { TerraformAsset, TerraformStack } from "cdktf";
 import { Construct, IConstruct } from "constructs";
+import { StableAsset } from "./stable-asset";
 
 const SCOPE_ID = "kube-lifecycle";
 /** CDKTF hashes an asset's construct path each time that it is asked. */
@@ -21,10 +22,9 @@ export function packagePath(path: string): string {
   return join(__dirname, "..", "..", path);
 }
 
-/** Ships a file of this package with a stack. Its path has no content hash, so an upgrade changes no plan or snapshot. */
+/** Ships a file of this package with a stack. */
 export function packageAsset(scope: IConstruct, id: string, path: string): string {
-  const create = (parent: Construct): TerraformAsset =>
-    new TerraformAsset(parent, id, { path: packagePath(path), assetHash: "current" });
+  const create = (parent: Construct): TerraformAsset => new StableAsset(parent, id, packagePath(path));
   const asset = sharedInStack(scope, id, create);
   if (!paths.has(asset)) paths.set(asset, asset.path);
   return paths.get(asset)!;
