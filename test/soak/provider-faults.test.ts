@@ -1,4 +1,4 @@
-import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
+import { CloudwatchLogGroup } from "@cdktf/provider-aws/lib/cloudwatch-log-group";
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { type App, TerraformStack } from "cdktf";
 import { ClusterConnection, ExistingCluster, HelmChart } from "../../lib";
@@ -85,30 +85,24 @@ test("a marker that could not be read back needs one deploy without a refresh", 
 test("a create call that Ctrl-C cuts off leaves an object with no state, which an import takes back", async () => {
   const aws = await AwsSandbox.start();
   kube.onStop(() => aws.stop());
-  // A bare role, which no destroy of the library would find.
+  const name = "/aws/eks/demo/cluster";
   const build = (app: App) => {
     const stack = new TerraformStack(app, "bare");
     new AwsProvider(stack, "aws", { region: aws.region });
-    const Statement = [{ Effect: "Allow", Principal: { Service: "eks.amazonaws.com" }, Action: "sts:AssumeRole" }];
-    new IamRole(stack, "role", { namePrefix: "cut-off-", assumeRolePolicy: JSON.stringify({ Statement }) });
+    new CloudwatchLogGroup(stack, "logs", { name, retentionInDays: 90 });
   };
   const project = await Project.create({ build, env: aws.env });
   kube.onStop(() => project.stop());
   const ctrlC = new AbortController();
-  aws.intercept = async ({ action, params: { RoleName, AssumeRolePolicyDocument } }) => {
-    if (action !== "CreateRole") return;
-    aws.intercept = undefined;
-    await aws.call("iam", "CreateRole", { RoleName, AssumeRolePolicyDocument });
-    ctrlC.abort();
-    await new Promise(() => {});
-  };
+  aws.intercept = ({ action }) => (action === "CreateLogGroup" ? "unanswered" : undefined);
+  aws.timeline.on(/^aws unanswered/, () => ctrlC.abort());
 
-  const { text } = await project.tryDeploy({ signal: ctrlC.signal });
-  const name = /creating IAM Role \((cut-off-\w+)\).*context canceled/.exec(text)?.[1];
-  await project.destroy();
-  expect(aws.leftovers()).toEqual([`role ${name}`]);
+  expect((await project.tryDeploy({ signal: ctrlC.signal })).text).toMatch(/creating CloudWatch .*context canceled/);
+  aws.intercept = undefined;
+  expect((await project.tryDeploy()).text).toContain("ResourceAlreadyExistsException");
 
-  await project.stack().run(["import", "aws_iam_role.role", name!]);
+  await project.stack().run(["import", "aws_cloudwatch_log_group.logs", name]);
+  await project.deploy();
   expect((await project.plan()).empty).toBe(true);
   await project.destroy();
   expect(aws.leftovers()).toEqual([]);
