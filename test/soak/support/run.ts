@@ -72,7 +72,13 @@ export async function soak(seed: number, variant: Variant): Promise<Outcome> {
       return false;
     };
     const deployed = await complete("deploy");
-    if (deployed) await useFullExample(scenario.site);
+    if (deployed) {
+      await useFullExample(scenario.site).catch((error) => {
+        // Nothing has the control wait for its webhooks, which may still refuse what users create.
+        if (variant === "library" || !/failed calling webhook/.test(error.message)) throw error;
+        note(`===== use: ${error.message}`);
+      });
+    }
     // What still holds a subnet once the cluster has gone will never let go.
     aws.settings.patienceMs = 5_000;
     const destroyed = await complete("destroy");
