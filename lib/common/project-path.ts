@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { App, Lazy, TerraformStack, Token } from "cdktf";
 import { IConstruct } from "constructs";
+import { registryOf } from "../chain/registry";
 import { pure } from "./pure-tokens";
 
 const HOME = /^~(?=$|[/\\])/;
@@ -32,10 +33,14 @@ function wayBack(stack: TerraformStack): string {
   return pure(
     Lazy.stringValue({
       produce(): string {
-        const folder = join(App.of(stack).outdir, "stacks", stack.node.id);
+        const stacks = join(App.of(stack).outdir, "stacks");
+        const folder = join(stacks, stack.node.id);
+        const exists = existsSync(folder);
         // `Testing.synth` writes no folder, so its snapshots get the usual layout whatever the temporary outdir is.
-        if (!existsSync(folder)) return "../../..";
-        return relative(realpathSync(folder), realpathSync(root)).split(sep).join("/");
+        if (!exists && !registryOf(stack).synthesizing) return "../../..";
+        // A first `app.synth()` renders the stack before it makes the folder.
+        const from = exists ? realpathSync(folder) : join(realpathSync(stacks), stack.node.id);
+        return relative(from, realpathSync(root)).split(sep).join("/");
       },
     }),
   );
