@@ -12,7 +12,7 @@ let aws: AwsSandbox;
 let project: Project;
 let marked: any;
 let write: (config: object) => void;
-const CREATES = { CreateRole: "iam", PutRule: "events", CreateQueue: "sqs" };
+const CREATES = ["CreateRole", "PutRule", "CreateQueue"];
 const TRUST = JSON.stringify({ Statement: [{ Effect: "Allow", Principal: { AWS: "*" }, Action: "sts:AssumeRole" }] });
 
 function build(app: App) {
@@ -38,23 +38,18 @@ async function start() {
 /** Ctrl-C comes when AWS has made all six. Five calls have no answer yet, and the provider still waits for the template. */
 async function deployUntilCtrlC() {
   const ctrlC = new AbortController();
-  const seen = new Set<string>();
-  const made = new Set<string>();
-  const cutOff = (name: string) => {
-    if (made.add(name).size === 6) ctrlC.abort();
+  let made = 0;
+  const count = () => void (++made === 6 && ctrlC.abort());
+  const forget = aws.timeline.on(/^aws unanswered/, count);
+  aws.intercept = ({ action }) => {
+    if (CREATES.includes(action)) return "unanswered";
+    if (!action.startsWith("DescribeLaunchTemplate") || aws.state.launchTemplates.length === 0) return undefined;
+    count();
     return new Promise<void>(() => {});
-  };
-  aws.intercept = async ({ action, params: { ...input } }) => {
-    if (action.startsWith("DescribeLaunchTemplate") && aws.state.launchTemplates.length > 0) return cutOff("template");
-    const name = input.RoleName ?? input.Name ?? input.QueueName;
-    if (!(action in CREATES) || seen.has(name)) return;
-    seen.add(name);
-    for (const key of ["Action", "Version", "MaxSessionDuration"]) delete input[key];
-    await aws.call(CREATES[action as keyof typeof CREATES], action, input);
-    await cutOff(name);
   };
   expect((await project.tryDeploy({ signal: ctrlC.signal })).text).toContain("context canceled");
   aws.intercept = undefined;
+  forget();
   expect(await project.stack().stateList()).not.toContainEqual(expect.stringMatching(/^aws_/));
   expect(aws.leftovers()).toHaveLength(6);
 }

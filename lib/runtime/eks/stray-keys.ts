@@ -4,8 +4,8 @@
  */
 import type { EksStraysInput } from "../../program/eks-input";
 import { log } from "../output";
-import { type Aws, DESCRIPTION, type Kind } from "./stray-kind";
-import { AwsRefusal } from "./sweep-cli";
+import { DESCRIPTION, type Kind } from "./stray-kind";
+import { type Aws, AwsRefusal } from "./sweep-cli";
 
 const AT_ONCE = 4;
 /** The longest that KMS offers. Until then, the deletion can be cancelled. */

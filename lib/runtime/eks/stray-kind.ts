@@ -1,10 +1,7 @@
 import type { EksStraysInput, StrayDescription } from "../../program/eks-input";
-import type { AwsCli } from "./sweep-cli";
+import type { Aws } from "./sweep-cli";
 
 export const DESCRIPTION: StrayDescription = "kube-lifecycle deployment ";
-
-/** Calls AWS, and repeats a call through transient errors. */
-export type Aws = Pick<AwsCli, "call">;
 
 /** How to find, judge and delete one kind of object that carries a deployment's ID. */
 export interface Kind {

@@ -1,6 +1,6 @@
 /** Strays that are known by their description or name. */
-import { DESCRIPTION, type Aws, type Kind } from "./stray-kind";
-import { AwsRefusal } from "./sweep-cli";
+import { DESCRIPTION, type Kind } from "./stray-kind";
+import { type Aws, AwsRefusal } from "./sweep-cli";
 
 /** Ends in Terraform's own suffix, so that a copy which somebody named after it does not count. */
 function generatedName(id: string): RegExp {

@@ -3,24 +3,24 @@
  * ID to put in state. So one that was ever whole in state counts as used.
  */
 import type { StrayTag } from "../../program/eks-input";
-import type { Aws, Kind } from "./stray-kind";
+import type { Kind } from "./stray-kind";
+import { type Aws, inVpc } from "./sweep-cli";
+import { tag, type Tags } from "./sweep-owners";
 
 const TAG: StrayTag = "kube-lifecycle/deployment";
 
-type Described = Record<string, unknown> & { Tags?: { Key: string; Value: string }[] };
+type Described = Record<string, unknown> & { Tags?: Tags };
 
 function tagged(operation: string, field: string, idField: string): Kind["list"] {
   return async (cli, { id }) => {
     const ask = { Filters: [{ Name: `tag:${TAG}`, Values: [id] }] };
     const all = (await cli.call<Record<string, Described[]>>("ec2", operation, ask))[field];
-    const own = all.filter(({ Tags = [] }) => Tags.some(({ Key, Value }) => Key === TAG && Value === id));
-    return own.map((one) => one[idField] as string);
+    return all.filter((one) => tag(one.Tags, TAG) === id).map((one) => one[idField] as string);
   };
 }
 
 async function hasSubnets(cli: Aws, vpcId: string): Promise<boolean> {
-  const inVpc = { Filters: [{ Name: "vpc-id", Values: [vpcId] }] };
-  return (await cli.call<{ Subnets: unknown[] }>("ec2", "describe-subnets", inVpc)).Subnets.length > 0;
+  return (await cli.call<{ Subnets: unknown[] }>("ec2", "describe-subnets", inVpc(vpcId))).Subnets.length > 0;
 }
 
 const vpcs: Kind = {

@@ -4,10 +4,10 @@ import { Failure } from "../errors";
 import { log, some } from "../output";
 import { Waiter } from "../wait";
 import { keyKind } from "./stray-keys";
-import type { Aws, Kind } from "./stray-kind";
+import type { Kind } from "./stray-kind";
 import { NAMED_KINDS } from "./stray-named";
 import { NETWORK_KINDS } from "./stray-network";
-import { AwsCli, AwsRefusal } from "./sweep-cli";
+import { type Aws, AwsCli, AwsRefusal, retrying } from "./sweep-cli";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
@@ -47,8 +47,7 @@ async function find(kind: Kind, cli: Aws, input: EksStraysInput): Promise<Found[
 
 async function sweep(input: EksStraysInput): Promise<void> {
   const waiter = new Waiter("The search for strays", input.timeoutSeconds);
-  const once = await waiter.retry("AWS", () => AwsCli.signIn(input.aws));
-  const cli: Aws = { call: (...call) => waiter.retry("AWS", () => once.call(...call)) };
+  const cli = retrying(await waiter.retry("AWS", () => AwsCli.signIn(input.aws)), waiter);
   const kinds = [...NAMED_KINDS, ...NETWORK_KINDS, keyKind()];
   const found = (await Promise.all(kinds.map((kind) => find(kind, cli, input)))).flat();
   // After a whole destroy none is in use. Otherwise this is a `-replace`, or somebody keeps things that have left state.

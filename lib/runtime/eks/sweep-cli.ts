@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import type { AssumeRoleInput, AwsCliInput } from "../../program/eks-input";
 import { Failure, Transient } from "../errors";
 import { conceal, excerpt } from "../output";
+import type { Waiter } from "../wait";
 
 /** AWS answered, and said no. */
 export class AwsRefusal extends Failure {
@@ -92,6 +93,18 @@ export class AwsCli {
       AWS_CREDENTIAL_EXPIRATION: undefined,
     });
   }
+}
+
+export type Aws = Pick<AwsCli, "call">;
+
+/** Repeats each call through transient errors, for as long as the waiter has time. */
+export function retrying(cli: AwsCli, waiter: Waiter): Aws {
+  return { call: (...call) => waiter.retry("AWS", () => cli.call(...call)) };
+}
+
+/** The parameters of an EC2 list that keep it to one VPC. */
+export function inVpc(vpcId: string): object {
+  return { Filters: [{ Name: "vpc-id", Values: [vpcId] }] };
 }
 
 function explain(call: string, stderr: string): Error {

@@ -1,6 +1,6 @@
 /** Decides what a cluster left behind. Whatever is in doubt is somebody else's. */
 
-type Tags = readonly { readonly Key: string; readonly Value?: string }[];
+export type Tags = readonly { readonly Key: string; readonly Value?: string }[];
 
 export interface NetworkInterface {
   readonly NetworkInterfaceId: string;
@@ -34,7 +34,7 @@ export interface Owner {
   readonly vpcId: string;
 }
 
-function tag(tags: Tags | undefined, key: string): string | undefined {
+export function tag(tags: Tags | undefined, key: string): string | undefined {
   return tags?.find(({ Key }) => Key === key)?.Value;
 }
 

@@ -1,22 +1,20 @@
 /** A route table whose create call Ctrl-C cut off has no state, and would keep its VPC from being deleted. */
 import type { EksSweepInput } from "../../program/eks-input";
 import { log } from "../output";
-import type { Waiter } from "../wait";
-import { type AwsCli, AwsRefusal } from "./sweep-cli";
+import { type Aws, AwsRefusal, inVpc } from "./sweep-cli";
 import { isEmptyOwnTable, type RouteTable } from "./sweep-owners";
 
 /** One that is in state and empty by now may go too: Terraform is about to delete it. */
-export async function sweepRouteTables(cli: AwsCli, input: EksSweepInput, waiter: Waiter): Promise<void> {
+export async function sweepRouteTables(cli: Aws, input: EksSweepInput): Promise<void> {
   // The VPC is the user's then.
   if (input.subnetIds) return;
-  const inVpc = { Filters: [{ Name: "vpc-id", Values: [input.vpcId] }] };
   try {
-    const list = (): Promise<{ RouteTables: RouteTable[] }> => cli.call("ec2", "describe-route-tables", inVpc);
-    for (const table of (await waiter.retry("AWS", list)).RouteTables) {
+    const found = await cli.call<{ RouteTables: RouteTable[] }>("ec2", "describe-route-tables", inVpc(input.vpcId));
+    for (const table of found.RouteTables) {
       if (!isEmptyOwnTable(table, input)) continue;
       const { RouteTableId } = table;
-      await waiter
-        .retry("AWS", () => cli.call("ec2", "delete-route-table", { RouteTableId }))
+      await cli
+        .call("ec2", "delete-route-table", { RouteTableId })
         .then(() => log(`Deleted the empty route table ${RouteTableId}.`), ignoreGone);
     }
   } catch (error) {

@@ -3,7 +3,7 @@ import type { EksSweepInput } from "../../program/eks-input";
 import { Failure } from "../errors";
 import { log, some } from "../output";
 import { type Pending, Waiter } from "../wait";
-import { AwsCli, AwsRefusal } from "./sweep-cli";
+import { AwsCli, AwsRefusal, inVpc, retrying } from "./sweep-cli";
 import {
   instanceOf,
   isBalancerGroup,
@@ -33,11 +33,10 @@ class Sweep {
   /** Deletes what can go now, and returns what will be able to. */
   async pass(): Promise<Pending[]> {
     const { clusterName, vpcId } = this.input;
-    const inVpc = { Filters: [{ Name: "vpc-id", Values: [vpcId] }] };
     const [status, { NetworkInterfaces: interfaces }, { SecurityGroups: groups }] = await Promise.all([
       this.clusterStatus(),
-      this.cli.call<{ NetworkInterfaces: NetworkInterface[] }>("ec2", "describe-network-interfaces", inVpc),
-      this.cli.call<{ SecurityGroups: SecurityGroup[] }>("ec2", "describe-security-groups", inVpc),
+      this.cli.call<{ NetworkInterfaces: NetworkInterface[] }>("ec2", "describe-network-interfaces", inVpc(vpcId)),
+      this.cli.call<{ SecurityGroups: SecurityGroup[] }>("ec2", "describe-security-groups", inVpc(vpcId)),
     ]);
     this.clusterIsGone = status === undefined;
     if (status === "DELETING") return [{ what: `the deletion of the cluster ${clusterName}` }];
@@ -147,7 +146,7 @@ export async function run(input: EksSweepInput): Promise<void> {
       if (pending.length > 0) await sleep(Math.max(0, Math.min(PAUSE_MS, waiter.remainingMs - 1000)));
       return pending;
     }, "AWS");
-    if (sweep.clusterIsGone) await sweepRouteTables(cli, input, waiter);
+    if (sweep.clusterIsGone) await sweepRouteTables(retrying(cli, waiter), input);
   } catch (error) {
     if (!(error instanceof AwsRefusal && error.denied)) throw error;
     // Nothing is known to be left, so a narrow role must not make the cluster impossible to destroy.
