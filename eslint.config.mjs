@@ -1,5 +1,6 @@
 import js from "@eslint/js";
 import ts from "typescript-eslint";
+import layers from "./scripts/eslint/layers.mjs";
 
 export default ts.config(
   { ignores: ["dist", "**/cdktf.out", "coverage"] },
@@ -25,6 +26,23 @@ export default ts.config(
   {
     files: ["lib/**/*.ts", "examples/**/*.ts"],
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
+  },
+  {
+    files: ["lib/**/*.ts"],
+    plugins: { layers },
+    rules: { "layers/direction": "error", "layers/no-circle": "error" },
+  },
+  {
+    files: ["lib/controllers/**/*.ts"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "MemberExpression[property.name=/^_(default|expect|chain|index|input|context|value)$/]",
+          message: "A ready-made controller uses no internal member of the core.",
+        },
+      ],
+    },
   },
   {
     files: ["test/**"],

@@ -1,17 +1,18 @@
-export { Check } from "./chain/check";
+export { Check } from "./model/check";
 export type {
   ConditionCheckOptions,
   NodesCheckOptions,
   ObjectCheckOptions,
   RolloutCheckOptions,
   WebhookCheckOptions,
-} from "./chain/check";
-export type { Checkpoint, Checkpoints } from "./chain/checkpoint";
-export type { ICluster, IClusterView } from "./chain/cluster";
-export type { ClusterOptions, ClusterTimeouts, ExistingClusterOptions } from "./chain/cluster-options";
-export type { Stage, Stages } from "./chain/stage";
-export { TaintEffect } from "./common/cloud";
-export type { IWorkloadIdentity, NodeTaint, WorkloadIdentityOptions } from "./common/cloud";
+} from "./model/check";
+export type { Checkpoint, Checkpoints } from "./model/checkpoint";
+export type { ICluster, IClusterView } from "./model/cluster";
+export type { ClusterOptions, ClusterTimeouts, ExistingClusterOptions } from "./model/cluster-options";
+export type { Stage, Stages } from "./model/stage";
+export { TaintEffect } from "./util/node-labels";
+export type { NodeTaint } from "./util/node-labels";
+export type { IWorkloadIdentity, WorkloadIdentityOptions } from "./model/workload-identity";
 export { ClusterConnection } from "./connection/cluster-connection";
 export type {
   ClientCertificateOptions,
@@ -24,18 +25,18 @@ export type {
   TokenOptions,
   TrustOptions,
 } from "./connection/cluster-connection";
-export { ExistingCluster } from "./connection/existing-cluster";
-export type { ExistingClusterProps } from "./connection/existing-cluster";
+export { ExistingCluster } from "./constructs/existing-cluster";
+export type { ExistingClusterProps } from "./constructs/existing-cluster";
 export { SecretValue } from "./connection/secret-value";
 export { Traps } from "./inspect/accept";
 export { Trap } from "./inspect/traps/trap";
-export { DrainStep } from "./kubernetes/contract";
-export type { ControllerContract, DrainRule, FinalizedKind, ObjectKind } from "./kubernetes/contract";
-export { Controller } from "./kubernetes/controller";
-export type { ControllerProps } from "./kubernetes/controller";
-export { HelmChart } from "./kubernetes/helm-chart";
-export type { HelmChartProps } from "./kubernetes/helm-chart";
-export type { InstallOptions } from "./kubernetes/install";
-export { Manifest } from "./kubernetes/manifest";
-export type { ManifestProps } from "./kubernetes/manifest";
-export type { DrainOptions } from "./teardown/drain-options";
+export { DrainStep } from "./model/contract";
+export type { ControllerContract, DrainRule, FinalizedKind, ObjectKind } from "./model/contract";
+export { Controller } from "./constructs/controller";
+export type { ControllerProps } from "./constructs/controller";
+export { HelmChart } from "./constructs/helm-chart";
+export type { HelmChartProps } from "./constructs/helm-chart";
+export type { InstallOptions } from "./constructs/install";
+export { Manifest } from "./constructs/manifest";
+export type { ManifestProps } from "./constructs/manifest";
+export type { DrainOptions } from "./model/drain-options";

@@ -6,8 +6,8 @@ import { dirname, join, posix } from "node:path";
 import { buildSync } from "esbuild";
 import { root } from "./setup.mjs";
 
-// As deep in dist/ as common/shared.ts is in lib/, which finds the package's root from there.
-const SHARED = "./dist/common/library.js";
+// As deep in dist/ as terraform/shared.ts is in lib/, which finds the package's root from there.
+const SHARED = "./dist/terraform/library.js";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const entries = Object.values(manifest.exports).flatMap((to) => to.default ?? []);

@@ -1,7 +1,8 @@
 import type { KubernetesClusterConfig } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
 import { Construct, IConstruct } from "constructs";
-import { fail, isKnown, requireKnown } from "../common/errors";
-import { deepText, isOpaque } from "../common/text";
+import { deepText } from "../terraform/text";
+import { fail, isKnown, requireKnown } from "../util/errors";
+import { isOpaque } from "../util/tokens";
 import { AksClusterProps } from "./cluster-props";
 import { checkGuid } from "./ids";
 import { assignRole } from "./roles";

@@ -1,9 +1,9 @@
 import type { KubernetesClusterConfig } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
 import { Token } from "cdktf";
 import { IConstruct } from "constructs";
-import { Cidr } from "../common/cidr";
-import { fail, isKnown } from "../common/errors";
-import { deepText, hcl, text } from "../common/text";
+import { deepText, hcl, text } from "../terraform/text";
+import { Cidr } from "../util/cidr";
+import { fail, isKnown } from "../util/errors";
 import { AksClusterProps } from "./cluster-props";
 import { EgressSpec } from "./egress";
 import { checkResourceId } from "./ids";

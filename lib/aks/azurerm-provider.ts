@@ -1,8 +1,8 @@
 import type { AzurermProvider } from "@cdktf/provider-azurerm/lib/provider";
 import { TerraformDataSource, TerraformResource } from "cdktf";
 import { IConstruct } from "constructs";
-import { beforeWiring } from "../chain/late";
-import { checkSameSetting, findProvider } from "../common/cloud-provider";
+import { beforeWiring } from "../model/late";
+import { checkSameSetting, findProvider } from "../terraform/cloud-provider";
 import { IAksCluster } from "./types";
 
 /** Puts the Azure resources below `scope` on the cluster's provider, or on its namesake in their own stack. */

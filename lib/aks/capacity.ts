@@ -1,7 +1,7 @@
 import { IConstruct } from "constructs";
-import { checkCapacity } from "../common/capacity";
-import { Cidr } from "../common/cidr";
-import { isKnown } from "../common/errors";
+import { checkCapacity } from "../util/capacity";
+import { Cidr } from "../util/cidr";
+import { isKnown } from "../util/errors";
 import { CniSpec } from "./cni";
 import { Pool } from "./pool";
 

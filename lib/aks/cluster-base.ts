@@ -1,9 +1,8 @@
 import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
-import { ClusterBase } from "../chain/cluster";
-import { checkId, checkPattern, fail, isKnown, preferKnown } from "../common/errors";
-import { untraced } from "../common/traces";
+import { ClusterBase } from "../constructs/cluster";
+import { checkId, checkPattern, fail, isKnown, preferKnown } from "../util/errors";
 import { useClusterProvider } from "./azurerm-provider";
 import { AksClusterOptions } from "./cluster-props";
 import { checkResourceId, partOfId } from "./ids";
@@ -64,7 +63,7 @@ export abstract class AksClusterBase extends ClusterBase implements IAksCluster 
     const { version, upgradeChannel, tags } = this.aksOptions;
     const subnet = this._subnetFor(options.subnet);
     const context = { cluster: this, label: id, minSize: 1, version, upgradeChannel, tags, subnet };
-    const pool = untraced(() => new AksNodePool(this.homeScope, `pool_${id}`, options, context));
+    const pool = new AksNodePool(this.homeScope, `pool_${id}`, options, context);
     const names = ({ name, temporaryName }: Pool): string[] => [name, temporaryName].filter(isKnown);
     const twin = this._pools.find((other) => names(other).some((name) => names(pool._pool).includes(name)));
     if (twin) fail(pool, `Its name "${pool.poolName}" is taken by pool "${twin.label}".`, "Give it another name.");

@@ -1,8 +1,8 @@
 import { TerraformProvider } from "cdktf";
-import { ClusterOptions } from "../chain/cluster-options";
+import { ClusterOptions } from "../model/cluster-options";
 import { AksCni } from "./cni";
 import { AksEgress } from "./egress";
-import { AksAutoscalerProfile, AksMaintenanceWindow, AksSkuTier, AksUpgradeChannel } from "./operations";
+import { AksAutoscalerProfile, AksMaintenanceWindow, AksSkuTier, AksUpgradeChannel } from "./operation-options";
 import { AksSystemPoolOptions } from "./pool-options";
 import { AksEntraId } from "./sign-in";
 

@@ -4,10 +4,10 @@ import { ResourceGroup } from "@cdktf/provider-azurerm/lib/resource-group";
 import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
 import { Construct } from "constructs";
-import { Cidr } from "../common/cidr";
-import { checkId, fail, requireKnown } from "../common/errors";
-import { deepText, text } from "../common/text";
-import { untraced } from "../common/traces";
+import { addLifecycle } from "../terraform/lifecycle";
+import { deepText, text } from "../terraform/text";
+import { Cidr } from "../util/cidr";
+import { checkId, fail, requireKnown } from "../util/errors";
 import { accessSettings, Caller, grantDeployers, kubeloginOptions } from "./access";
 import { apiServerSettings } from "./api-server";
 import { useClusterProvider } from "./azurerm-provider";
@@ -106,10 +106,10 @@ export class AksCluster extends AksClusterBase {
       oidcIssuerEnabled: true,
       workloadIdentityEnabled: true,
       dependsOn: prerequisites,
-      // So that a change that would replace it fails in the plan, and not against the lock.
-      lifecycle: props.deletionProtection ? { preventDestroy: true } : undefined,
     };
-    this.resource = untraced(() => new KubernetesCluster(this, "resource", settings));
+    this.resource = new KubernetesCluster(this, "resource", settings);
+    // So that a change that would replace it fails in the plan, and not against the lock.
+    if (props.deletionProtection) addLifecycle(this.resource, { preventDestroy: true });
     this.clusterId = this.resource.id;
     this.oidcIssuerUrl = this.resource.oidcIssuerUrl;
     this.kubeletPrincipalId = this.resource.kubeletIdentity.objectId;

@@ -1,9 +1,9 @@
 import { TerraformElement, TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
-import { fail, requireKnown } from "../common/errors";
-import { hcl } from "../common/text";
 import { ClusterConnection } from "../connection/cluster-connection";
 import { SecretValue } from "../connection/secret-value";
+import { hcl } from "../terraform/text";
+import { fail, requireKnown } from "../util/errors";
 import { AksKubeloginOptions, KubeloginMode } from "./sign-in";
 
 /** The application that stands for every AKS API server, in all of Azure's clouds. */

@@ -1,8 +1,8 @@
 import { DataAzurermKubernetesCluster } from "@cdktf/provider-azurerm/lib/data-azurerm-kubernetes-cluster";
 import { Construct } from "constructs";
-import { ExistingClusterOptions } from "../chain/cluster-options";
-import { fail } from "../common/errors";
-import { deepText, hcl } from "../common/text";
+import { ExistingClusterOptions } from "../model/cluster-options";
+import { deepText, hcl } from "../terraform/text";
+import { fail } from "../util/errors";
 import { AksClusterBase } from "./cluster-base";
 import { AksClusterOptions } from "./cluster-props";
 import { connectionTo, localAccount } from "./connection";

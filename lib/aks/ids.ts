@@ -1,6 +1,6 @@
 import { IConstruct } from "constructs";
-import { checkPattern, isKnown } from "../common/errors";
-import { hcl } from "../common/text";
+import { hcl } from "../terraform/text";
+import { checkPattern, isKnown } from "../util/errors";
 
 /** `type` is as Azure writes it, such as "Microsoft.Network/virtualNetworks/subnets". */
 export function checkResourceId(scope: IConstruct, prop: string, id: string | undefined, type: string): void {

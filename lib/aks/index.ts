@@ -17,7 +17,12 @@ export { ExistingAksCluster, type ExistingAksClusterProps } from "./existing-clu
 export { AksNetwork } from "./network-choice";
 export type { AksInNetworkOptions, AksNewNetworkOptions, AksOwnSubnetOptions } from "./network-choice";
 export type { AksNodePool } from "./node-pool";
-export { type AksAutoscalerProfile, type AksMaintenanceWindow, AksSkuTier, AksUpgradeChannel } from "./operations";
+export {
+  type AksAutoscalerProfile,
+  type AksMaintenanceWindow,
+  AksSkuTier,
+  AksUpgradeChannel,
+} from "./operation-options";
 export { AksOsDiskType, AksOsSku } from "./pool-options";
 export type { AksNodePoolOptions, AksPoolOptions, AksSystemPoolOptions } from "./pool-options";
 export { type AksEntraId, type AksKubeloginOptions, KubeloginMode } from "./sign-in";

@@ -1,6 +1,6 @@
 import { IConstruct } from "constructs";
-import { checkPattern, fail, isKnown } from "../common/errors";
-import { hcl } from "../common/text";
+import { hcl } from "../terraform/text";
+import { checkPattern, fail, isKnown } from "../util/errors";
 import { AksClusterProps } from "./cluster-props";
 
 export function checkGroupName(scope: IConstruct, prop: string, name: string | undefined, limit: number = 90): void {

@@ -2,8 +2,8 @@ import { NatGateway } from "@cdktf/provider-azurerm/lib/nat-gateway";
 import { NatGatewayPublicIpAssociation } from "@cdktf/provider-azurerm/lib/nat-gateway-public-ip-association";
 import { PublicIp } from "@cdktf/provider-azurerm/lib/public-ip";
 import { Construct } from "constructs";
-import { requireKnown } from "../common/errors";
-import { text } from "../common/text";
+import { text } from "../terraform/text";
+import { requireKnown } from "../util/errors";
 import { AksNatGatewayOptions } from "./egress";
 import { Placement } from "./placement";
 

@@ -1,7 +1,7 @@
 import type { KubernetesClusterNetworkProfile } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
 import { IConstruct } from "constructs";
-import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../common/errors";
-import { deepText } from "../common/text";
+import { deepText } from "../terraform/text";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../util/errors";
 import { AksNetworkPolicy, CniSpec } from "./cni";
 import { EgressSpec } from "./egress";
 import { checkResourceId } from "./ids";

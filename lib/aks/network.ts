@@ -1,10 +1,10 @@
 import { VirtualNetwork } from "@cdktf/provider-azurerm/lib/virtual-network";
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import { Cidr } from "../common/cidr";
-import { checkPattern, fail, isKnown } from "../common/errors";
-import { shortHash, slug } from "../common/names";
-import { hcl, text } from "../common/text";
+import { hcl, text } from "../terraform/text";
+import { Cidr } from "../util/cidr";
+import { checkPattern, fail, isKnown } from "../util/errors";
+import { shortHash, slug } from "../util/names";
 import { EgressSpec } from "./egress";
 import { checkResourceId, networkOfSubnet } from "./ids";
 import { Gateway } from "./nat-gateway";

@@ -1,8 +1,9 @@
 import { KubernetesClusterNodePool } from "@cdktf/provider-azurerm/lib/kubernetes-cluster-node-pool";
 import { Construct } from "constructs";
-import { fail, isKnown, requireKnown } from "../common/errors";
-import { checkTaints } from "../common/node-labels";
-import { deepText, mergeMaps } from "../common/text";
+import { addLifecycle } from "../terraform/lifecycle";
+import { deepText, mergeMaps } from "../terraform/text";
+import { fail, isKnown, requireKnown } from "../util/errors";
+import { checkTaints } from "../util/node-labels";
 import { AKS_LABEL_PREFIX, Pool, PoolDefaults } from "./pool";
 import { AksNodePoolOptions } from "./pool-options";
 import { AksSubnet } from "./subnet";
@@ -50,9 +51,9 @@ export class AksNodePool extends Construct {
         nodeLabels: deepText(mergeMaps(options.labels, { [SPOT]: "spot" })),
         nodeTaints: deepText([...new Set([...taints, `${SPOT}=spot:NoSchedule`])]),
       }),
-      // A pool that names no subnet is given the system pool's. Taking that away again would rotate it.
-      lifecycle: subnet ? undefined : { ignoreChanges: ["vnet_subnet_id"] },
     });
+    // A pool that names no subnet is given the system pool's. Taking that away again would rotate it.
+    if (!subnet) addLifecycle(this.resource, { ignoreChanges: ["vnet_subnet_id"] });
     this.resource.node.addDependency(...(options.subnet?._prerequisites ?? []));
     cluster.stages.nodes._default(this);
     this._pool.expectNodes(cluster.stages.nodes, this);

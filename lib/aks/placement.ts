@@ -1,4 +1,4 @@
-import { deepText, text } from "../common/text";
+import { deepText, text } from "../terraform/text";
 
 interface Named {
   readonly name: string;

@@ -1,4 +1,4 @@
-import { NodeTaint } from "../common/cloud";
+import { NodeTaint } from "../util/node-labels";
 import { AksSubnet } from "./subnet";
 
 /** Where a node's system disk is kept. */

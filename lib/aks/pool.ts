@@ -1,11 +1,11 @@
 import type { KubernetesClusterDefaultNodePool } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
 import { IConstruct } from "constructs";
-import { Check } from "../chain/check";
-import { Stage } from "../chain/stage";
-import { checkInteger, checkPattern, fail, isKnown } from "../common/errors";
-import { shortHash } from "../common/names";
-import { checkNodeLabels } from "../common/node-labels";
-import { deepText, mergeMaps } from "../common/text";
+import { Check } from "../model/check";
+import { Stage } from "../model/stage";
+import { deepText, mergeMaps } from "../terraform/text";
+import { checkInteger, checkPattern, fail, isKnown } from "../util/errors";
+import { shortHash } from "../util/names";
+import { checkNodeLabels } from "../util/node-labels";
 import { AksClusterProps } from "./cluster-props";
 import { AksNodePoolOptions } from "./pool-options";
 import { checkPoolVersion, VersionPolicy } from "./versions";

@@ -1,7 +1,7 @@
 import { IConstruct } from "constructs";
-import { checkDisjoint, Cidr } from "../common/cidr";
-import { checkPattern, fail, isKnown } from "../common/errors";
-import { hcl } from "../common/text";
+import { hcl } from "../terraform/text";
+import { checkDisjoint, Cidr } from "../util/cidr";
+import { checkPattern, fail, isKnown } from "../util/errors";
 
 export interface ServiceRange {
   readonly serviceCidr: string;

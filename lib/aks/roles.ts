@@ -1,6 +1,6 @@
 import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { Construct } from "constructs";
-import { text } from "../common/text";
+import { text } from "../terraform/text";
 import { AksGrant } from "./types";
 
 /** For a principal that may be a user, a group or an application. */

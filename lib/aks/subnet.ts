@@ -3,9 +3,9 @@ import { SubnetNatGatewayAssociation } from "@cdktf/provider-azurerm/lib/subnet-
 import { SubnetRouteTableAssociation } from "@cdktf/provider-azurerm/lib/subnet-route-table-association";
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import { Cidr } from "../common/cidr";
-import { fail, preferKnown } from "../common/errors";
-import { text } from "../common/text";
+import { text } from "../terraform/text";
+import { Cidr } from "../util/cidr";
+import { fail, preferKnown } from "../util/errors";
 import { checkResourceId, partOfId } from "./ids";
 
 /** What `addSubnet` takes: `cidr`, `subnetId` or both. */

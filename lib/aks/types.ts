@@ -1,7 +1,7 @@
 // Nothing here may import an Azure binding: the controllers use these types, also in apps for other clouds.
 import { TerraformProvider } from "cdktf";
-import { ICluster } from "../chain/cluster";
-import { IWorkloadIdentity, WorkloadIdentityOptions } from "../common/cloud";
+import { ICluster } from "../model/cluster";
+import { IWorkloadIdentity, WorkloadIdentityOptions } from "../model/workload-identity";
 
 /** One role, on one resource and all that is below it. */
 export interface AksGrant {

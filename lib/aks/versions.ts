@@ -1,6 +1,6 @@
 import { IConstruct } from "constructs";
-import { checkPattern, fail, isKnown } from "../common/errors";
-import { AksUpgradeChannel } from "./operations";
+import { checkPattern, fail, isKnown } from "../util/errors";
+import { AksUpgradeChannel } from "./operation-options";
 
 export interface VersionPolicy {
   readonly version?: string;

@@ -1,10 +1,12 @@
 import { FederatedIdentityCredential } from "@cdktf/provider-azurerm/lib/federated-identity-credential";
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
 import { Construct } from "constructs";
-import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
-import { pathInStack, shortHash, slug } from "../common/names";
-import { hcl, isOpaque, text } from "../common/text";
-import { WorkloadIdentityBase } from "../kubernetes/identity";
+import { WorkloadIdentityBase } from "../constructs/workload-identity";
+import { addLifecycle } from "../terraform/lifecycle";
+import { hcl, text } from "../terraform/text";
+import { checkPattern, fail, isKnown, requireKnown } from "../util/errors";
+import { pathInStack, shortHash, slug } from "../util/names";
+import { isOpaque } from "../util/tokens";
 import { Placement } from "./placement";
 import { assignToIdentity } from "./roles";
 import { AksWorkloadIdentityOptions, IAksCluster, IAksWorkloadIdentity } from "./types";
@@ -39,14 +41,16 @@ export class AksWorkloadIdentity extends WorkloadIdentityBase implements IAksWor
 
     const problem =
       "The cluster has no OIDC issuer. Run az aks update --enable-oidc-issuer --enable-workload-identity.";
-    new FederatedIdentityCredential(this, "credential", {
+    const credential = new FederatedIdentityCredential(this, "credential", {
       name: "kubernetes",
       resourceGroupName: this.resource.resourceGroupName,
       parentId: this.resource.id,
       issuer: cluster.oidcIssuerUrl,
       audience: ["api://AzureADTokenExchange"],
       subject: text(`system:serviceaccount:${account}`),
-      lifecycle: { precondition: [{ condition: hcl`${cluster.oidcIssuerUrl} != ""`, errorMessage: problem }] },
+    });
+    addLifecycle(credential, {
+      precondition: [{ condition: hcl`${cluster.oidcIssuerUrl} != ""`, errorMessage: problem }],
     });
 
     if (isOpaque(options.grants)) fail(this, "grants is a token.", "List each grant; its fields may be tokens.");

@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { IConstruct } from "constructs";
-import { describe, isKnown } from "../common/errors";
-import { pathAtSynth } from "../common/project-path";
-import { BaseInput, ConnectionInput, Diagnosis } from "../program/input";
-import { PROGRAM_FILE } from "../program/location";
+import { BaseInput, ConnectionInput, Diagnosis } from "../protocol/input";
+import { PROGRAM_FILE } from "../terraform/program";
+import { pathAtSynth } from "../terraform/project-path";
+import { describe, isKnown } from "../util/errors";
 import { ClusterConnection } from "./cluster-connection";
 import { kubeconfigPaths } from "./kubeconfig";
 

@@ -1,8 +1,8 @@
 import { delimiter } from "node:path";
 import { TerraformLocal, Token } from "cdktf";
 import { Construct } from "constructs";
-import { pathAtDeploy } from "../common/project-path";
-import { hcl } from "../common/text";
+import { pathAtDeploy } from "../terraform/project-path";
+import { hcl } from "../terraform/text";
 import { KubeconfigOptions } from "./cluster-connection";
 
 export function kubeconfigPaths({ paths }: KubeconfigOptions): string[] {

@@ -1,8 +1,9 @@
 import { TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
-import { pathAtDeploy } from "../common/project-path";
-import { deepText, hcl } from "../common/text";
-import { ConnectionInput, ExecInput } from "../program/input";
+import { ConnectionInput, ExecInput } from "../protocol/input";
+import { pem } from "../terraform/pem";
+import { pathAtDeploy } from "../terraform/project-path";
+import { deepText, hcl } from "../terraform/text";
 import { ClusterConnection, ConnectionOverrides, ConnectionSpec, ExecPlugin } from "./cluster-connection";
 import { KubeconfigLookup } from "./kubeconfig";
 import { readFile, SecretValue } from "./secret-value";
@@ -75,13 +76,6 @@ export class Link extends Construct {
   private exists(path: string): string {
     return hcl`fileexists(pathexpand(${pathAtDeploy(this, path)}))`;
   }
-}
-
-/** An expression for clean PEM, from PEM or base64 of it, with its lines indented, joined or escaped. */
-export function pem(value: string): string {
-  const decoded = hcl`one([for t in [trimprefix(${value}, "\ufeff")] : try(base64decode(replace(t, "/\\s/", "")), t)])`;
-  const plain = hcl`replace(${decoded}, "/\\x{feff}|\\r|\\\\[rn]/", "")`;
-  return hcl`replace(${plain}, "/\\s*(-----[A-Z0-9 ]+-----)\\s*/", "\n$1\n")`;
 }
 
 function hostName(url: string): string {

@@ -1,19 +1,17 @@
 import { HelmProvider, HelmProviderKubernetes } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
-import { Lazy, Token } from "cdktf";
+import { Lazy, TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
-import type { Checkpoint } from "../chain/checkpoint";
-import type { ClusterOptions } from "../chain/cluster-options";
-import { fail } from "../common/errors";
-import { pathInStack, shortHash, slug } from "../common/names";
-import { pure } from "../common/pure-tokens";
-import { pathAtSynth } from "../common/project-path";
-import { packageAsset } from "../common/shared";
-import { deepText, hcl, text } from "../common/text";
-import { BaseInput, ExecInput } from "../program/input";
-import { programAsset } from "../program/location";
+import { BaseInput, ExecInput } from "../protocol/input";
+import { pem } from "../terraform/pem";
+import { programAsset } from "../terraform/program";
+import { pathAtSynth } from "../terraform/project-path";
+import { packageAsset } from "../terraform/shared";
+import { deepText, hcl, text } from "../terraform/text";
+import { fail } from "../util/errors";
+import { pathInStack, shortHash, slug } from "../util/names";
 import { kubeconfigPaths } from "./kubeconfig";
-import { Link, pem } from "./link";
+import { Link } from "./link";
 
 /** Keys that OpenShift, Rancher and GKE write on objects that they do not own. */
 const PLATFORM_KEYS = ["^([^/]+\\.)?(openshift\\.io|cattle\\.io|gke\\.io)/", "^cloud\\.google\\.com/neg(-status)?$"];
@@ -50,13 +48,19 @@ const MANIFEST_VARIABLES = [
   "CLUSTER_CA_CERT_DATA",
 ];
 
+interface ProviderOptions {
+  readonly orderingOnly?: boolean;
+  readonly ignoreAnnotations?: string[];
+  readonly ignoreLabels?: string[];
+}
+
 /** A cluster's two providers in one stack. They read host and CA through the `cluster` checkpoint. */
 export class Providers {
   public readonly kubernetes: KubernetesProvider;
   public readonly helm: HelmProvider;
   private readonly toleratesConfigPath: boolean;
 
-  public constructor(scope: Construct, link: Link, checkpoint: Checkpoint, options: ClusterOptions) {
+  public constructor(scope: Construct, link: Link, checkpoint: TerraformResource, options: ProviderOptions) {
     const { exec, ...settings }: HelmProviderKubernetes = {
       ...NOT_FROM_THE_SHELL,
       host: hcl`${checkpoint.fqn}.triggers.host`,
@@ -138,7 +142,7 @@ function credentials(link: Link, orderingOnly = false): HelmProviderKubernetes {
 /** CDKTF lower-cases every key of a provider's configuration that it can see, and would make `AWS_PROFILE` useless. */
 function plugin(exec: ExecInput): ExecInput {
   const { env, ...rest } = deepText(exec);
-  return { ...rest, env: pure(Lazy.anyValue({ produce: () => env })) as unknown as Record<string, string> };
+  return { ...rest, env: Lazy.anyValue({ produce: () => env }) as unknown as Record<string, string> };
 }
 
 /** Terraform cannot read the environment, but a credential plugin can. */

@@ -1,10 +1,10 @@
 import { TerraformStack, TerraformVariable, Token } from "cdktf";
 import { IConstruct } from "constructs";
-import { fail } from "../common/errors";
-import { pathAtDeploy } from "../common/project-path";
-import { sharedInStack } from "../common/shared";
-import { hcl } from "../common/text";
-import { SecretInput } from "../program/input";
+import { SecretInput } from "../protocol/input";
+import { pathAtDeploy } from "../terraform/project-path";
+import { sharedInStack } from "../terraform/shared";
+import { hcl } from "../terraform/text";
+import { fail } from "../util/errors";
 
 type Source = { file: string } | { env: string } | { variable: TerraformVariable } | { reference: string };
 

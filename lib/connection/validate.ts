@@ -1,5 +1,5 @@
 import { IConstruct } from "constructs";
-import { fail, isKnown } from "../common/errors";
+import { fail, isKnown } from "../util/errors";
 import { ClusterConnection, ConnectionKind, ConnectionOverrides, ConnectionSpec } from "./cluster-connection";
 import { SecretValue } from "./secret-value";
 

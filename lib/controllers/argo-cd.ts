@@ -1,8 +1,6 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { ICluster } from "../chain/cluster";
-import { DrainStep } from "../kubernetes/contract";
-import { HelmChart } from "../kubernetes/helm-chart";
+import { DrainStep, HelmChart, ICluster } from "..";
 import { ChartSource } from "./support/chart";
 import { ChartOptions } from "./support/options";
 

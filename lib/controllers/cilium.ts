@@ -1,13 +1,11 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
+import { HelmChart, ICluster, IWorkloadIdentity, TaintEffect } from "..";
 import type { IAksCluster } from "../aks/types";
-import { ICluster } from "../chain/cluster";
-import { Cidr } from "../common/cidr";
-import { IWorkloadIdentity, TaintEffect } from "../common/cloud";
-import { checkInteger, fail } from "../common/errors";
 import type { IEksCluster } from "../eks/types";
 import type { IGkeCluster } from "../gke/types";
-import { HelmChart } from "../kubernetes/helm-chart";
+import { Cidr } from "../util/cidr";
+import { checkInteger, fail } from "../util/errors";
 import { ChartSource, identityValues } from "./support/chart";
 import { ChartOptions } from "./support/options";
 import { isAks, isEks, isGke } from "./support/platform";

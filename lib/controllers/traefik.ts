@@ -1,8 +1,7 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { ICluster } from "../chain/cluster";
-import { fail, requireKnown } from "../common/errors";
-import { HelmChart } from "../kubernetes/helm-chart";
+import { HelmChart, ICluster } from "..";
+import { fail, requireKnown } from "../util/errors";
 import { ChartSource } from "./support/chart";
 import { ChartOptions } from "./support/options";
 import { nameAt } from "./support/values";

@@ -2,8 +2,8 @@ import { DataAwsIamSessionContext } from "@cdktf/provider-aws/lib/data-aws-iam-s
 import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
 import { EksAccessPolicyAssociation } from "@cdktf/provider-aws/lib/eks-access-policy-association";
 import { Construct, IConstruct } from "constructs";
-import { checkPattern, fail, isKnown } from "../common/errors";
-import { deepText, hcl, raw, text } from "../common/text";
+import { deepText, hcl, raw, text } from "../terraform/text";
+import { checkPattern, fail, isKnown } from "../util/errors";
 import { EksContext } from "./context";
 
 /** AWS's access policies, which give rights in Kubernetes and none in AWS. */

@@ -1,9 +1,9 @@
 import { DataAwsEksAddonVersion } from "@cdktf/provider-aws/lib/data-aws-eks-addon-version";
 import { EksAddon as AddonResource } from "@cdktf/provider-aws/lib/eks-addon";
 import { Construct } from "constructs";
-import { checkPattern, fail, preferKnown, requireKnown } from "../common/errors";
-import { json } from "../common/text";
-import { Controller } from "../kubernetes/controller";
+import { Controller } from "../constructs/controller";
+import { json } from "../terraform/text";
+import { checkPattern, fail, preferKnown, requireKnown } from "../util/errors";
 import { EksContext } from "./context";
 import { EksAddonIdentity, EksAddonOptions, EksIdentityType, IEksAddon } from "./types";
 import { createAccountRole } from "./workload-identity";

@@ -1,14 +1,15 @@
 import { Annotations } from "@cdktf/provider-kubernetes/lib/annotations";
 import { TerraformResource } from "cdktf";
 import { Construct, IConstruct } from "constructs";
-import { after } from "../chain/refer";
-import { pin } from "../chain/registry";
-import { fail } from "../common/errors";
-import { TerraformData } from "../common/terraform-data";
-import { Controller } from "../kubernetes/controller";
-import { AwsNodeDeclared, AwsNodeInput } from "../program/eks-node-input";
-import { ProgramStep, ProgramStepProps } from "../program/step";
-import { loadServiceAccount } from "../kubernetes/lazy";
+import { Controller } from "../constructs/controller";
+import { loadServiceAccount } from "../constructs/lazy";
+import { asPlumbing } from "../model/placement";
+import { AwsNodeDeclared, AwsNodeInput } from "../protocol/eks-node-input";
+import { ProgramStep, ProgramStepProps } from "../steps/step";
+import { addLifecycle } from "../terraform/lifecycle";
+import { after } from "../terraform/refer";
+import { TerraformData } from "../terraform/terraform-data";
+import { fail } from "../util/errors";
 import { Addon } from "./addon";
 import { AwsNodeMode, EksClusterOptions } from "./cluster-props";
 import { EksContext } from "./context";
@@ -95,13 +96,13 @@ export class AwsNode extends Construct {
     }
 
     // Its random ID tells this deployment from others. Unlike the role, it is there even after a deploy that failed early.
-    this.owner = pin(new TerraformData(this, "owner"), "identity").getStringAttribute("id");
+    this.owner = asPlumbing(new TerraformData(this, "owner"), "identity").getStringAttribute("id");
     const restore = this.step("restore", "destroy");
     const declared: AwsNodeDeclared = { nodeRoleLacksRights: managed && plan.nodeRoleStays };
     // A key, so that it also runs in the deploy that stops managing the account.
     restore.setInputs(managed ? { [METADATA.name]: { owner: this.owner } } : {}, declared);
     // An import is in state from the plan on, even if the apply fails before it gets here. So the way back waits for nothing.
-    if (plan.importable) pin(restore, "aws-node-restore");
+    if (plan.importable) asPlumbing(restore, "aws-node-restore");
     if (!this.role) return;
 
     let before: TerraformResource[] = [restore];
@@ -145,14 +146,13 @@ export class AwsNode extends Construct {
   }
 
   private adopt(restore: ProgramStep): TerraformResource[] {
-    const copy = pin(this.step("copy", "create", [restore], { command: "aws-node-save" }), "aws-node-save");
+    const copy = asPlumbing(this.step("copy", "create", [restore], { command: "aws-node-save" }), "aws-node-save");
     // Terraform would strip every label and annotation that is not listed here, so it may change nothing.
-    const lifecycle = { ignoreChanges: "all" as const };
     const account = new (loadServiceAccount().ServiceAccountV1)(this, "account", {
       metadata: METADATA,
-      lifecycle,
       dependsOn: [restore, copy],
     });
+    addLifecycle(account, { ignoreChanges: "all" });
     account.importFrom(`${METADATA.namespace}/${METADATA.name}`, this.context.cluster.kubernetesProvider);
     // The first copy may be years old by the time of the destroy.
     return [this.step("save", "destroy", [account])];
@@ -161,11 +161,8 @@ export class AwsNode extends Construct {
   /** Terraform deletes an imported account that leaves the code. Where nothing would restore it, the plan is refused. */
   private refuseToDropImport(): void {
     if (!this.plan.importable) return;
-    new (loadServiceAccount().ServiceAccountV1)(this, "account", {
-      metadata: METADATA,
-      count: 0,
-      lifecycle: { preventDestroy: true },
-    });
+    const account = new (loadServiceAccount().ServiceAccountV1)(this, "account", { metadata: METADATA, count: 0 });
+    addLifecycle(account, { preventDestroy: true });
   }
 
   private step(

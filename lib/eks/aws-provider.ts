@@ -1,8 +1,8 @@
 import type { AwsProvider, AwsProviderAssumeRole } from "@cdktf/provider-aws/lib/provider";
 import { IConstruct } from "constructs";
-import { checkSameSetting, findProvider } from "../common/cloud-provider";
-import { isKnown, requireKnown } from "../common/errors";
-import { AwsCliInput } from "../program/eks-input";
+import { AwsCliInput } from "../protocol/eks-input";
+import { checkSameSetting, findProvider } from "../terraform/cloud-provider";
+import { isKnown, requireKnown } from "../util/errors";
 
 export function checkSameRegion(scope: IConstruct, own: AwsProvider): void {
   const { region } = findProvider<AwsProvider>(scope, "aws", own.alias);

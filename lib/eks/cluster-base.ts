@@ -5,15 +5,13 @@ import { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-con
 import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { Lazy, TerraformProvider, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
-import { ClusterBase } from "../chain/cluster";
-import { beforeWiring } from "../chain/late";
-import { findProvider } from "../common/cloud-provider";
-import { checkId, fail, requireKnown } from "../common/errors";
-import { pure } from "../common/pure-tokens";
-import { deepText, hcl } from "../common/text";
-import { untraced } from "../common/traces";
 import { ClusterConnection } from "../connection/cluster-connection";
-import { AwsCliInput } from "../program/eks-input";
+import { ClusterBase } from "../constructs/cluster";
+import { beforeWiring } from "../model/late";
+import { AwsCliInput } from "../protocol/eks-input";
+import { findProvider } from "../terraform/cloud-provider";
+import { deepText, hcl } from "../terraform/text";
+import { checkId, fail, requireKnown } from "../util/errors";
 import { Access, EksAccessOptions, IEksAccess } from "./access";
 import { Addon, IEksManagedAddon } from "./addon";
 import { AwsNode, AwsNodePlan, CNI_POLICY, planAwsNode } from "./aws-node";
@@ -22,7 +20,8 @@ import { checkClusterOptions } from "./cluster-checks";
 import { AwsNodeMode, EksClusterOptions } from "./cluster-props";
 import { EksContext } from "./context";
 import { checkGetTokenCanFollow, getTokenArgs } from "./exec";
-import { guardNodeGroups } from "./hand-over";
+import { handOverNodeGroups } from "./hand-over";
+import { markOnRequest } from "./left-overs";
 import { IEksNodeGroup, NodeGroup } from "./node-group";
 import { EksNodeGroupOptions } from "./node-group-options";
 import { createNodeRole, IEksManagedNodeRole, NodeRole } from "./node-role";
@@ -114,7 +113,7 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
     const name = options.name?.toLowerCase();
     const twin = this._groups.find((group) => group.groupId === id || group.nodeGroupName.toLowerCase() === name);
     if (twin) fail(this, `Node group "${id}" has the ID or the name of ${twin.node.path}.`, "Give each its own.");
-    const group = untraced(() => new NodeGroup(this.homeScope, id, this._context, options));
+    const group = new NodeGroup(this.homeScope, id, this._context, options);
     this._groups.push(group);
     this.finishAtSynth();
     return group;
@@ -139,7 +138,7 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
   public addWorkloadIdentity(id: string, options: EksWorkloadIdentityOptions): IEksManagedIdentity {
     checkId(this, "An identity", id);
     const scope = options.scope ?? this.homeScope;
-    return untraced(() => new WorkloadIdentity(scope, `identity-${id}`, this._context, options));
+    return new WorkloadIdentity(scope, `identity-${id}`, this._context, options);
   }
 
   public addNodeRole(id: string, options: EksNodeRoleOptions = {}): IEksManagedNodeRole {
@@ -170,14 +169,14 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
 
   /** @internal A subclass calls this once, when its own fields are set. */
   protected _bootstrap(plane: ControlPlane): void {
-    const args = pure(Lazy.listValue({ produce: () => getTokenArgs(this.clusterName, this._cli) }));
-    const env = pure(Lazy.anyValue({ produce: () => this._cli.env })) as unknown as Record<string, string>;
+    const args = Lazy.listValue({ produce: () => getTokenArgs(this.clusterName, this._cli) });
+    const env = Lazy.anyValue({ produce: () => this._cli.env }) as unknown as Record<string, string>;
     const exec = { command: "aws", args, env };
     this.connect(ClusterConnection.fromExec({ host: this.endpoint, caCertificate: plane.caCertificate, exec }));
 
     for (const name of plane.defaultAddons) this._defaultAddons.add(name);
     this._context = this.createContext(plane);
-    this.awsNode = untraced(() => new AwsNode(this.homeScope, "aws-node", this._context, this.awsNodePlan));
+    this.awsNode = new AwsNode(this.homeScope, "aws-node", this._context, this.awsNodePlan);
     this.finishAtSynth();
   }
 
@@ -191,7 +190,8 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
       this._checkNodes();
       for (const name of this._defaultAddons) if (!this._addons.has(name)) this.addAddon(name);
       this.awsNode.annotate(this._addons.get("vpc-cni"));
-      guardNodeGroups(this.homeScope, this, this._groups);
+      handOverNodeGroups(this.homeScope, this, this._groups);
+      markOnRequest(this);
       this.isQueued = false;
     };
     // Queued anew at synth, so that it follows the hooks of controllers, which may add add-ons and identities.

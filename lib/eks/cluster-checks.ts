@@ -1,6 +1,6 @@
 import { IConstruct } from "constructs";
-import { Cidr } from "../common/cidr";
-import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
+import { Cidr } from "../util/cidr";
+import { checkPattern, fail, isKnown, requireKnown } from "../util/errors";
 import { EksClusterOptions, EksClusterProps, EksLogType } from "./cluster-props";
 import { checkVersion } from "./machine";
 import { checkExistingNetwork, checkServiceCidr } from "./network-plan";

@@ -1,5 +1,5 @@
 import { TerraformProvider } from "cdktf";
-import { ClusterOptions, ExistingClusterOptions } from "../chain/cluster-options";
+import { ClusterOptions, ExistingClusterOptions } from "../model/cluster-options";
 import { EksExistingNetwork, EksNetworkOptions } from "./network-plan";
 import { EksIdentityType } from "./types";
 

@@ -2,11 +2,10 @@ import type { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-
 import type { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
 import { Lazy, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
-import { addressOf } from "../chain/elements";
-import { beforeWiring } from "../chain/late";
-import { fail, warn } from "../common/errors";
-import { pure } from "../common/pure-tokens";
-import { untraced } from "../common/traces";
+import { beforeWiring } from "../model/late";
+import { addressOf } from "../terraform/elements";
+import { addLifecycle } from "../terraform/lifecycle";
+import { fail, warn } from "../util/errors";
 import { grantAdministrators } from "./access";
 import { EksClusterBase } from "./cluster-base";
 import { checkClusterProps } from "./cluster-checks";
@@ -44,19 +43,19 @@ export class EksCluster extends EksClusterBase {
     const plan = given ? undefined : planNetwork(this, props.network);
     checkClusterProps(this, props, (given ?? plan)?.cidr);
 
-    const network = (this.network = plan && untraced(() => new (loadNetwork().Network)(this, "network", this, plan)));
+    const network = (this.network = plan && new (loadNetwork().Network)(this, "network", this, plan));
     this.vpcId = given?.vpcId ?? network!.resource.id;
     this.nodeSubnetIds = given?.subnetIds ?? network!.privateSubnets.map((subnet) => subnet.id);
     // EKS never lets the control plane's zones change. With only the first two, more can be added for nodes.
     const subnetIds = given ? (given.controlPlaneSubnetIds ?? given.subnetIds) : this.nodeSubnetIds.slice(0, 2);
-    const resource = (this.resource = untraced(() => createControlPlane(this, this, props, subnetIds)));
+    const resource = (this.resource = createControlPlane(this, this, props, subnetIds));
     if (network) {
       // The provider would try to move the cluster, which EKS cannot do, after the old network has been taken apart.
-      const vpcId = pure(Lazy.stringValue({ produce: () => `${addressOf(network.resource)}.id` }));
-      resource.lifecycle = { ...resource.lifecycle, replaceTriggeredBy: [vpcId] };
+      const vpcId = Lazy.stringValue({ produce: () => `${addressOf(network.resource)}.id` });
+      addLifecycle(resource, { replaceTriggeredBy: [vpcId] });
     }
     // EKS would refuse a replacement too, but only after Terraform had removed everybody's access.
-    if (props.deletionProtection) resource.lifecycle = { ...resource.lifecycle, preventDestroy: true };
+    if (props.deletionProtection) addLifecycle(resource, { preventDestroy: true });
     this.clusterArn = resource.arn;
     this.version = props.version;
     this.endpoint = resource.endpoint;
@@ -76,9 +75,9 @@ export class EksCluster extends EksClusterBase {
       hasPodIdentityAgent: false,
     });
     // Made now, so that the first stack does not change with what the second one holds.
-    untraced(() => this._context.nodeRoleArn());
+    this._context.nodeRoleArn();
     const administrators = props.administrators ?? (props.bootstrapClusterCreatorAdminPermissions ? [] : undefined);
-    untraced(() => grantAdministrators(this, this._context, administrators, this._callerArn));
+    grantAdministrators(this, this._context, administrators, this._callerArn);
     for (const arn of administrators ?? []) this._principals.add(arn);
 
     beforeWiring(this, () => {

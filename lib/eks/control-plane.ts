@@ -3,12 +3,13 @@ import { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-clust
 import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
 import { TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
-import { after } from "../chain/refer";
-import { hcl, text } from "../common/text";
+import { addLifecycle } from "../terraform/lifecycle";
+import { after } from "../terraform/refer";
+import { hcl, text } from "../terraform/text";
 import { EksClusterProps, EksLogType } from "./cluster-props";
 import { loadIngressRule } from "./lazy";
+import { markKey } from "./left-overs";
 import { Role, trustService } from "./role";
-import { markKey } from "./strays";
 import { IEksCluster } from "./types";
 
 const DEFAULT_LOGS = [EksLogType.API, EksLogType.AUDIT, EksLogType.AUTHENTICATOR];
@@ -32,7 +33,7 @@ export function createControlPlane(
 
   // The check below cannot compare with a key that is yet to be created, and the library's own would be deleted first.
   if (Token.isUnresolved(props.kmsKeyArn)) {
-    new KmsKey(scope, "key", { provider: common.provider, count: 0, lifecycle: { preventDestroy: true } });
+    addLifecycle(new KmsKey(scope, "key", { provider: common.provider, count: 0 }), { preventDestroy: true });
   }
 
   // Without its policies to the very end, EKS cannot delete the interfaces and the security group that it made.
@@ -87,13 +88,13 @@ export function createControlPlane(
   after(dependsOn, resource);
 
   const creatorFlag = "access_config[0].bootstrap_cluster_creator_admin_permissions";
-  pin(
+  refuseChange(
     resource,
     "bootstrapSelfManagedAddons",
     "bootstrap_self_managed_addons",
     hcl`self.bootstrap_self_managed_addons == ${selfManaged}`,
   );
-  pin(
+  refuseChange(
     resource,
     "bootstrapClusterCreatorAdminPermissions",
     creatorFlag,
@@ -101,7 +102,7 @@ export function createControlPlane(
   );
   // A first key can be added in place. Dropping the library's own would ruin the cluster for good.
   const sameKey = hcl`try(self.encryption_config[0].provider[0].key_arn, "") == ${keyArn ?? ""}`;
-  pin(resource, "kmsKeyArn or createKmsKey", keyArn ? KEY_ARN : "encryption_config", sameKey);
+  refuseChange(resource, "kmsKeyArn or createKmsKey", keyArn ? KEY_ARN : "encryption_config", sameKey);
 
   if (props.privateAccessCidrs?.length) {
     const rule = new (loadIngressRule().VpcSecurityGroupIngressRule)(scope, "private-access", {
@@ -119,14 +120,10 @@ export function createControlPlane(
 }
 
 /** Refuses the plan in which a setting that looks harmless would replace the cluster. */
-function pin(resource: ClusterResource, prop: string, attribute: string, unchanged: string): void {
-  const { ignoreChanges = [], postcondition = [] } = resource.lifecycle ?? {};
+function refuseChange(resource: ClusterResource, prop: string, attribute: string, unchanged: string): void {
   const errorMessage = text(
     `[${resource.node.scope?.node.path}] ${prop} differs from what the cluster has, and EKS cannot change it. ` +
       "Set it back, or see docs/eks.md on replacing the cluster.",
   );
-  resource.lifecycle = {
-    ignoreChanges: [...(ignoreChanges as string[]), attribute],
-    postcondition: [...postcondition, { condition: unchanged, errorMessage }],
-  };
+  addLifecycle(resource, { ignoreChanges: [attribute], postcondition: [{ condition: unchanged, errorMessage }] });
 }

@@ -1,5 +1,5 @@
-import { TaintEffect } from "../common/cloud";
-import { isKnown } from "../common/errors";
+import { isKnown } from "../util/errors";
+import { TaintEffect } from "../util/node-labels";
 import { Addon } from "./addon";
 import { NodeGroup } from "./node-group";
 

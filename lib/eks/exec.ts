@@ -1,7 +1,7 @@
 import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { IConstruct } from "constructs";
-import { fail, warn } from "../common/errors";
-import { AwsCliInput } from "../program/eks-input";
+import { AwsCliInput } from "../protocol/eks-input";
+import { fail, warn } from "../util/errors";
 
 const USE_A_PROFILE =
   "Describe it in an AWS profile and give the provider that `profile`, or give the cluster a command of your own in `overrides.exec`.";

@@ -1,6 +1,6 @@
 import type { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
 import { Construct } from "constructs";
-import { preferKnown } from "../common/errors";
+import { preferKnown } from "../util/errors";
 import { EksClusterBase } from "./cluster-base";
 import { ExistingEksClusterProps } from "./cluster-props";
 import { loadClusterData, loadOidcData } from "./lazy";

@@ -1,12 +1,15 @@
 import { Construct } from "constructs";
-import { Chain } from "../chain/chain";
-import { isKnown } from "../common/errors";
-import { shortHash } from "../common/names";
-import { TerraformData } from "../common/terraform-data";
-import { hcl, raw, text, withoutTokens } from "../common/text";
-import { HandOverDeclared } from "../program/eks-node-input";
-import { ProgramStep } from "../program/step";
-import { Marker } from "../teardown/marker";
+import { Chain } from "../model/chain";
+import { Segment } from "../model/segment";
+import { HandOverDeclared } from "../protocol/eks-node-input";
+import { Marker } from "../steps/marker";
+import { ProgramStep } from "../steps/step";
+import { addLifecycle } from "../terraform/lifecycle";
+import { TerraformData } from "../terraform/terraform-data";
+import { hcl, raw, text } from "../terraform/text";
+import { isKnown } from "../util/errors";
+import { shortHash } from "../util/names";
+import { withoutTokens } from "../util/tokens";
 import { NodeGroup } from "./node-group";
 import { IEksCluster } from "./types";
 
@@ -15,10 +18,10 @@ import { IEksCluster } from "./types";
  * side by side, and runs the provisioner of a key that leaves a `for_each` before it deletes what that key depended on.
  * The step stays when no group is left, as it is the last one's removal that it must see.
  */
-export function guardNodeGroups(scope: Construct, cluster: IEksCluster, groups: NodeGroup[]): void {
+export function handOverNodeGroups(scope: Construct, cluster: IEksCluster, groups: NodeGroup[]): void {
   if (cluster.orderingOnly) return groups.forEach(refuseReplacement);
   const chain = Chain.of(cluster);
-  const { input: marker } = Marker.of(chain.segment(cluster.homeStack));
+  const { input: marker } = Marker.of(Segment.of(chain, cluster.homeStack));
   const step = ProgramStep.in(scope, "hand-over", {
     cluster,
     command: "eks-hand-over",
@@ -53,10 +56,10 @@ function refuseReplacement(group: NodeGroup): void {
       "Add a second group, deploy, and then remove this one.",
   );
   const keep = (id: string, input: string): void => {
-    new TerraformData(group, id, { input }).lifecycle = {
+    addLifecycle(new TerraformData(group, id, { input }), {
       ignoreChanges: ["input"],
       postcondition: [{ condition: hcl`self.input == ${input}`, errorMessage }],
-    };
+    });
   };
   keep("generation", group.generation);
   // Under a fixed name the generation stays, and Terraform would delete the group to create it anew.

@@ -1,7 +1,7 @@
 import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
-import { deepText, hcl, mergeMaps } from "../common/text";
+import { deepText, hcl, mergeMaps } from "../terraform/text";
 import { diskDevices } from "./machine";
 import { EksNodeGroupOptions } from "./node-group-options";
 import { IEksCluster } from "./types";

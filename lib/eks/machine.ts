@@ -1,6 +1,6 @@
 /** What instance types and image types say about each other. */
 import { IConstruct } from "constructs";
-import { checkPattern, fail, isKnown } from "../common/errors";
+import { checkPattern, fail, isKnown } from "../util/errors";
 
 const AMI_TYPE = /^((AL2|AL2023|BOTTLEROCKET)_(x86_64|ARM_64)(_[A-Z]+)*|WINDOWS_(CORE|FULL)_\d{4}_x86_64|CUSTOM)$/;
 const FIRST_MINOR_WITHOUT_AL2 = 33;

@@ -1,7 +1,7 @@
 import { Fn } from "cdktf";
 import { IConstruct } from "constructs";
-import { checkDisjoint, Cidr } from "../common/cidr";
-import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../common/errors";
+import { checkDisjoint, Cidr } from "../util/cidr";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../util/errors";
 
 /** The VPC that a cluster creates: a private and a public subnet in each zone. */
 export interface EksNetworkOptions {

@@ -9,10 +9,11 @@ import { Subnet } from "@cdktf/provider-aws/lib/subnet";
 import { Vpc } from "@cdktf/provider-aws/lib/vpc";
 import { Fn, TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
-import { after } from "../chain/refer";
-import { mergeMaps } from "../common/text";
+import { addLifecycle } from "../terraform/lifecycle";
+import { after } from "../terraform/refer";
+import { mergeMaps } from "../terraform/text";
+import { markByTag } from "./left-overs";
 import { NetworkPlan } from "./network-plan";
-import { markByTag } from "./strays";
 import { IEksCluster } from "./types";
 
 const ANYWHERE = "0.0.0.0/0";
@@ -78,9 +79,9 @@ export class Network extends Construct implements IEksNetwork {
           cidrBlock,
           // `element` wraps around in a region with fewer zones.
           availabilityZone: zone.name ?? Fn.element(available, index),
-          // A change in the region's list of zones must not move a subnet.
-          lifecycle: zone.name === undefined ? { ignoreChanges: ["availability_zone"] } : undefined,
         });
+        // A change in the region's list of zones must not move a subnet.
+        if (zone.name === undefined) addLifecycle(created, { ignoreChanges: ["availability_zone"] });
         const link = { provider, subnetId: created.id, routeTableId: routeTable.id };
         return [created, new RouteTableAssociation(this, `${kind}-${index}-association`, link)];
       };

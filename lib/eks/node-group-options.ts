@@ -1,7 +1,6 @@
 import { IConstruct } from "constructs";
-import { NodeTaint } from "../common/cloud";
-import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../common/errors";
-import { checkNodeLabels, checkTaints } from "../common/node-labels";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../util/errors";
+import { checkNodeLabels, checkTaints, NodeTaint } from "../util/node-labels";
 import { checkVersion } from "./machine";
 import { checkSubnetIds } from "./network-plan";
 

@@ -2,17 +2,19 @@ import { EksNodeGroup as NodeGroupResource } from "@cdktf/provider-aws/lib/eks-n
 import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { Token } from "cdktf";
 import { Construct, IConstruct } from "constructs";
-import { Check } from "../chain/check";
-import { isKnown } from "../common/errors";
-import { shortHash } from "../common/names";
-import { effectConstant } from "../common/node-labels";
-import { withoutTokens, mergeMaps } from "../common/text";
-import type { NodeGroupLabel } from "../program/eks-node-input";
+import { Check } from "../model/check";
+import type { NodeGroupLabel } from "../protocol/eks-node-input";
+import { addLifecycle } from "../terraform/lifecycle";
+import { mergeMaps } from "../terraform/text";
+import { isKnown } from "../util/errors";
+import { shortHash } from "../util/names";
+import { effectConstant } from "../util/node-labels";
+import { withoutTokens } from "../util/tokens";
 import { EksContext } from "./context";
 import { createLaunchTemplate } from "./launch-template";
+import { markByName } from "./left-overs";
 import { checkMachine, checkNotNewer, defaultAmiType } from "./machine";
 import { checkNodeGroup, EksNodeGroupOptions, Sizes, sizesOf } from "./node-group-options";
-import { markByName } from "./strays";
 
 const LABEL: NodeGroupLabel = "kube-lifecycle/node-group";
 
@@ -104,8 +106,8 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
       updateConfig: { maxUnavailable: options.maxUnavailable ?? 1 },
       labels: mergeMaps(options.labels, { [LABEL]: groupId }),
       taint: options.taints?.map((taint) => ({ ...taint, effect: effectConstant(taint.effect) })),
-      lifecycle: enforced ? undefined : { ignoreChanges: ["scaling_config[0].desired_size"] },
     });
+    if (!enforced) addLifecycle(this.resource, { ignoreChanges: ["scaling_config[0].desired_size"] });
 
     cluster.stages.nodes._default(this);
     const labels = { "eks.amazonaws.com/nodegroup": this.nodeGroupName };

@@ -1,7 +1,7 @@
 import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
 import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { Construct } from "constructs";
-import { requireKnown } from "../common/errors";
+import { requireKnown } from "../util/errors";
 import { EksContext } from "./context";
 import { Role, trustService } from "./role";
 import { EksRights, IEksNodeRole } from "./types";

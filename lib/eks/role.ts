@@ -3,9 +3,10 @@ import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
 import { Fn, TerraformResource, Token } from "cdktf";
 import { Construct, IConstruct } from "constructs";
-import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
-import { hcl, isOpaque } from "../common/text";
-import { markByDescription } from "./strays";
+import { hcl } from "../terraform/text";
+import { checkPattern, fail, isKnown, requireKnown } from "../util/errors";
+import { isOpaque } from "../util/tokens";
+import { markByDescription } from "./left-overs";
 import { EksRights, IEksCluster, PolicyStatement } from "./types";
 
 const POLICY_VERSION = "2012-10-17";

@@ -1,9 +1,11 @@
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import { after } from "../chain/refer";
-import { hasToken, hcl, raw } from "../common/text";
-import { AwsCliInput, EksSweepInput } from "../program/eks-input";
-import { ProgramStep } from "../program/step";
+import { AwsCliInput, EksSweepInput } from "../protocol/eks-input";
+import { ProgramStep } from "../steps/step";
+import { addLifecycle } from "../terraform/lifecycle";
+import { after } from "../terraform/refer";
+import { hcl, raw } from "../terraform/text";
+import { hasToken } from "../util/tokens";
 import { IEksCluster } from "./types";
 
 interface SweepProps {
@@ -37,7 +39,7 @@ export function sweepInterfaces(
   });
   step.attributes.triggers_replace = target;
   // What has no token comes from today's code. An update so far upstream would only hold up other changes.
-  if (!hasToken(aws)) step.lifecycle = { ignoreChanges: ["input"] };
+  if (!hasToken(aws)) addLifecycle(step, { ignoreChanges: ["input"] });
   after(subnets, step);
   controlPlane.node.addDependency(step);
 }

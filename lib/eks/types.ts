@@ -1,8 +1,8 @@
 // Nothing here may import an AWS binding: the controllers use these types, also in apps for other clouds.
 import { TerraformProvider } from "cdktf";
 import { Construct, IConstruct } from "constructs";
-import { ICluster } from "../chain/cluster";
-import { IWorkloadIdentity, WorkloadIdentityOptions } from "../common/cloud";
+import { ICluster } from "../model/cluster";
+import { IWorkloadIdentity, WorkloadIdentityOptions } from "../model/workload-identity";
 
 /** One statement of a role's inline IAM policy. */
 export interface PolicyStatement {

@@ -1,7 +1,7 @@
 import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { Construct } from "constructs";
-import { preferKnown } from "../common/errors";
-import { checkServiceAccount, WorkloadIdentityBase } from "../kubernetes/identity";
+import { checkServiceAccount, WorkloadIdentityBase } from "../constructs/workload-identity";
+import { preferKnown } from "../util/errors";
 import { EksContext } from "./context";
 import { loadPodIdentity } from "./lazy";
 import { Role, trustService } from "./role";

@@ -3,8 +3,9 @@ import { ProjectIamMember } from "@cdktf/provider-google/lib/project-iam-member"
 import { ServiceAccount } from "@cdktf/provider-google/lib/service-account";
 import { TerraformProvider, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import { checkPattern, fail, requireKnown } from "../common/errors";
-import { isOpaque, text } from "../common/text";
+import { text } from "../terraform/text";
+import { checkPattern, fail, requireKnown } from "../util/errors";
+import { isOpaque } from "../util/tokens";
 import { checkProject, uniqueName } from "./names";
 import { GkeGrant, GkeRights } from "./types";
 

@@ -1,6 +1,6 @@
 import { IConstruct } from "constructs";
-import { checkCapacity } from "../common/capacity";
-import { isKnown } from "../common/errors";
+import { checkCapacity } from "../util/capacity";
+import { isKnown } from "../util/errors";
 import { NetworkPlan } from "./network-plan";
 
 const RESERVED_IN_SUBNET = 4;

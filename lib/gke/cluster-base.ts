@@ -1,17 +1,16 @@
 import type { ContainerCluster } from "@cdktf/provider-google/lib/container-cluster";
 import { TerraformProvider, Token } from "cdktf";
 import { Construct } from "constructs";
-import { ClusterBase } from "../chain/cluster";
-import { ClusterOptions } from "../chain/cluster-options";
-import { beforeWiring } from "../chain/late";
-import { NodeTaint } from "../common/cloud";
-import { findProvider } from "../common/cloud-provider";
-import { checkId, fail, requireKnown } from "../common/errors";
-import { checkTaints } from "../common/node-labels";
-import { hcl, withoutTokens } from "../common/text";
-import { untraced } from "../common/traces";
 import { ClusterConnection } from "../connection/cluster-connection";
-import { DrainRuleInput } from "../program/input";
+import { ClusterBase } from "../constructs/cluster";
+import { beforeWiring } from "../model/late";
+import { DrainRuleInput } from "../protocol/input";
+import { findProvider } from "../terraform/cloud-provider";
+import { hcl } from "../terraform/text";
+import { checkId, fail, requireKnown } from "../util/errors";
+import { checkTaints, NodeTaint } from "../util/node-labels";
+import { withoutTokens } from "../util/tokens";
+import { GkeClusterOptions } from "./cluster-options";
 import { GkeContext } from "./context";
 import { execPlugin } from "./exec";
 import { checkEmail, checkLocation, checkName, checkProject } from "./names";
@@ -19,34 +18,6 @@ import { GkeNodePool } from "./node-pool";
 import { GkeNodePoolOptions } from "./node-pool-options";
 import { GkeWorkloadIdentityOptions, IGkeCluster } from "./types";
 import { GkeWorkloadIdentity } from "./workload-identity";
-
-/** What a new and an existing GKE cluster both take. */
-export interface GkeClusterOptions extends ClusterOptions {
-  /** Up to 40 lower-case letters, digits and hyphens. */
-  readonly name: string;
-  /** A region, such as "europe-west1", or one of its zones. */
-  readonly location: string;
-  /**
-   * The ID of the cluster's project.
-   * @default - the Google provider's
-   */
-  readonly project?: string;
-  /**
-   * A bootstrap stack needs a provider of the same alias.
-   * @default - the stack's Google provider that has no alias
-   */
-  readonly provider?: TerraformProvider;
-  /**
-   * An account for the nodes, whose roles you manage. Changing it replaces every pool that has no account of its own.
-   * @default - one that the library creates, with `roles/container.defaultNodeServiceAccount`
-   */
-  readonly nodeServiceAccountEmail?: string;
-  /**
-   * Have `gke-gcloud-auth-plugin` use Application Default Credentials, as the Google provider does by default.
-   * @default false - it uses gcloud's login
-   */
-  readonly useApplicationDefaultCredentials?: boolean;
-}
 
 /**
  * An endpoint group that is left behind keeps its network from being deleted. No Service or Ingress waits for its
@@ -96,7 +67,7 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
     if (this.pools.some(({ poolName }) => poolName === name)) {
       fail(this, `Two pools are named "${name}".`, "Give each a name of its own.");
     }
-    const pool = untraced(() => new GkeNodePool(this.homeScope, id, this._context, options));
+    const pool = new GkeNodePool(this.homeScope, id, this._context, options);
     this.pools.push(pool);
     this.requireProvider(pool);
     this.applyTaints();

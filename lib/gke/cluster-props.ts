@@ -1,8 +1,8 @@
 import { IConstruct } from "constructs";
-import { Cidr } from "../common/cidr";
-import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../common/errors";
-import { isOpaque } from "../common/text";
-import { GkeClusterOptions } from "./cluster-base";
+import { Cidr } from "../util/cidr";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../util/errors";
+import { isOpaque } from "../util/tokens";
+import { GkeClusterOptions } from "./cluster-options";
 import { checkZones } from "./names";
 import { GkeExistingNetwork, GkeNetworkOptions } from "./network-plan";
 import { GkeRights } from "./types";

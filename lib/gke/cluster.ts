@@ -4,9 +4,8 @@ import { ProjectService } from "@cdktf/provider-google/lib/project-service";
 import type { ServiceAccount } from "@cdktf/provider-google/lib/service-account";
 import { Lazy } from "cdktf";
 import { Construct } from "constructs";
-import { checkInteger, isKnown } from "../common/errors";
-import { pure } from "../common/pure-tokens";
-import { hasToken } from "../common/text";
+import { checkInteger, isKnown } from "../util/errors";
+import { hasToken } from "../util/tokens";
 import { Account } from "./account";
 import { capacityProblems, Demand } from "./capacity";
 import { GkeClusterBase } from "./cluster-base";
@@ -132,9 +131,7 @@ export class GkeCluster extends GkeClusterBase {
 
   private lazyWebhookPorts(): string[] {
     const rank = (port: number): number => (isKnown(port) ? port : 65_536);
-    return pure(
-      Lazy.listValue({ produce: () => [...this.webhookPorts].sort((a, b) => rank(a) - rank(b)).map(String) }),
-    );
+    return Lazy.listValue({ produce: () => [...this.webhookPorts].sort((a, b) => rank(a) - rank(b)).map(String) });
   }
 }
 

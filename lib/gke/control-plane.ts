@@ -1,9 +1,10 @@
 import { ContainerCluster, ContainerClusterConfig } from "@cdktf/provider-google/lib/container-cluster";
 import { TerraformIterator, TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
-import { isKnown } from "../common/errors";
-import { hasToken, hcl } from "../common/text";
-import { untraced } from "../common/traces";
+import { addLifecycle } from "../terraform/lifecycle";
+import { hcl } from "../terraform/text";
+import { isKnown } from "../util/errors";
+import { hasToken } from "../util/tokens";
 import { GkeClusterProps, GkeReleaseChannel } from "./cluster-props";
 import { GkeNetwork } from "./network";
 import { NetworkPlan } from "./network-plan";
@@ -60,15 +61,14 @@ export function createControlPlane(scope: Construct, props: GkeClusterProps, bas
       oauthScopes: NODE_SCOPES,
       shieldedInstanceConfig: { enableSecureBoot: true, enableIntegrityMonitoring: true },
     },
-    lifecycle: {
-      preventDestroy: props.deletionProtection,
-      // Afterwards GKE reports another pool's settings here, and the difference would replace the cluster.
-      ignoreChanges: ["node_config", "initial_node_count"],
-    },
     provider: props.provider,
     dependsOn: base.dependsOn,
   };
-  return untraced(() => new ContainerCluster(scope, "resource", settings));
+  return addLifecycle(new ContainerCluster(scope, "resource", settings), {
+    preventDestroy: props.deletionProtection,
+    // Afterwards GKE reports another pool's settings here, and the difference would replace the cluster.
+    ignoreChanges: ["node_config", "initial_node_count"],
+  });
 }
 
 /** The provider refuses a zonal cluster's own zone among these. */

@@ -1,10 +1,10 @@
 import type { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import { IConstruct } from "constructs";
-import { beforeWiring } from "../chain/late";
-import { warn } from "../common/errors";
-import { findProvider } from "../common/cloud-provider";
 import { ExecPlugin } from "../connection/cluster-connection";
-import type { GkeClusterOptions } from "./cluster-base";
+import { beforeWiring } from "../model/late";
+import { findProvider } from "../terraform/cloud-provider";
+import { warn } from "../util/errors";
+import type { GkeClusterOptions } from "./cluster-options";
 
 const OWN_IDENTITY = ["credentials", "accessToken", "externalCredentials", "impersonateServiceAccount"] as const;
 

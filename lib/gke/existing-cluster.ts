@@ -1,10 +1,11 @@
 import { DataGoogleContainerCluster } from "@cdktf/provider-google/lib/data-google-container-cluster";
 import { Annotations } from "cdktf";
 import { Construct } from "constructs";
-import { ExistingClusterOptions } from "../chain/cluster-options";
-import { checkInteger } from "../common/errors";
-import { hcl } from "../common/text";
-import { GkeClusterBase, GkeClusterOptions } from "./cluster-base";
+import { ExistingClusterOptions } from "../model/cluster-options";
+import { hcl } from "../terraform/text";
+import { checkInteger } from "../util/errors";
+import { GkeClusterBase } from "./cluster-base";
+import { GkeClusterOptions } from "./cluster-options";
 import { GkeContext } from "./context";
 
 /** Where to find the cluster. */

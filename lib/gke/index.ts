@@ -1,5 +1,5 @@
 export { GkeCluster } from "./cluster";
-export type { GkeClusterOptions } from "./cluster-base";
+export type { GkeClusterOptions } from "./cluster-options";
 export { type GkeClusterProps, GkeReleaseChannel } from "./cluster-props";
 export { ExistingGkeCluster, type ExistingGkeClusterProps } from "./existing-cluster";
 export type { GkeNetwork } from "./network";

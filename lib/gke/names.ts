@@ -1,7 +1,8 @@
 import { IConstruct } from "constructs";
-import { checkPattern, fail, isKnown } from "../common/errors";
-import { shortHash } from "../common/names";
-import { hasToken, hcl } from "../common/text";
+import { hcl } from "../terraform/text";
+import { checkPattern, fail, isKnown } from "../util/errors";
+import { shortHash } from "../util/names";
+import { hasToken } from "../util/tokens";
 
 const REGION = "[a-z]+-[a-z]+[0-9]+";
 

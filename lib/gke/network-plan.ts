@@ -1,6 +1,6 @@
 import { IConstruct } from "constructs";
-import { checkDisjoint, Cidr } from "../common/cidr";
-import { checkPattern, fail, isKnown, requireKnown } from "../common/errors";
+import { checkDisjoint, Cidr } from "../util/cidr";
+import { checkPattern, fail, isKnown, requireKnown } from "../util/errors";
 import { checkProject } from "./names";
 
 /** The ranges of the cluster's own network. Choose them before the first deploy: a change can replace the cluster. */

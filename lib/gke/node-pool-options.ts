@@ -1,7 +1,6 @@
 import { IConstruct } from "constructs";
-import { NodeTaint } from "../common/cloud";
-import { checkInteger, checkPattern, fail, isKnown } from "../common/errors";
-import { checkNodeLabels, checkTaints } from "../common/node-labels";
+import { checkInteger, checkPattern, fail, isKnown } from "../util/errors";
+import { checkNodeLabels, checkTaints, NodeTaint } from "../util/node-labels";
 import { checkEmail, checkName, checkZones } from "./names";
 import { GkePoolSize } from "./pool-size";
 

@@ -1,11 +1,12 @@
 import { ContainerNodePool, ContainerNodePoolConfig } from "@cdktf/provider-google/lib/container-node-pool";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
-import { Check } from "../chain/check";
-import { NodeTaint } from "../common/cloud";
-import { isKnown } from "../common/errors";
-import { effectConstant } from "../common/node-labels";
-import { hasToken, hcl } from "../common/text";
+import { Check } from "../model/check";
+import { addLifecycle } from "../terraform/lifecycle";
+import { hcl } from "../terraform/text";
+import { isKnown } from "../util/errors";
+import { effectConstant, NodeTaint } from "../util/node-labels";
+import { hasToken } from "../util/tokens";
 import { Account } from "./account";
 import { GkeContext } from "./context";
 import { checkNodePool, GkeNodePoolOptions } from "./node-pool-options";
@@ -71,9 +72,9 @@ export class GkeNodePool extends Construct {
       },
       provider,
       dependsOn: own?.bindings,
-      // It follows the minimum, and any change to it would replace the pool.
-      lifecycle: { ignoreChanges: ["initial_node_count"] },
     });
+    // It follows the minimum, and any change to it would replace the pool.
+    addLifecycle(this.resource, { ignoreChanges: ["initial_node_count"] });
 
     cluster.stages.nodes._default(this);
     if (size._min !== 0) {

@@ -1,7 +1,8 @@
 // Nothing here may import a Google binding: the controllers use these types, also in apps for other clouds.
 import { TerraformProvider } from "cdktf";
-import { ICluster } from "../chain/cluster";
-import { IWorkloadIdentity, NodeTaint, WorkloadIdentityOptions } from "../common/cloud";
+import { ICluster } from "../model/cluster";
+import { IWorkloadIdentity, WorkloadIdentityOptions } from "../model/workload-identity";
+import { NodeTaint } from "../util/node-labels";
 
 /** One role, on a project or on one of its DNS zones. */
 export interface GkeGrant {

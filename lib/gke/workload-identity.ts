@@ -1,8 +1,9 @@
 import type { ServiceAccount } from "@cdktf/provider-google/lib/service-account";
 import { ServiceAccountIamMember } from "@cdktf/provider-google/lib/service-account-iam-member";
 import { Construct } from "constructs";
-import { hcl } from "../common/text";
-import { WorkloadIdentityBase } from "../kubernetes/identity";
+import { WorkloadIdentityBase } from "../constructs/workload-identity";
+import { addLifecycle } from "../terraform/lifecycle";
+import { hcl } from "../terraform/text";
 import { Account } from "./account";
 import { GkeContext } from "./context";
 import { GkeWorkloadIdentityOptions, IGkeWorkloadIdentity } from "./types";
@@ -45,8 +46,8 @@ export class GkeWorkloadIdentity extends WorkloadIdentityBase implements IGkeWor
       // Read from the cluster, because the pool exists only once a cluster uses it.
       member: `serviceAccount:${context.workloadPool}[${namespace}/${serviceAccountName}]`,
       provider,
-      lifecycle: context.owned ? undefined : { precondition: [precondition] },
     });
+    if (!context.owned) addLifecycle(this.binding, { precondition: [precondition] });
     this.createServiceAccount(context.cluster, options);
   }
 }

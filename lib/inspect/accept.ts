@@ -1,7 +1,6 @@
 import { Lazy, TerraformProvider, TerraformStack, Token } from "cdktf";
 import { IConstruct } from "constructs";
-import { fail } from "../common/errors";
-import { pure } from "../common/pure-tokens";
+import { fail } from "../util/errors";
 import { Acceptance, ACCEPTED_KEY, isTrap, Trap } from "./traps/trap";
 
 const accepted = new WeakMap<TerraformStack, Record<keyof Acceptance, unknown>[]>();
@@ -24,11 +23,9 @@ export class Traps {
     }
 
     // The JSON holds no construct path for a provider, so those below the scope are listed by address.
-    const providers = pure(
-      Lazy.anyValue({
-        produce: () => scope.node.findAll().filter(TerraformProvider.isTerraformProvider).map(providerAddress),
-      }),
-    );
+    const providers = Lazy.anyValue({
+      produce: () => scope.node.findAll().filter(TerraformProvider.isTerraformProvider).map(providerAddress),
+    });
     const stack = TerraformStack.of(scope);
     const list = accepted.get(stack) ?? [];
     list.push({ trap, path: scope.node.path, providers, reason });

@@ -1,17 +1,17 @@
-import { Annotations, TerraformProvider, TerraformStack } from "cdktf";
+import { TerraformProvider, TerraformStack } from "cdktf";
 import { IConstruct } from "constructs";
+import { describe, warn } from "../util/errors";
 import { providerAddress } from "./accept";
 import { findCycle } from "./cycle";
 import { describeCycle } from "./explain";
 import { buildGraph } from "./graph";
-import { Json } from "./json";
 import { findTraps } from "./traps";
 import { Finding, Trap } from "./traps/trap";
 
 /** Returns the errors that must fail the synth of a stack, and leaves warnings on its constructs. */
-export function audit(stack: TerraformStack, config: Json = stack.toTerraform()): string[] {
+export function audit(stack: TerraformStack): string[] {
   const { id: name, path } = stack.node;
-  const graph = buildGraph([{ name, path, dependencies: [], config }]);
+  const graph = buildGraph([{ name, path, dependencies: [], config: stack.toTerraform() }]);
   const cycle = findCycle(graph.stacks[0]);
   if (cycle) return [describeCycle(cycle)];
 
@@ -20,19 +20,16 @@ export function audit(stack: TerraformStack, config: Json = stack.toTerraform())
   const errors: string[] = [];
   for (const finding of findings) {
     const construct = constructs?.get(finding.block.path) ?? stack;
-    const message = describeFinding(finding);
-    if (finding.severity === "error") {
-      errors.push(`[${construct.node.path}] ${message}`);
-    } else if (!construct.node.metadata.some((entry) => entry.data === message)) {
-      Annotations.of(construct).addWarning(message);
-    }
+    const problem = `${finding.trap}: ${finding.problem}`;
+    if (finding.severity === "error") errors.push(describe(construct, problem, remedyOf(finding)));
+    else warn(construct, problem, remedyOf(finding));
   }
   return errors;
 }
 
-function describeFinding({ trap, problem, remedy }: Finding): string {
+function remedyOf({ trap, remedy }: Finding): string {
   const member = Object.entries(Trap).find(([, id]) => id === trap)![0];
-  return `${trap}: ${problem} ${remedy} To accept this, call Traps.accept(construct, Trap.${member}, reason).`;
+  return `${remedy} To accept this, call Traps.accept(construct, Trap.${member}, reason).`;
 }
 
 /** By the path that the graph gives each block. */

@@ -1,7 +1,7 @@
+import { expressionReferences, Traversal, valueReferences } from "../terraform/references";
 import { readStack } from "./blocks";
 import { byText, entries, objects, stringsAt } from "./json";
 import { Block, EdgeKind, InspectError, Stack, StackSource } from "./model";
-import { expressionReferences, Traversal, valueReferences } from "./references";
 
 /** What Terraform and CDKTF order, as far as the synthesized JSON shows it. A module is one block. */
 export interface Graph {

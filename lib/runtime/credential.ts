@@ -1,4 +1,4 @@
-import type { BaseInput } from "../program/input";
+import type { BaseInput } from "../protocol/input";
 import { ownParts } from "./connection/user";
 import { Failure } from "./errors";
 import { jsonFromEnv } from "./input";

@@ -1,10 +1,10 @@
-import type { BaseInput, ConnectionInput, Diagnosis } from "../program/input";
+import type { BaseInput, ConnectionInput, Diagnosis } from "../protocol/input";
 import { checkAuthorities } from "./connection/certificates";
 import { Absent } from "./connection/files";
 import type { Context } from "./connection/kubeconfig";
 import { parseProxy } from "./connection/proxy";
 import { contextCa, loadContext, normalizeHost, ownCa } from "./connection/resolve";
-import { identityOf } from "./connection/user";
+import { authenticatorOf } from "./connection/user";
 import { Failure } from "./errors";
 import { redact } from "./output";
 
@@ -30,7 +30,7 @@ export async function diagnose(connection: ConnectionInput): Promise<Diagnosis[]
     const ca = ownCa(connection) ?? (context && contextCa(context));
     return ca === undefined || checkAuthorities(ca);
   });
-  await attempt(() => identityOf(connection, context, undefined));
+  await attempt(() => authenticatorOf(connection, context, undefined));
   return found;
 }
 

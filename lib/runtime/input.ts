@@ -1,4 +1,4 @@
-import type { BaseInput, DrainInput } from "../program/input";
+import type { BaseInput, DrainInput } from "../protocol/input";
 import { Failure } from "./errors";
 
 const RUN_BY_TERRAFORM = "This program is run by Terraform, which sets it.";

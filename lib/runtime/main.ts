@@ -20,7 +20,7 @@ const commands: Record<string, () => Promise<Command>> = {
   "aws-node-restore": () => import("./eks/aws-node-restore.js"),
   "eks-hand-over": () => import("./eks/hand-over.js"),
   "eks-sweep": () => import("./eks/sweep.js"),
-  "eks-strays": () => import("./eks/strays.js"),
+  "eks-strays": () => import("./eks/left-overs/command.js"),
   "hcp-check": () => import("./hcp/check.js"),
   "hcp-settle": () => import("./hcp/settle.js"),
   "hcp-gone": () => import("./hcp/gone.js"),

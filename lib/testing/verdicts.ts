@@ -1,5 +1,4 @@
 import { TerraformProvider } from "cdktf";
-import type { Stage, Stages } from "../chain/stage";
 import { providerAddress } from "../inspect/accept";
 import { describePath, label } from "../inspect/explain";
 import { Block, Chain, InspectError, Stack, StageName, STAGES } from "../inspect/model";
@@ -7,6 +6,7 @@ import { boundsOf, Placement } from "../inspect/placement";
 import { pathBetween } from "../inspect/reach";
 import { judgeOrder, Phase, Verdict } from "../inspect/relation";
 import { below, select } from "../inspect/select";
+import type { Stage, Stages } from "../model/stage";
 import { isConstruct, Order, orderOf, Subject, Within } from "./order";
 
 /** A stage of a cluster, such as `cluster.stages.nodes`, or the name of a stage of any cluster. */

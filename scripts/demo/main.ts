@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { parseArgs } from "node:util";
-import { run as inspect } from "../../lib/inspect/cli/run";
+import { run as inspect } from "../../lib/cli/run";
 import { Project, repositoryRoot, RunOptions, tempDir, Timeline } from "../../test/sandbox";
 import { eksTwoStacks } from "./eks";
 import { existingNginx } from "./existing";

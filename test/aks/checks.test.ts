@@ -9,7 +9,7 @@ import {
   type AksNodePoolOptions,
   AksUpgradeChannel,
 } from "../../lib/aks";
-import { warningsIn } from "../common/warnings";
+import { warningsIn } from "../util/warnings";
 import { aks, azureStack, GATEWAY_ID, NETWORK_ID, REGISTRY_ID, ROUTES_ID, synth, vmSize, ZONE_ID } from "./support";
 
 const network = (cidr: string, subnetCidr?: string) => ({

@@ -1,6 +1,7 @@
 import { TerraformVariable, Testing } from "cdktf";
 import { SecretValue, TaintEffect } from "../../lib";
 import { AksCni } from "../../lib/aks";
+import { helmValues } from "../../lib/constructs/values";
 import {
   ArgoCd,
   AwsLoadBalancerController,
@@ -13,13 +14,12 @@ import {
   Traefik,
   TraefikExposure,
 } from "../../lib/controllers";
-import { helmValues } from "../../lib/kubernetes/values";
-import { warningsIn } from "../common/warnings";
+import { warningsIn } from "../util/warnings";
 import { aks, AZURE_GROUP, blocks, eks, existing, gke, zones } from "./support";
 
 // In the synthesized JSON, values that hold a token are Terraform source. Here they are still data.
-jest.mock("../../lib/kubernetes/values", () => {
-  const actual = jest.requireActual("../../lib/kubernetes/values");
+jest.mock("../../lib/constructs/values", () => {
+  const actual = jest.requireActual("../../lib/constructs/values");
   return { ...actual, helmValues: jest.fn(actual.helmValues) };
 });
 const valuesOf = ({ resource }: any): any =>

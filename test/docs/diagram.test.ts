@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Testing } from "cdktf";
 import { build } from "../../examples/eks-two-stacks";
-import { run } from "../../lib/inspect/cli/run";
+import { run } from "../../lib/cli/run";
 import { newFolder } from "../inspect/support";
 import { parsePage, root } from "./pages";
 

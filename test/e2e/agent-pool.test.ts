@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { TerraformStack } from "cdktf";
 import { ClusterConnection, ExistingCluster, SecretValue } from "cdktf-kube-lifecycle";
 import { AgentPool, AgentPoolAdoption, AgentToken, HcpTerraformOperator } from "cdktf-kube-lifecycle/controllers";
-import { PROGRAM_FILE } from "../../lib/program/location";
+import { PROGRAM_FILE } from "../../lib/terraform/program";
 import { KubeCluster, Kubelet, Project, Timeline, waitFor } from "../sandbox";
 import { HcpApi, HcpOperator, operatorChart } from "../sandbox/hcp";
 

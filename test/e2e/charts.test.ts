@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { type App, Fn, TerraformStack, TerraformVariable } from "cdktf";
 import fc from "fast-check";
 import { stringify } from "yaml";
-import { ExistingCluster, HelmChart, Manifest, SecretValue } from "../../lib";
 import { build as example } from "../../examples/existing-controller";
-import { awkwardText } from "../common/awkward-text";
+import { ExistingCluster, HelmChart, Manifest, SecretValue } from "../../lib";
 import { charts, crd, FinalizerController, listen, type Project } from "../sandbox";
+import { awkwardText } from "../terraform/awkward-text";
 import { object } from "./teardown/objects";
 import { OwnedCluster, World } from "./teardown/world";
 

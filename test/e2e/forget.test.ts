@@ -5,7 +5,7 @@ import { TerraformStack } from "cdktf";
 import { ClusterConnection, ExistingCluster, Manifest } from "cdktf-kube-lifecycle";
 import { KubeCluster, Project } from "../sandbox";
 
-const program = join(__dirname, "../../lib/inspect/cli/main.ts");
+const program = join(__dirname, "../../lib/cli/main.ts");
 
 test("once a cluster is gone, the commands that forget prints let the destroy finish", async () => {
   const kube = await KubeCluster.start();

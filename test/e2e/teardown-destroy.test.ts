@@ -1,6 +1,6 @@
 import { type App, TerraformStack, TerraformVariable } from "cdktf";
 import { Check, type ClusterOptions, HelmChart, SecretValue } from "../../lib";
-import { TerraformData } from "../../lib/common/terraform-data";
+import { TerraformData } from "../../lib/terraform/terraform-data";
 import { charts, type Project, waitFor, Webhook } from "../sandbox";
 import { claim, deployment } from "./teardown/objects";
 import { CLEANUP, cloudChart, FINALIZES, OwnedCluster, World } from "./teardown/world";

@@ -9,7 +9,7 @@ import {
   type EksNodeGroupOptions,
   ExistingEksCluster,
 } from "../../lib/eks";
-import { warningsIn } from "../common/warnings";
+import { warningsIn } from "../util/warnings";
 import { awsStack, bareEks, eks, NETWORK, resources, ROLE_ARN, synth, twoStackEks } from "./support";
 
 const taint = (key: string, effect = TaintEffect.NO_SCHEDULE) => ({ taints: [{ key, effect }] });

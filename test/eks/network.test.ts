@@ -1,7 +1,7 @@
 import { Testing } from "cdktf";
 import fc from "fast-check";
-import { Cidr } from "../../lib/common/cidr";
 import { planNetwork } from "../../lib/eks/network-plan";
+import { Cidr } from "../../lib/util/cidr";
 import { eks, NETWORK, resources, synth } from "./support";
 
 test("subnets lie in the VPC, share no address, hold a load balancer, and stay put when zones are added", () => {

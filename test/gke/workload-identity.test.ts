@@ -4,7 +4,7 @@ import { TerraformStack, Testing } from "cdktf";
 import { assertCreatedBefore, assertDestroyedBefore } from "cdktf-kube-lifecycle/testing";
 import fc from "fast-check";
 import { uniqueName } from "../../lib/gke/names";
-import { warningsIn } from "../common/warnings";
+import { warningsIn } from "../util/warnings";
 import { machineType, newCluster, newStack, resources, synth, variable } from "./helpers";
 
 const account = { namespace: "shop", serviceAccountName: "web" };

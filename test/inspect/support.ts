@@ -9,7 +9,7 @@ import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { App, TerraformStack } from "cdktf";
 import { ClusterConnection, ExistingCluster } from "cdktf-kube-lifecycle";
 import { Construct } from "constructs";
-import { run } from "../../lib/inspect/cli/run";
+import { run } from "../../lib/cli/run";
 
 const root = mkdtempSync(join(tmpdir(), "inspect-"));
 afterAll(() => rmSync(root, { recursive: true, force: true }));

@@ -1,7 +1,7 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { type App, TerraformStack } from "cdktf";
-import { raw } from "../../lib/common/text";
 import { AwsNodeMode, EksCluster, type EksClusterProps, type EksNodeGroupOptions } from "../../lib/eks";
+import { raw } from "../../lib/terraform/text";
 import { ACCOUNT, changesOf, fewestReadyNodes, ROLE, type Scenario, startScenario } from "../eks/scenario";
 import { Project } from "../sandbox";
 

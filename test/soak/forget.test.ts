@@ -2,7 +2,7 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformStack } from "cdktf";
 import { Manifest } from "cdktf-kube-lifecycle";
 import { EksCluster } from "cdktf-kube-lifecycle/eks";
-import { run } from "../../lib/inspect/cli/run";
+import { run } from "../../lib/cli/run";
 import { startScenario } from "../eks/scenario";
 
 test("after forget, a two-stack EKS app whose API is gone is destroyed down to an empty account", async () => {

@@ -1,8 +1,7 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
+import { DrainStep, HelmChart } from "../..";
 import type { IEksCluster, IEksWorkloadIdentity } from "../../eks/types";
-import { DrainStep } from "../../kubernetes/contract";
-import { HelmChart } from "../../kubernetes/helm-chart";
 import { ChartSource, identityValues } from "../support/chart";
 import { ChartOptions } from "../support/options";
 import { requireEks } from "../support/platform";

@@ -1,9 +1,6 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { ICluster } from "../../chain/cluster";
-import { IWorkloadIdentity } from "../../common/cloud";
-import { DrainStep } from "../../kubernetes/contract";
-import { HelmChart } from "../../kubernetes/helm-chart";
+import { DrainStep, HelmChart, ICluster, IWorkloadIdentity } from "../..";
 import { checkZones, DnsZone } from "../dns/zone";
 import { ChartSource, identityValues } from "../support/chart";
 import { ConfigHost } from "../support/config";

@@ -1,5 +1,4 @@
-import { ICluster } from "../../chain/cluster";
-import { IWorkloadIdentity, WorkloadIdentityOptions } from "../../common/cloud";
+import { ICluster, IWorkloadIdentity, WorkloadIdentityOptions } from "../..";
 import { azureGrants, googleGrants, route53Arns } from "../dns/rights";
 import { azurePlace, DnsZone } from "../dns/zone";
 import { isAks, isEks, isGke } from "../support/platform";

@@ -1,6 +1,6 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { checkPattern, fail, requireKnown } from "../../common/errors";
+import { checkPattern, fail, requireKnown } from "../../util/errors";
 import { checkObjectName, ConfigHost, configure } from "../support/config";
 import { Values } from "../support/values";
 

@@ -1,10 +1,9 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { ICluster } from "../../chain/cluster";
-import { IWorkloadIdentity } from "../../common/cloud";
-import { checkInteger, checkPattern, fail, isKnown, requireKnown, warn } from "../../common/errors";
-import { hcl, isOpaque } from "../../common/text";
-import { HelmChart } from "../../kubernetes/helm-chart";
+import { HelmChart, ICluster, IWorkloadIdentity } from "../..";
+import { hcl } from "../../terraform/text";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown, warn } from "../../util/errors";
+import { isOpaque } from "../../util/tokens";
 import { ChartSource, identityValues } from "../support/chart";
 import { ChartOptions } from "../support/options";
 import { isAks, isEks, isGke } from "../support/platform";

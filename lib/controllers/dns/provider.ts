@@ -1,8 +1,7 @@
 import { IConstruct } from "constructs";
-import { ICluster } from "../../chain/cluster";
-import { IWorkloadIdentity, WorkloadIdentityOptions } from "../../common/cloud";
-import { fail, isKnown } from "../../common/errors";
-import { hcl } from "../../common/text";
+import { ICluster, IWorkloadIdentity, WorkloadIdentityOptions } from "../..";
+import { hcl } from "../../terraform/text";
+import { fail, isKnown } from "../../util/errors";
 import { isAks, isEks, isGke } from "../support/platform";
 import { actions, allow } from "../support/policy";
 import { Values } from "../support/values";

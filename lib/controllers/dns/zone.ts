@@ -1,7 +1,7 @@
 import { IConstruct } from "constructs";
-import { ICluster } from "../../chain/cluster";
-import { checkPattern, fail, isKnown, requireKnown } from "../../common/errors";
-import { hcl } from "../../common/text";
+import { ICluster } from "../..";
+import { hcl } from "../../terraform/text";
+import { checkPattern, fail, isKnown, requireKnown } from "../../util/errors";
 
 export interface DnsZoneOptions {
   /** Such as `example.com`. It is part of Terraform addresses, so it cannot be a token. */

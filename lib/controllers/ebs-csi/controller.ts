@@ -1,9 +1,8 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { checkPattern, requireKnown } from "../../common/errors";
+import { HelmChart, Manifest } from "../..";
 import type { IEksCluster, IEksWorkloadIdentity } from "../../eks/types";
-import { HelmChart } from "../../kubernetes/helm-chart";
-import { Manifest } from "../../kubernetes/manifest";
+import { checkPattern, requireKnown } from "../../util/errors";
 import { ChartSource, identityValues } from "../support/chart";
 import { checkObjectName, configure } from "../support/config";
 import { ChartOptions } from "../support/options";

@@ -1,10 +1,9 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import { checkInteger, fail, isKnown, requireKnown } from "../../common/errors";
-import type { IEksCluster, IEksNodeRole, IEksWorkloadIdentity, EksRights } from "../../eks/types";
-import { DrainStep } from "../../kubernetes/contract";
-import { HelmChart } from "../../kubernetes/helm-chart";
+import { DrainStep, HelmChart } from "../..";
+import type { EksRights, IEksCluster, IEksNodeRole, IEksWorkloadIdentity } from "../../eks/types";
+import { checkInteger, fail, isKnown, requireKnown } from "../../util/errors";
 import { ChartSource, identityValues, isAtHome, isLocated } from "../support/chart";
 import { ChartOptions } from "../support/options";
 import { requireEks } from "../support/platform";

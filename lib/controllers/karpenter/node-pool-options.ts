@@ -1,7 +1,7 @@
 import { IConstruct } from "constructs";
-import { NodeTaint } from "../../common/cloud";
-import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../../common/errors";
-import { checkNodeLabels, checkTaints } from "../../common/node-labels";
+import { NodeTaint } from "../..";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../../util/errors";
+import { checkNodeLabels, checkTaints } from "../../util/node-labels";
 
 /** How an instance is bought. */
 export enum KarpenterCapacityType {

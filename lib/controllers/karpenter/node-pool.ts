@@ -1,7 +1,8 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { hcl, isOpaque } from "../../common/text";
 import type { IEksCluster, IEksNodeRole } from "../../eks/types";
+import { hcl } from "../../terraform/text";
+import { isOpaque } from "../../util/tokens";
 import { checkObjectName, ConfigHost, configure } from "../support/config";
 import { mergeValues, Values } from "../support/values";
 import { checkNodePool, KarpenterNodePoolOptions, KarpenterOperator, KarpenterRequirement } from "./node-pool-options";

@@ -4,10 +4,12 @@ import { CloudwatchEventTarget } from "@cdktf/provider-aws/lib/cloudwatch-event-
 import { SqsQueue } from "@cdktf/provider-aws/lib/sqs-queue";
 import { SqsQueuePolicy } from "@cdktf/provider-aws/lib/sqs-queue-policy";
 import { Construct } from "constructs";
-import { hcl } from "../../common/text";
-import { markByDescription, markByName } from "../../eks/strays";
 import type { IEksCluster } from "../../eks/types";
+import { hcl } from "../../terraform/text";
 import { isAtHome } from "../support/chart";
+
+/** Asks the cluster to mark a queue or a rule, so that a destroy can find one that Ctrl-C left without state. */
+const MARK = "kube-lifecycle:mark";
 
 const EVENTS = {
   health: ["AWS Health Event"],
@@ -33,14 +35,14 @@ export class InterruptionQueue extends Construct {
       messageRetentionSeconds: 300,
       sqsManagedSseEnabled: true,
     });
-    markByName(cluster, this.resource);
+    this.resource.node.addMetadata(MARK, { cluster, namePrefix });
     const { arn, url } = this.resource;
 
     const delivery = new Construct(this, "delivery");
     const ruleArns = Object.entries(EVENTS).map(([source, types]) => {
       const eventPattern = JSON.stringify({ source: [`aws.${source}`], "detail-type": types });
       const rule = new CloudwatchEventRule(delivery, source, { provider, tags, namePrefix, eventPattern });
-      markByDescription(cluster, rule);
+      rule.node.addMetadata(MARK, { cluster });
       new CloudwatchEventTarget(delivery, `${source}-target`, { provider, rule: rule.name, targetId: "queue", arn });
       return rule.arn;
     });

@@ -1,13 +1,10 @@
 import { isAbsolute } from "node:path";
 import { TerraformStack } from "cdktf";
 import { Construct, IConstruct } from "constructs";
-import { ICluster } from "../../chain/cluster";
-import { Stage } from "../../chain/stage";
-import { IWorkloadIdentity } from "../../common/cloud";
-import { checkPattern, fail, isKnown } from "../../common/errors";
-import { hcl, isOpaque, json } from "../../common/text";
-import { ControllerContract } from "../../kubernetes/contract";
-import { HelmChart } from "../../kubernetes/helm-chart";
+import { ControllerContract, HelmChart, ICluster, IWorkloadIdentity, Stage } from "../..";
+import { hcl, json } from "../../terraform/text";
+import { checkPattern, fail, isKnown } from "../../util/errors";
+import { isOpaque } from "../../util/tokens";
 import { ChartOptions } from "./options";
 import { isMap, mergeValues, nameAt, Values } from "./values";
 

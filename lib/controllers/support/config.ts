@@ -1,10 +1,7 @@
 import { TerraformStack } from "cdktf";
 import { Construct } from "constructs";
-import { Check } from "../../chain/check";
-import { ICluster } from "../../chain/cluster";
-import { checkPattern, requireKnown } from "../../common/errors";
-import { HelmChart } from "../../kubernetes/helm-chart";
-import { Manifest } from "../../kubernetes/manifest";
+import { Check, HelmChart, ICluster, Manifest } from "../..";
+import { checkPattern, requireKnown } from "../../util/errors";
 import { Values } from "./values";
 
 interface ConfigObject {

@@ -1,5 +1,5 @@
 import { ITerraformDependable } from "cdktf";
-import { SecretValue } from "../../connection/secret-value";
+import { SecretValue } from "../..";
 
 /** What every ready-made controller takes. */
 export interface ChartOptions {

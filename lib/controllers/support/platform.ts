@@ -1,9 +1,9 @@
 import { IConstruct } from "constructs";
 import type { IAksCluster } from "../../aks/types";
-import { ICluster } from "../../chain/cluster";
-import { fail } from "../../common/errors";
 import type { IEksCluster } from "../../eks/types";
 import type { IGkeCluster } from "../../gke/types";
+import { ICluster } from "../..";
+import { fail } from "../../util/errors";
 
 export const isEks = (cluster: ICluster): cluster is IEksCluster => cluster.platform === "eks";
 export const isAks = (cluster: ICluster): cluster is IAksCluster => cluster.platform === "aks";

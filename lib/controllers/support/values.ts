@@ -1,6 +1,7 @@
 import { Construct } from "constructs";
-import { hcl, isOpaque } from "../../common/text";
-import { SecretValue } from "../../connection/secret-value";
+import { SecretValue } from "../..";
+import { hcl } from "../../terraform/text";
+import { isOpaque } from "../../util/tokens";
 
 export type Values = Record<string, unknown>;
 

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
-import type { ExecInput } from "../../program/input";
+import type { ExecInput } from "../../protocol/input";
 import { codeOf, Failure, Transient } from "../errors";
 import { conceal, excerpt } from "../output";
+import type { Credential, Authenticator, Rejection } from "./authenticator";
 import { keyPair } from "./certificates";
-import type { Credential, Identity, Rejection } from "./identity";
 import { decodeText, MAX_CREDENTIAL_BYTES } from "./files";
 import { checkToken } from "./secret";
 
@@ -41,7 +41,7 @@ function complaint(stderr: string): string {
 }
 
 /** An exec credential plugin, run again when its result expires or is refused. */
-export class ExecIdentity implements Identity {
+export class ExecAuthenticator implements Authenticator {
   private cached?: { credential: Credential; expires: number; at: number; worked: boolean };
   private running?: Promise<Credential>;
   private failed?: { error: Transient; first: number; last: number };

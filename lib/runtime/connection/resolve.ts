@@ -1,13 +1,13 @@
 import { delimiter } from "node:path";
-import type { ConnectionInput } from "../../program/input";
+import type { ConnectionInput } from "../../protocol/input";
 import { Failure } from "../errors";
 import { log } from "../output";
+import type { Authenticator } from "./authenticator";
 import { checkAuthorities } from "./certificates";
-import type { Identity } from "./identity";
 import type { Context } from "./kubeconfig";
 import { toPem } from "./pem";
 import { hostnameOf, parseProxy, proxyFromEnvironment } from "./proxy";
-import { dataOrFile, identityOf, impersonation } from "./user";
+import { dataOrFile, authenticatorOf, impersonation } from "./user";
 
 const RESCUE = "KUBE_LIFECYCLE_KUBECONFIG";
 
@@ -20,7 +20,7 @@ export interface Connection {
   /** The name that the server's certificate must have. */
   readonly serverName: string;
   readonly proxy?: URL;
-  readonly identity: Identity;
+  readonly authenticator: Authenticator;
   readonly headers: Record<string, string | string[]>;
   /** Set when the kubeconfig names another server: what a certificate that does not verify then means. */
   readonly mismatch?: Failure;
@@ -127,9 +127,9 @@ export async function resolveConnection(given: ConnectionInput): Promise<Connect
     ...trust,
     proxy: proxyUrl ? parseProxy(proxyUrl, "The proxy setting") : proxyFromEnvironment(new URL(host)),
     // Like client-go, send no credentials in the clear. `kubectl proxy` needs none.
-    identity: host.startsWith("https:")
-      ? identityOf(input, context, clusterInfo)
-      : identityOf({}, undefined, undefined),
+    authenticator: host.startsWith("https:")
+      ? authenticatorOf(input, context, clusterInfo)
+      : authenticatorOf({}, undefined, undefined),
     headers: impersonation(input.exec ? undefined : context?.user),
   };
 }

@@ -1,4 +1,4 @@
-import type { SecretInput } from "../../program/input";
+import type { SecretInput } from "../../protocol/input";
 import { Failure } from "../errors";
 import { jsonFromEnv } from "../input";
 import { conceal } from "../output";

@@ -4,8 +4,8 @@ import https from "node:https";
 import { isIP } from "node:net";
 import tls from "node:tls";
 import { Failure, Transient } from "../errors";
+import type { Credential, Rejection } from "./authenticator";
 import type { KeyPair } from "./certificates";
-import type { Credential, Rejection } from "./identity";
 import { CHECK_THE_ROUTE, networkError } from "./network-error";
 import type { Connection } from "./resolve";
 
@@ -74,18 +74,18 @@ export class Transport {
   }
 
   async send(request: Request, mayRepeat: boolean = true): Promise<Response> {
-    const { identity } = this.connection;
-    const credential = await identity.credential();
+    const { authenticator } = this.connection;
+    const credential = await authenticator.credential();
     const response = await this.exchange(request, credential).catch((error: Error) => {
       throw networkError(error, this.connection);
     });
-    const renewed = identity.answered(credential, response.status !== 401);
+    const renewed = authenticator.answered(credential, response.status !== 401);
     return response.status === 401 && renewed && mayRepeat ? this.send(request, false) : response;
   }
 
   /** Why the server does not know us. Throws if waiting cannot change that. */
   rejection(): Rejection {
-    const rejection = this.connection.identity.rejection();
+    const rejection = this.connection.authenticator.rejection();
     if (!this.host.startsWith("https:")) {
       throw new Failure(
         `${this.host} asks for credentials, and they are never sent over plain HTTP.`,

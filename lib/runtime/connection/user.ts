@@ -1,9 +1,9 @@
-import type { ConnectionInput } from "../../program/input";
+import type { ConnectionInput } from "../../protocol/input";
 import { Failure } from "../errors";
-import { checkClientCertificate, KeyPair, keyPair } from "./certificates";
-import { ExecIdentity, Plugin } from "./exec";
+import { Authenticator, StaticAuthenticator, StaticParts } from "./authenticator";
+import { checkClientCertificate, keyPair, KeyPair } from "./certificates";
+import { ExecAuthenticator, Plugin } from "./exec";
 import { Absent, readText } from "./files";
-import { Identity, StaticIdentity, StaticParts } from "./identity";
 import type { Context, UserEntry } from "./kubeconfig";
 import { checkToken, readSecret, sourceOf } from "./secret";
 
@@ -110,12 +110,16 @@ function contextPlugin({ name, user: { exec } }: Context, cluster: unknown): Plu
 }
 
 /** As in client-go, a token, a certificate or a password switches the exec plugin off. */
-export function identityOf(input: ConnectionInput, context: Context | undefined, clusterInfo: unknown): Identity {
+export function authenticatorOf(
+  input: ConnectionInput,
+  context: Context | undefined,
+  clusterInfo: unknown,
+): Authenticator {
   const own = ownParts(input);
   const parts = own.token || own.pair || input.exec || !context ? own : contextParts(context);
-  if (parts.token || parts.pair || parts.basic) return new StaticIdentity(parts);
+  if (parts.token || parts.pair || parts.basic) return new StaticAuthenticator(parts);
   const plugin = input.exec ?? (context && contextPlugin(context, clusterInfo));
-  return plugin ? new ExecIdentity(plugin) : new StaticIdentity({});
+  return plugin ? new ExecAuthenticator(plugin) : new StaticAuthenticator({});
 }
 
 export function impersonation(user: UserEntry = {}): Record<string, string | string[]> {

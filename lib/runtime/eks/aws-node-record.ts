@@ -1,8 +1,8 @@
-import type { AwsNodeInput } from "../../program/eks-node-input";
+import type { AwsNodeInput } from "../../protocol/eks-node-input";
 import { Failure } from "../errors";
 import { KubeClient } from "../kube/client";
 import { Waiter } from "../wait";
-import { ACCOUNT, Account, isForeign, readBackup, ROLE_ANNOTATION, roleOf, writeBackup } from "./aws-node-account";
+import { Account, ACCOUNT, isForeign, readBackup, ROLE_ANNOTATION, roleOf, writeBackup } from "./aws-node-account";
 
 export async function run(input: AwsNodeInput): Promise<void> {
   const client = await KubeClient.connect(input);

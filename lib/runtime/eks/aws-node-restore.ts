@@ -1,4 +1,4 @@
-import type { AwsNodeDeclared, AwsNodeOwnerInput } from "../../program/eks-node-input";
+import type { AwsNodeDeclared, AwsNodeOwnerInput } from "../../protocol/eks-node-input";
 import { Failure } from "../errors";
 import { jsonFromEnv } from "../input";
 import { KubeClient } from "../kube/client";
@@ -6,8 +6,8 @@ import { log } from "../output";
 import { isSkipped } from "../teardown/skip";
 import { Waiter } from "../wait";
 import {
-  ACCOUNT,
   Account,
+  ACCOUNT,
   ACCOUNTS,
   Backup,
   deleteBackup,

@@ -1,4 +1,4 @@
-import type { AwsNodeInput } from "../../program/eks-node-input";
+import type { AwsNodeInput } from "../../protocol/eks-node-input";
 import { KubeClient } from "../kube/client";
 import { log } from "../output";
 import { Waiter } from "../wait";

@@ -1,8 +1,8 @@
-import type { BaseInput } from "../../program/input";
+import type { BaseInput } from "../../protocol/input";
 import { KubeClient } from "../kube/client";
 import { isSkipped } from "../teardown/skip";
 import { Waiter } from "../wait";
-import { ACCOUNT, Account, copyOf, writeBackup } from "./aws-node-account";
+import { Account, ACCOUNT, copyOf, writeBackup } from "./aws-node-account";
 
 export async function run(input: BaseInput): Promise<void> {
   if (isSkipped("the copy of aws-node", input.cluster)) return;

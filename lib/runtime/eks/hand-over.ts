@@ -1,4 +1,4 @@
-import type { HandOverDeclared, HandOverInput, NodeGroupLabel } from "../../program/eks-node-input";
+import type { HandOverDeclared, HandOverInput, NodeGroupLabel } from "../../protocol/eks-node-input";
 import { Failure } from "../errors";
 import { jsonFromEnv } from "../input";
 import { log } from "../output";

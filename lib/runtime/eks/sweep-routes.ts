@@ -1,7 +1,7 @@
 /** A route table whose create call Ctrl-C cut off has no state, and would keep its VPC from being deleted. */
-import type { EksSweepInput } from "../../program/eks-input";
+import type { EksSweepInput } from "../../protocol/eks-input";
 import { log } from "../output";
-import { type Aws, AwsRefusal, inVpc } from "./sweep-cli";
+import { type Aws, AwsRefusal, inVpc } from "./aws-cli";
 import { isEmptyOwnTable, type RouteTable } from "./sweep-owners";
 
 /** One that is in state and empty by now may go too: Terraform is about to delete it. */

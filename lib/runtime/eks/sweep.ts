@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { EksSweepInput } from "../../program/eks-input";
+import type { EksSweepInput } from "../../protocol/eks-input";
 import { Failure } from "../errors";
 import { log, some } from "../output";
 import { type Pending, Waiter } from "../wait";
-import { AwsCli, AwsRefusal, inVpc, retrying } from "./sweep-cli";
+import { AwsCli, AwsRefusal, inVpc, retrying } from "./aws-cli";
 import {
   instanceOf,
   isBalancerGroup,

@@ -1,9 +1,9 @@
-import type { HcpInput } from "../../program/hcp-input";
-import { StaticIdentity } from "../connection/identity";
+import type { HcpInput } from "../../protocol/hcp-input";
+import { StaticAuthenticator } from "../connection/authenticator";
+import { checkAuthorities } from "../connection/certificates";
+import { toPem } from "../connection/pem";
 import { hostnameOf, proxyFromEnvironment } from "../connection/proxy";
 import { normalizeHost, ownCa } from "../connection/resolve";
-import { toPem } from "../connection/pem";
-import { checkAuthorities } from "../connection/certificates";
 import { Transport } from "../connection/transport";
 import { ApiError, Failure, Transient } from "../errors";
 import { excerpt } from "../output";
@@ -43,7 +43,7 @@ export class HcpApi {
       insecure: false,
       serverName: hostnameOf(url),
       proxy: proxyFromEnvironment(url),
-      identity: new StaticIdentity({ token: { read: () => token, source: "the API token" } }),
+      authenticator: new StaticAuthenticator({ token: { read: () => token, source: "the API token" } }),
       headers: {},
     };
     this.transport = new Transport(connection, input.timeoutSeconds);

@@ -1,11 +1,11 @@
-import type { HcpInput } from "../../program/hcp-input";
+import type { HcpInput } from "../../protocol/hcp-input";
 import { checkToken } from "../connection/secret";
 import { Failure, Transient } from "../errors";
 import { KubeClient } from "../kube/client";
 import { excerpt, some } from "../output";
 import { Waiter } from "../wait";
 import { HcpApi, Resource } from "./api";
-import { ADOPTED, HcpObject, describe, objectPath } from "./object";
+import { ADOPTED, describe, HcpObject, objectPath } from "./object";
 
 /** `hcp-check`: fails before the operator sees anything that it would fail on for ever, or do harm with. */
 export async function run(input: HcpInput): Promise<void> {

@@ -1,4 +1,4 @@
-import type { HcpObjectInput } from "../../program/hcp-input";
+import type { HcpObjectInput } from "../../protocol/hcp-input";
 import { KubeClient } from "../kube/client";
 import { isSkipped } from "../teardown/skip";
 import { Waiter } from "../wait";

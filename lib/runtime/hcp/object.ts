@@ -1,4 +1,4 @@
-import type { HcpObjectInput } from "../../program/hcp-input";
+import type { HcpObjectInput } from "../../protocol/hcp-input";
 import type { KubeObject } from "../kube/types";
 
 export const PAUSED = "app.terraform.io/paused";

@@ -1,10 +1,10 @@
-import type { HcpInput } from "../../program/hcp-input";
-import { Failure, Transient, hasStatus } from "../errors";
+import type { HcpInput } from "../../protocol/hcp-input";
+import { Failure, hasStatus, Transient } from "../errors";
 import { KubeClient } from "../kube/client";
 import { log } from "../output";
 import { Pending, Waiter } from "../wait";
 import { checkPool } from "./check";
-import { ADOPTED, HcpObject, PAUSED, describe, objectPath } from "./object";
+import { ADOPTED, describe, HcpObject, objectPath, PAUSED } from "./object";
 
 /** `hcp-settle`: hands an existing pool to the operator if asked to, and waits until the operator has done its part. */
 export async function run(input: HcpInput): Promise<void> {

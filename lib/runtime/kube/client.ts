@@ -1,14 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { BaseInput } from "../../program/input";
+import type { BaseInput } from "../../protocol/input";
 import { resolveConnection } from "../connection/resolve";
 import { Response, Transport } from "../connection/transport";
 import { ApiError, Dropped, hasStatus, Transient } from "../errors";
 import { excerpt } from "../output";
+import { retry } from "../retry";
 import { Discovery } from "./discovery";
 import type { KubeObject } from "./types";
 
 const PAGE_SIZE = 500;
-const READ_ATTEMPTS = 4;
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 export interface RequestOptions {
@@ -71,16 +70,9 @@ export class KubeClient {
     return this.transport.host;
   }
 
-  async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await this.once<T>(method, path, options);
-      } catch (error) {
-        const pause = method === "GET" && attempt < READ_ATTEMPTS ? pauseAfter(error) : undefined;
-        if (pause === undefined) throw error;
-        await sleep(pause);
-      }
-    }
+  request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
+    const call = (): Promise<T> => this.once<T>(method, path, options);
+    return method === "GET" ? retry(call, pauseAfter) : call();
   }
 
   private async once<T>(method: string, path: string, options: RequestOptions): Promise<T> {

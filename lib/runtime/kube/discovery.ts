@@ -1,5 +1,3 @@
-import type { KubeClient } from "./client";
-
 /** A kind as the API server serves it. */
 export interface ApiResource {
   readonly apiVersion: string;
@@ -36,7 +34,7 @@ export function pathOf(
 export class Discovery {
   private readonly found = new Map<string, ApiResource>();
 
-  constructor(private readonly client: KubeClient) {}
+  constructor(private readonly client: { get<T>(path: string): Promise<T | undefined> }) {}
 
   /** What is served now, without subresources. */
   async resources(apiVersion: string): Promise<ApiResource[]> {

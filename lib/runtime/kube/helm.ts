@@ -1,5 +1,5 @@
 import { gunzipSync } from "node:zlib";
-import type { ReleaseInput } from "../../program/input";
+import type { ReleaseInput } from "../../protocol/input";
 import { Failure } from "../errors";
 import type { KubeClient } from "./client";
 import type { KubeObject } from "./types";

@@ -1,4 +1,4 @@
-import type { CheckInput, ProbeInput } from "../../program/input";
+import type { CheckInput, ProbeInput } from "../../protocol/input";
 import { Failure } from "../errors";
 import { KubeClient } from "../kube/client";
 import { log } from "../output";

@@ -1,4 +1,4 @@
-import type { CheckInput } from "../../program/input";
+import type { CheckInput } from "../../protocol/input";
 import type { KubeClient } from "../kube/client";
 import { some } from "../output";
 import { Check, conditionOf, reasonOf, selectorText, WithConditions } from "./check";

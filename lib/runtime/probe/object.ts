@@ -1,4 +1,4 @@
-import type { CheckInput } from "../../program/input";
+import type { CheckInput } from "../../protocol/input";
 import { Failure } from "../errors";
 import type { KubeClient } from "../kube/client";
 import { pathOf } from "../kube/discovery";

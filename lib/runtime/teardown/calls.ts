@@ -1,20 +1,14 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, hasStatus, isTransient } from "../errors";
+import { retry } from "../retry";
 
 const CONCURRENCY = 16;
-const ATTEMPTS = 4;
 
 /** Rides out a passing fault. One look makes many calls, and on a flaky API it would seldom get through them all. */
-export async function insist<T>(call: () => Promise<T>): Promise<T> {
-  for (let attempt = 1; ; attempt++) {
-    try {
-      return await call();
-    } catch (error) {
-      if (attempt === ATTEMPTS || !isTransient(error) || hasStatus(error, 403)) throw error;
-      const asked = error instanceof ApiError ? Math.min(error.retryAfterSeconds, 10) * 1000 : 0;
-      await sleep(Math.max(asked, 50 * attempt));
-    }
-  }
+export function insist<T>(call: () => Promise<T>): Promise<T> {
+  return retry(call, (error, attempt) => {
+    if (!isTransient(error) || hasStatus(error, 403)) return undefined;
+    return Math.max(error instanceof ApiError ? Math.min(error.retryAfterSeconds, 10) * 1000 : 0, 50 * attempt);
+  });
 }
 
 /** Works on a few items at a time. After an error it starts no more, and throws once those in hand have ended. */

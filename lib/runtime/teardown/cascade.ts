@@ -1,5 +1,5 @@
 import type { KubeObject } from "../kube/types";
-import type { Protection, Reference } from "./protection";
+import type { KeptClaims, Reference } from "./kept-claims";
 import type { Scope } from "./scope";
 
 const GITOPS_KINDS = ["Application", "ApplicationSet", "Kustomization", "HelmRelease"];
@@ -20,7 +20,7 @@ export interface Deployed {
 export interface Stakes {
   readonly scope: Scope;
   readonly deleteVolumeClaims: boolean;
-  readonly protection: Protection;
+  readonly kept: KeptClaims;
   /** The kinds in the gitops step's rules. */
   readonly kinds: string[];
   /** Whether any of their objects deploys to another cluster. */
@@ -56,9 +56,9 @@ export function isApplication({ kind }: Reference, kinds: string[]): boolean {
 
 /** Why an object must not be deleted together with what it deployed. Undefined if it may be. */
 export function cascadeRisk({ inventory, remote }: Deployed, stakes: Stakes): string | undefined {
-  const { scope, protection, deleteVolumeClaims, anyRemote } = stakes;
+  const { scope, kept, deleteVolumeClaims, anyRemote } = stakes;
   if (remote) return "it deploys to another cluster";
-  if (deleteVolumeClaims && scope.isEverything && protection.isEmpty && !anyRemote) {
+  if (deleteVolumeClaims && scope.isEverything && kept.isEmpty && !anyRemote) {
     // Nothing in the cluster has to stay, apart from a volume that no claim uses.
     const volume = inventory?.find(({ kind }) => kind === "PersistentVolume");
     return volume && `it would take PersistentVolume ${volume.name} along`;
@@ -72,22 +72,22 @@ export function cascadeRisk({ inventory, remote }: Deployed, stakes: Stakes): st
   return undefined;
 }
 
-function reachesClaims(entry: Reference, { scope, protection, deleteVolumeClaims, kinds }: Stakes): boolean {
-  if (protection.includes(entry) || isApplication(entry, kinds)) return true;
+function reachesClaims(entry: Reference, { scope, kept, deleteVolumeClaims, kinds }: Stakes): boolean {
+  if (kept.includes(entry) || isApplication(entry, kinds)) return true;
   switch (entry.kind) {
     case "PersistentVolume":
       return true;
     case "CustomResourceDefinition":
-      return !protection.isEmpty || !scope.isEverything;
+      return !kept.isEmpty || !scope.isEverything;
     case "PersistentVolumeClaim":
       return !deleteVolumeClaims;
     case "Namespace":
-      return !deleteVolumeClaims || scope.named || scope.excludes(entry.name) || protection.hasClaimsIn(entry.name);
+      return !deleteVolumeClaims || scope.named || scope.excludes(entry.name) || kept.hasClaimsIn(entry.name);
     case "StatefulSet":
       return !deleteVolumeClaims;
     default:
       // An operator may delete the claims of its custom resource without owning them.
-      return isCustom(entry.group) && protection.hasClaimsIn(entry.namespace);
+      return isCustom(entry.group) && kept.hasClaimsIn(entry.namespace);
   }
 }
 

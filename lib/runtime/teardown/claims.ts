@@ -2,10 +2,10 @@ import type { KubeObject } from "../kube/types";
 import { inParallel } from "./calls";
 import type { DrainContext } from "./context";
 import { Item, nameOf } from "./item";
+import { KeptClaims } from "./kept-claims";
 import { Owners } from "./owners";
-import { Protection } from "./protection";
+import type { Target } from "./remover";
 import { Claim, Storage } from "./storage";
-import type { Target } from "./sweep";
 
 type Pod = KubeObject<{
   volumes?: { name: string; persistentVolumeClaim?: { claimName: string }; ephemeral?: object }[];
@@ -43,8 +43,8 @@ export async function claimTargets(drain: DrainContext): Promise<Target[]> {
   });
 
   const staying = claims.filter((claim) => !drain.mayDelete(claim) || blocked.has(claim.uid));
-  const protection = await Protection.of(session, staying);
-  return [...next.values()].map((item) => ({ ...item, action: protection.actionFor(item) }));
+  const kept = await KeptClaims.of(session, staying);
+  return [...next.values()].map((item) => ({ ...item, action: kept.actionFor(item) }));
 }
 
 /** A node owns its static pods, and is not theirs to take along. */

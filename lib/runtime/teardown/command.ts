@@ -1,4 +1,4 @@
-import type { TeardownInput } from "../../program/input";
+import type { TeardownInput } from "../../protocol/input";
 import { log } from "../output";
 import { DrainContext } from "./context";
 import { listRemains, runDrain } from "./drain";

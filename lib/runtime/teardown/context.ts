@@ -1,16 +1,16 @@
-import type { DrainInput, DrainRuleInput, DrainStepInput } from "../../program/input";
+import type { DrainInput, DrainRuleInput, DrainStepInput } from "../../protocol/input";
 import type { KubeObject } from "../kube/types";
 import type { Item } from "./item";
-import { Protection } from "./protection";
+import { KeptClaims } from "./kept-claims";
+import { Remover } from "./remover";
 import { Scope } from "./scope";
 import type { Session } from "./session";
 import { Claim, CLAIMS, isRetained, Storage } from "./storage";
-import { Sweeper } from "./sweep";
 
 /** What the steps of one drain share. */
 export class DrainContext {
   readonly scope: Scope;
-  readonly sweeper: Sweeper;
+  readonly remover: Remover;
   /** Objects that are left on purpose, by UID. Each one's note says why. */
   readonly left = new Map<string, Item>();
 
@@ -19,7 +19,7 @@ export class DrainContext {
     readonly input: DrainInput,
   ) {
     this.scope = new Scope(input);
-    this.sweeper = new Sweeper(session);
+    this.remover = new Remover(session);
   }
 
   rules(step: DrainStepInput): DrainRuleInput[] {
@@ -42,13 +42,13 @@ export class DrainContext {
     return this.input.deleteVolumeClaims === true && this.scope.covers(claim) && !isRetained(claim);
   }
 
-  async protection(): Promise<Protection> {
+  async kept(): Promise<KeptClaims> {
     const { namespaces } = this.scope;
     // Without opt-in every claim stays, whatever its volume, and so no right to read volumes is needed.
     const claims: Claim[] = this.input.deleteVolumeClaims
       ? (await Storage.read(this.session, namespaces)).claims
       : await this.session.collect(CLAIMS, { namespaces, metadataOnly: true }, (item) => item);
-    return Protection.of(
+    return KeptClaims.of(
       this.session,
       claims.filter((claim) => !this.mayDelete(claim)),
     );

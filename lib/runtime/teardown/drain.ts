@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DrainRuleInput } from "../../program/input";
+import type { DrainRuleInput } from "../../protocol/input";
 import type { KubeObject } from "../kube/types";
 import { log } from "../output";
 import type { DrainContext } from "./context";
 import { drainGitOps } from "./gitops";
 import { describe } from "./item";
-import { refuseUnsafe, sweepRule } from "./rules";
+import { refuseUnsafe, removeByRule } from "./rules";
 import { drainVolumes, listRemainingVolumes } from "./volumes";
 
 const step = "load-balancers";
@@ -26,15 +26,15 @@ export async function runDrain(drain: DrainContext, options: DrainOptions = {}):
 
   let settleFrom = options.settle ? performance.now() : undefined;
   // The nodes go only after a pass that found nothing, as what came back meanwhile may need them to clean up.
-  for (let before = -1; before !== drain.sweeper.changes;) {
-    before = drain.sweeper.changes;
+  for (let before = -1; before !== drain.remover.changes;) {
+    before = drain.remover.changes;
     await drainGitOps(drain);
     await drainLoadBalancers(drain);
-    if (drain.sweeper.changes !== before) settleFrom = performance.now();
+    if (drain.remover.changes !== before) settleFrom = performance.now();
     await drainVolumes(drain);
   }
   if (settleFrom !== undefined) await settle(drain, settleFrom);
-  for (const rule of drain.rules("nodes")) await sweepRule(drain, "nodes", rule);
+  for (const rule of drain.rules("nodes")) await removeByRule(drain, "nodes", rule);
 }
 
 /** What the drain leaves on purpose. */
@@ -47,10 +47,10 @@ export async function listRemains(drain: DrainContext): Promise<void> {
 async function drainLoadBalancers(drain: DrainContext): Promise<void> {
   const what = "load balancers";
   // Ingresses and Gateways first: their controllers may own a Service, and would put it back.
-  await sweepRule(drain, what, INGRESSES);
-  await sweepRule(drain, what, GATEWAYS);
-  await sweepRule(drain, what, SERVICES, ({ spec }: KubeObject<{ type?: string }>) => spec?.type === "LoadBalancer");
-  for (const rule of drain.rules(step)) await sweepRule(drain, what, rule);
+  await removeByRule(drain, what, INGRESSES);
+  await removeByRule(drain, what, GATEWAYS);
+  await removeByRule(drain, what, SERVICES, ({ spec }: KubeObject<{ type?: string }>) => spec?.type === "LoadBalancer");
+  for (const rule of drain.rules(step)) await removeByRule(drain, what, rule);
 }
 
 /** A controller without finalizers, such as external-dns, gives no sign that it has finished. */

@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
-import type { DrainRuleInput } from "../../program/input";
+import type { DrainRuleInput } from "../../protocol/input";
 import { Failure } from "../errors";
 import { log } from "../output";
 import { cascadeRisk, Deployed, deployedBy, GitOpsObject, isApplication, Stakes } from "./cascade";
 import type { DrainContext } from "./context";
 import { controllerOf, groupOf, Item, nameOf } from "./item";
+import type { Target } from "./remover";
 import { targetsOf } from "./rules";
-import type { Target } from "./sweep";
 
 const STEP = "GitOps objects";
 
@@ -20,10 +20,10 @@ interface Found extends Item, Deployed {
 export async function drainGitOps(drain: DrainContext): Promise<void> {
   const rules = drain.rules("gitops");
   // One object can bring back another of an earlier rule, so only a pass that changes nothing is the last.
-  for (let before = -1; before !== drain.sweeper.changes;) {
-    before = drain.sweeper.changes;
-    await drain.sweeper.sweep(STEP, () => runningParents(drain, rules));
-    for (const rule of rules) await drain.sweeper.sweep(STEP, () => look(drain, rule, rules));
+  for (let before = -1; before !== drain.remover.changes;) {
+    before = drain.remover.changes;
+    await drain.remover.remove(STEP, () => runningParents(drain, rules));
+    for (const rule of rules) await drain.remover.remove(STEP, () => look(drain, rule, rules));
   }
 }
 
@@ -82,7 +82,7 @@ async function stakesOf(drain: DrainContext, rules: DrainRuleInput[]): Promise<S
   return {
     scope: drain.scope,
     deleteVolumeClaims: drain.input.deleteVolumeClaims === true,
-    protection: await drain.protection(),
+    kept: await drain.kept(),
     kinds: rules.map(({ kind }) => kind),
     anyRemote: (await findAll(drain, rules)).some(({ remote }) => remote),
   };

@@ -1,4 +1,4 @@
-import type { GuardInput } from "../../program/input";
+import type { GuardInput } from "../../protocol/input";
 import { log } from "../output";
 import { DrainContext } from "./context";
 import { runDrain } from "./drain";

@@ -1,4 +1,4 @@
-import type { FinalizedInput } from "../../program/input";
+import type { FinalizedInput } from "../../protocol/input";
 import type { Item } from "./item";
 import type { Session } from "./session";
 

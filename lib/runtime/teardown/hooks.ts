@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ReleaseInput } from "../../program/input";
+import type { ReleaseInput } from "../../protocol/input";
 import { Failure, hasStatus } from "../errors";
 import { objectsIn, readRelease } from "../kube/helm";
 import type { KubeObject } from "../kube/types";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { MarkerInput, SealAnnotation } from "../../program/input";
+import type { MarkerInput, SealAnnotation } from "../../protocol/input";
 import { Failure } from "../errors";
 import type { KubeClient } from "../kube/client";
 import { pathOf } from "../kube/discovery";

@@ -1,4 +1,4 @@
-import type { DeclaredInput, GuardInput } from "../../program/input";
+import type { DeclaredInput, GuardInput } from "../../protocol/input";
 import { Failure } from "../errors";
 import { jsonFromEnv } from "../input";
 import { findHolders } from "./holders";

@@ -1,9 +1,9 @@
-import { DrainRuleInput, NEVER_DRAINED } from "../../program/input";
+import { DrainRuleInput, NEVER_DRAINED } from "../../protocol/input";
 import { Failure } from "../errors";
 import type { KubeObject } from "../kube/types";
 import type { DrainContext } from "./context";
 import type { Item } from "./item";
-import type { Target } from "./sweep";
+import type { Target } from "./remover";
 
 export function refuseUnsafe(rules: DrainRuleInput[]): void {
   const unsafe = rules.find(
@@ -22,18 +22,18 @@ export async function targetsOf(drain: DrainContext, rule: DrainRuleInput, items
   if (rule.waitOnly || items.every(({ deleting }) => deleting))
     return items.map((item) => ({ ...item, action: "wait" }));
   if (rule.orphanDependents) return items.map((item) => ({ ...item, action: "orphan" }));
-  const protection = await drain.protection();
-  return items.map((item) => ({ ...item, action: protection.actionFor(item) }));
+  const kept = await drain.kept();
+  return items.map((item) => ({ ...item, action: kept.actionFor(item) }));
 }
 
 /** Deletes a rule's objects, and waits for their finalizers. */
-export function sweepRule<O extends KubeObject = KubeObject>(
+export function removeByRule<O extends KubeObject = KubeObject>(
   drain: DrainContext,
   step: string,
   rule: DrainRuleInput,
   matches: (object: O) => boolean = () => true,
 ): Promise<void> {
-  return drain.sweeper.sweep(step, async () =>
+  return drain.remover.remove(step, async () =>
     targetsOf(drain, rule, await drain.collect(rule, (item, object: O) => matches(object) && item)),
   );
 }

@@ -1,4 +1,4 @@
-import type { DrainInput } from "../../program/input";
+import type { DrainInput } from "../../protocol/input";
 
 interface Placed {
   readonly namespace?: string;

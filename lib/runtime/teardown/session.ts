@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { BaseInput, MarkerInput } from "../../program/input";
+import type { BaseInput, MarkerInput } from "../../protocol/input";
 import { KubeClient, ListOptions } from "../kube/client";
 import { ApiResource, pathOf } from "../kube/discovery";
 import type { KubeObject } from "../kube/types";

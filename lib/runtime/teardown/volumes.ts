@@ -2,16 +2,16 @@ import { hasStatus } from "../errors";
 import { log } from "../output";
 import { claimTargets } from "./claims";
 import type { DrainContext } from "./context";
-import { sweepRule } from "./rules";
+import type { Target } from "./remover";
+import { removeByRule } from "./rules";
 import { Storage, Volume } from "./storage";
-import type { Target } from "./sweep";
 
 /** Deletes claims on opt-in, and in either case waits for the volumes of claims that anyone has deleted. */
 export async function drainVolumes(drain: DrainContext): Promise<void> {
-  for (const rule of drain.rules("volumes")) await sweepRule(drain, "volumes", rule);
+  for (const rule of drain.rules("volumes")) await removeByRule(drain, "volumes", rule);
   if (drain.input.deleteVolumeClaims)
-    await drain.sweeper.sweep("volume claims and their pods", () => claimTargets(drain));
-  await drain.sweeper.sweep("volumes", async (): Promise<Target[]> => {
+    await drain.remover.remove("volume claims and their pods", () => claimTargets(drain));
+  await drain.remover.remove("volumes", async (): Promise<Target[]> => {
     const storage = await readStorage(drain);
     const volumes = storage?.volumes.filter((volume) => isOurs(drain, volume) && storage.isGoing(volume)) ?? [];
     // A claim that a pod still holds is often the reason why its volume stays, so it is listed too.

@@ -1,4 +1,4 @@
-import type { CheckInput } from "../../../lib/program/input";
+import type { CheckInput } from "../../../lib/protocol/input";
 import { Kubelet, Project } from "../../sandbox";
 import { StandInCharts, startControllers } from "../../sandbox/ready-made";
 import { type Bench, withCluster } from "../bench";

@@ -8,9 +8,9 @@ import {
   type ICluster,
   SecretValue,
 } from "../../../lib";
-import { ClusterBase } from "../../../lib/chain/cluster";
-import { TerraformData } from "../../../lib/common/terraform-data";
-import { Check } from "../../../lib/chain/check";
+import { ClusterBase } from "../../../lib/constructs/cluster";
+import { Check } from "../../../lib/model/check";
+import { TerraformData } from "../../../lib/terraform/terraform-data";
 import {
   type Build,
   charts,

@@ -1,7 +1,7 @@
 import { cascadeRisk, deployedBy } from "../../../lib/runtime/teardown/cascade";
 import { isApplied } from "../../../lib/runtime/teardown/gitops";
 import { itemOf } from "../../../lib/runtime/teardown/item";
-import { Protection } from "../../../lib/runtime/teardown/protection";
+import { KeptClaims } from "../../../lib/runtime/teardown/kept-claims";
 import { Scope } from "../../../lib/runtime/teardown/scope";
 
 const metadata = { name: "app" };
@@ -11,10 +11,10 @@ const item = (apiVersion: string, kind: string) =>
     { apiVersion, kind, plural: "", namespaced: true, verbs: [] },
     { metadata: { namespace: "shop", name: "db", uid: kind } },
   );
-const kept = new Protection([item("v1", "PersistentVolumeClaim"), item("apps/v1", "Deployment")]);
+const kept = new KeptClaims([item("v1", "PersistentVolumeClaim"), item("apps/v1", "Deployment")]);
 
 function risk(inventory: any[] | undefined, { drain = {}, remote = false, ...stakes }: any = {}) {
-  const defaults = { deleteVolumeClaims: false, protection: new Protection([]), kinds: ["Bundle"], anyRemote: false };
+  const defaults = { deleteVolumeClaims: false, kept: new KeptClaims([]), kinds: ["Bundle"], anyRemote: false };
   return cascadeRisk({ inventory, remote }, { ...defaults, scope: new Scope(drain), ...stakes });
 }
 
@@ -59,14 +59,14 @@ describe("a cascade", () => {
   test("of unknown reach needs opt-in, and nothing that has to stay", () => {
     expect(risk(undefined)).toMatch(/does not list/);
     expect(risk(undefined, optIn)).toBeUndefined();
-    expect(risk(undefined, { ...optIn, protection: kept })).toMatch(/does not list/);
+    expect(risk(undefined, { ...optIn, kept: kept })).toMatch(/does not list/);
     expect(risk(undefined, { ...optIn, drain: { excludeNamespaces: ["a"] } })).toMatch(/does not list/);
   });
 
   test("is safe when it reaches only stateless things", () => {
     expect(risk([])).toBeUndefined();
     expect(
-      risk([entry("Deployment", "web", "apps"), entry("Database", "web", "example.com")], { protection: kept }),
+      risk([entry("Deployment", "web", "apps"), entry("Database", "web", "example.com")], { kept: kept }),
     ).toBeUndefined();
   });
 
@@ -78,7 +78,7 @@ describe("a cascade", () => {
     entry("CustomResourceDefinition"),
     entry("Application", "argocd"),
   ])("never reaches a claim that has to stay through a $kind", (reference) => {
-    expect(risk([reference], { ...optIn, protection: kept })).toMatch(/it would take/);
+    expect(risk([reference], { ...optIn, kept: kept })).toMatch(/it would take/);
   });
 
   test("never reaches a volume, another cluster, or past the scope", () => {

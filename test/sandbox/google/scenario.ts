@@ -2,7 +2,7 @@ import { KubeCluster } from "../kube/cluster";
 import { ExecPlugin } from "../kube/exec-plugin";
 import { Timeline } from "../support/timeline";
 import { type Build, Project } from "../terraform/project";
-import { GoogleCloud } from "./index";
+import { GoogleCloud } from "./";
 import type { Machines } from "./machines";
 
 /** Google Cloud, a control plane behind one cluster's name, and `gke-gcloud-auth-plugin`. */

@@ -1,5 +1,4 @@
-import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { STATUS_CODES } from "node:http";
+import { type IncomingMessage, type OutgoingHttpHeaders, type ServerResponse, STATUS_CODES } from "node:http";
 import { Agent, createServer as createHttpsServer, request as httpsRequest } from "node:https";
 import { connect, createServer, type Server } from "node:net";
 import { pipeline } from "node:stream";

@@ -1,0 +1,92 @@
+import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
+import { Token } from "cdktf";
+import { Construct, IConstruct } from "constructs";
+import { SecretValue } from "../connection/secret-value";
+import { hcl, json } from "../terraform/text";
+import { fail } from "../util/errors";
+import { isOpaque } from "../util/tokens";
+
+/** Helm keeps a release, compressed, in one Secret of at most 1 MiB. Nothing this large fits. */
+export const MAX_BYTES = 8 * 1024 * 1024;
+/** JSON leaves these unescaped and YAML refuses or folds them, and the provider reads the one as the other. */
+const UNPRINTABLE = /[\u007f-\u009f\ufffe\uffff]/;
+
+/**
+ * The provider prints a release's values in its plans, sensitive or not, and hides only what `set_sensitive` names. So
+ * each top-level key with a secret below it goes there whole. The `literal` type takes YAML, so nothing needs Helm's
+ * own escaping.
+ */
+export function helmValues(
+  scope: IConstruct,
+  values: Record<string, unknown>,
+  hiddenKeys: string[] = [],
+): Pick<ReleaseConfig, "values" | "setSensitive"> {
+  if (typeof values === "string" && !Token.isUnresolved(values)) {
+    fail(scope, "values is text, not data.", "Parse it first, as with parse() of the yaml package.");
+  }
+  if (isOpaque(values) || typeof values === "string") return { values: [json(values)] };
+  const open: [string, unknown][] = [];
+  const hidden: [string, unknown][] = [];
+  const reader = new Reader(scope);
+  for (const [key, value] of Object.entries(values)) {
+    const before = reader.secrets;
+    const plain = reader.read(value, [key]);
+    (reader.secrets > before || hiddenKeys.includes(key) ? hidden : open).push([key, plain]);
+  }
+
+  const setSensitive = hidden.map(([name, value]) => {
+    if (!/^[A-Za-z][\w-]*$/.test(name) || /^(y|n|yes|no|on|off|true|false|null)$/i.test(name)) {
+      const problem = `The Helm provider cannot hide the top-level key ${JSON.stringify(name)}, which holds a secret.`;
+      fail(scope, problem, "Put the secret into a Secret with a Manifest, and have the chart refer to that.");
+    }
+    return { name, type: "literal", value: hcl`sensitive(jsonencode(${value}))` };
+  });
+  return {
+    values: open.length > 0 ? [json(Object.fromEntries(open))] : undefined,
+    setSensitive: setSensitive.length > 0 ? setSensitive : undefined,
+  };
+}
+
+export function holdsSecret(value: unknown, seen = new Set<unknown>()): boolean {
+  if (value instanceof SecretValue) return true;
+  if (value === null || typeof value !== "object" || isOpaque(value) || seen.has(value)) return false;
+  seen.add(value);
+  return Object.values(value).some((item) => holdsSecret(item, seen));
+}
+
+/** Turns users' data into plain data and tokens, and refuses what JSON would lose. */
+class Reader {
+  public secrets = 0;
+  private bytes = 0;
+
+  public constructor(private readonly scope: IConstruct) {}
+
+  public read(value: unknown, path: string[]): unknown {
+    // Each entry counts for a short line of YAML, so that a bomb of tiny values is stopped as early as a large one.
+    this.bytes += 16 + path.at(-1)!.length + (typeof value === "string" ? value.length : 0);
+    if (this.bytes > MAX_BYTES || path.length > 100) {
+      const problem = `The values at ${path.slice(0, 5).join(".")} exceed ${MAX_BYTES / 2 ** 20} MiB or 100 levels.`;
+      fail(this.scope, problem, "Split them up, and check that they do not contain themselves.");
+    }
+    if (value instanceof SecretValue) {
+      this.secrets++;
+      return value._value(this.scope);
+    }
+    const control = typeof value === "string" && UNPRINTABLE.exec(value);
+    if (control) {
+      const code = control[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
+      const remedy = "Check the text's encoding. Pass binary data as base64.";
+      fail(this.scope, `${path.join(".")} holds U+${code}, which the Helm provider cannot pass on.`, remedy);
+    }
+    if (typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value;
+    if (value === null || value === undefined || isOpaque(value)) return value;
+    if (Array.isArray(value)) return value.map((item, index) => this.read(item, [...path, String(index)]));
+    const tag = Object.prototype.toString.call(value).slice(8, -1);
+    if (tag === "Date") return (value as Date).toISOString();
+    if (tag !== "Object" || Construct.isConstruct(value)) {
+      const what = typeof value === "number" ? value : `a ${tag === "Object" ? "construct" : tag}`;
+      fail(this.scope, `${path.join(".")} is ${what}, which JSON cannot hold.`, "Pass plain data, or a token.");
+    }
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.read(item, [...path, key])]));
+  }
+}

@@ -1,0 +1,30 @@
+import { TerraformProvider } from "cdktf";
+import { ClusterOptions } from "../model/cluster-options";
+
+/** What a new and an existing GKE cluster both take. */
+export interface GkeClusterOptions extends ClusterOptions {
+  /** Up to 40 lower-case letters, digits and hyphens. */
+  readonly name: string;
+  /** A region, such as "europe-west1", or one of its zones. */
+  readonly location: string;
+  /**
+   * The ID of the cluster's project.
+   * @default - the Google provider's
+   */
+  readonly project?: string;
+  /**
+   * A bootstrap stack needs a provider of the same alias.
+   * @default - the stack's Google provider that has no alias
+   */
+  readonly provider?: TerraformProvider;
+  /**
+   * An account for the nodes, whose roles you manage. Changing it replaces every pool that has no account of its own.
+   * @default - one that the library creates, with `roles/container.defaultNodeServiceAccount`
+   */
+  readonly nodeServiceAccountEmail?: string;
+  /**
+   * Have `gke-gcloud-auth-plugin` use Application Default Credentials, as the Google provider does by default.
+   * @default false - it uses gcloud's login
+   */
+  readonly useApplicationDefaultCredentials?: boolean;
+}

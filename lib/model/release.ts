@@ -1,0 +1,23 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { ReleaseInput } from "../protocol/input";
+import { Element, typeOf } from "../terraform/elements";
+import { addLifecycle } from "../terraform/lifecycle";
+
+const namedOnce = new WeakSet<Release>();
+
+/** The release keeps the name that it has at its first deploy. */
+export function keepFirstName(release: Release): void {
+  namedOnce.add(addLifecycle(release, { ignoreChanges: ["name"] }));
+}
+
+/** Where Helm keeps a member's release. Undefined for any other member, and for one that makes several releases. */
+export function releaseOf(member: Element, { withHooks = false } = {}): ReleaseInput | undefined {
+  const release = member as Release;
+  if (typeOf(member) !== "helm_release" || release.count !== undefined || release.forEach) return undefined;
+  if (release.nameInput === undefined || (withHooks && release.disableWebhooksInput === true)) return undefined;
+  const keepsItsName = namedOnce.has(release) || release.lifecycle?.ignoreChanges?.includes("name");
+  return {
+    namespace: release.namespaceInput ?? release.namespace,
+    name: keepsItsName ? release.name : release.nameInput,
+  };
+}

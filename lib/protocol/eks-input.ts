@@ -1,0 +1,62 @@
+/** The inputs of the program's EKS commands. The rules of ./input.ts hold here too. */
+
+export interface AssumeRoleInput {
+  readonly roleArn: string;
+  readonly sessionName?: string;
+  readonly externalId?: string;
+  readonly sourceIdentity?: string;
+  readonly tags?: Record<string, string>;
+}
+
+/** How to call AWS as the provider does. What is absent comes from the environment. */
+export interface AwsCliInput {
+  readonly region: string;
+  readonly profile?: string;
+  /** Assumed one after the other. */
+  readonly assumeRoles?: AssumeRoleInput[];
+  /** Where the CLI is, if not `aws` on the PATH. */
+  readonly command?: string;
+  /** Such as `AWS_CONFIG_FILE`. Never a secret: this is kept in state. */
+  readonly env?: Record<string, string>;
+}
+
+/**
+ * `eks-sweep`: runs on destroy, after the cluster has gone and before its network goes, and deletes the detached network
+ * interfaces and the security groups that the cluster left in its VPC. It needs no connection to Kubernetes.
+ *
+ * While the cluster stands, it deletes only detached interfaces whose node has been terminated.
+ */
+export interface EksSweepInput {
+  readonly version: 1;
+  /** The cluster's construct path. */
+  readonly cluster: string;
+  readonly timeoutSeconds: number;
+  readonly clusterName: string;
+  readonly vpcId: string;
+  /** Set when the VPC is the user's. In the library's own, its empty route tables go too. */
+  readonly subnetIds?: unknown;
+  readonly aws: AwsCliInput;
+}
+
+/** Followed by the deployment's ID, this is the description of the library's roles and rules, and ends its key's. */
+export type DeploymentDescription = "kube-lifecycle deployment ";
+
+/** The tag that holds the deployment's ID on the library's VPC, gateway and addresses. */
+export type DeploymentTag = "kube-lifecycle/deployment";
+
+/**
+ * `eks-strays`: runs on destroy, after all that has its ID and is in state has gone. It deletes what still has that ID,
+ * and was never put to use. It needs no connection to Kubernetes.
+ */
+export interface EksLeftOversInput {
+  readonly version: 1;
+  /** The cluster's construct path. */
+  readonly cluster: string;
+  readonly timeoutSeconds: number;
+  /** The step's own, a UUID. The name of a queue or a template holds its first 13 characters. */
+  readonly id: string;
+  readonly clusterName: string;
+  /** The name that it had when the step was created. A cluster of that name may have been kept. */
+  readonly firstClusterName?: string;
+  readonly aws: AwsCliInput;
+}

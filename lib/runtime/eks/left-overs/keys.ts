@@ -1,0 +1,83 @@
+/**
+ * The provider turns on a key's rotation only once it has the ID to put in state, so a key that rotates is no stray. But
+ * whoever adopts a key may turn that off. So a stray must also have a successor, which Terraform has since deleted.
+ */
+import type { EksLeftOversInput } from "../../../protocol/eks-input";
+import { log } from "../../output";
+import { type Aws, AwsRefusal } from "../aws-cli";
+import { DESCRIPTION, type Kind } from "./kind";
+
+const AT_ONCE = 4;
+/** The longest that KMS offers. Until then, the deletion can be cancelled. */
+const WAITING_DAYS = 30;
+/** A deploy that is run again comes soon. A key that was replaced later than this may have served meanwhile. */
+const SUCCESSOR_WITHIN_MS = 3_600_000;
+
+interface Key {
+  readonly KeyId: string;
+  readonly KeyState: string;
+  readonly Description?: string;
+  /** Version 1 of the CLI prints seconds, and version 2 a date. */
+  readonly CreationDate: number | string;
+}
+
+/** A stray has no alias, which spares reading most of an account's keys. */
+async function withoutAlias(cli: Aws): Promise<string[]> {
+  const { Keys } = await cli.call<{ Keys: { KeyId: string }[] }>("kms", "list-keys", {});
+  const { Aliases } = await cli.call<{ Aliases: { TargetKeyId?: string }[] }>("kms", "list-aliases", {});
+  const named = new Set(Aliases.map(({ TargetKeyId }) => TargetKeyId));
+  return Keys.map(({ KeyId }) => KeyId).filter((keyId) => !named.has(keyId));
+}
+
+async function describe(cli: Aws, KeyId: string): Promise<Key | undefined> {
+  try {
+    return (await cli.call<{ KeyMetadata: Key }>("kms", "describe-key", { KeyId })).KeyMetadata;
+  } catch (error) {
+    // The policies of other people's keys often refuse even this.
+    if (error instanceof AwsRefusal) return undefined;
+    throw error;
+  }
+}
+
+async function findMarked(cli: Aws, { id, timeoutSeconds }: EksLeftOversInput): Promise<Key[]> {
+  // Each key takes a call of its own, and the other kinds must not run out of time over that.
+  const deadline = performance.now() + (timeoutSeconds * 1000) / 3;
+  const unread = await withoutAlias(cli);
+  const marked: Key[] = [];
+  const read = async (): Promise<void> => {
+    while (unread.length > 0 && performance.now() < deadline) {
+      const key = await describe(cli, unread.pop()!);
+      if (key?.Description?.endsWith(DESCRIPTION + id)) marked.push(key);
+    }
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, read));
+  if (unread.length > 0) log(`There was no time to look for strays among ${unread.length} KMS keys.`);
+  return marked;
+}
+
+function succeeds(later: Key, key: Key): boolean {
+  const createdAt = ({ CreationDate: at }: Key): number => (typeof at === "number" ? at * 1000 : Date.parse(at));
+  const gap = createdAt(later) - createdAt(key);
+  return later.KeyState === "PendingDeletion" && gap >= 0 && gap <= SUCCESSOR_WITHIN_MS;
+}
+
+export function keyKind(): Kind {
+  let marked: Key[] = [];
+  return {
+    noun: "KMS key",
+    async list(cli, input) {
+      marked = await findMarked(cli, input);
+      return marked.filter(({ KeyState }) => KeyState === "Enabled").map(({ KeyId }) => KeyId);
+    },
+    async isUsed(cli, KeyId) {
+      const rotation = await cli.call<{ KeyRotationEnabled?: boolean }>("kms", "get-key-rotation-status", { KeyId });
+      if (rotation.KeyRotationEnabled !== false) return true;
+      return (await cli.call<{ Grants: unknown[] }>("kms", "list-grants", { KeyId })).Grants.length > 0;
+    },
+    async remove(cli, KeyId) {
+      const key = marked.find((one) => one.KeyId === KeyId)!;
+      if (!marked.some((other) => succeeds(other, key))) return false;
+      return cli.call("kms", "schedule-key-deletion", { KeyId, PendingWindowInDays: WAITING_DAYS });
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import { ControllerRecord } from "../model/chain";
+import { CONTROLLERS } from "../model/names";
+import { asPlumbing } from "../model/placement";
+import { Segment } from "../model/segment";
+import { DeclaredInput, GuardInput } from "../protocol/input";
+import { Marker } from "./marker";
+import { ProgramStep } from "./step";
+import { drainInput } from "./teardown";
+
+/** On destroy, holds a controller back until nothing has its finalizers. */
+export function guard(controller: ControllerRecord, segment: Segment, stageIndex: number): ProgramStep {
+  const props = { cluster: segment.chain.cluster, command: "guard", when: "destroy", feature: "A guard" } as const;
+  const step = ProgramStep.in(controller.construct, "guard", props);
+  // In a later stage a drain would come too early, while other workloads still need their nodes.
+  step.setInput({
+    ...inputOf(controller, segment),
+    drain: stageIndex === CONTROLLERS ? drainInput(segment) : undefined,
+  });
+  return asPlumbing(step, "guard");
+}
+
+/**
+ * Does the same when a controller leaves the code. Terraform then drops its guard unrun, but it does run the
+ * provisioner of a key that leaves a `for_each`.
+ */
+export function removalGuard(segment: Segment, controllers: ControllerRecord[]): ProgramStep {
+  const { chain, scope } = segment;
+  const props = { cluster: chain.cluster, command: "removal-guard", when: "destroy", feature: "A guard" } as const;
+  const step = ProgramStep.in(scope, "removal_guard", props);
+  const inputs = controllers.map((controller) => inputOf(controller, segment));
+  const finalizers = chain.controllers
+    .flatMap(({ contract }) => contract.finalizes ?? [])
+    .flatMap((kind) => kind.finalizers);
+  const declared: DeclaredInput = {
+    // All of them: one that only stops declaring its finalizers loses its key too, but is not being removed.
+    controllers: chain.controllers.map((controller) => controller.scope.node.path).sort(),
+    // A destroy provisioner can resolve no token.
+    finalizers: [...new Set(finalizers.filter((name) => !name.includes("{TfToken[")))].sort(),
+  };
+  step.setInputs(Object.fromEntries(inputs.map((input) => [input.controller, input])), declared);
+  return asPlumbing(step, "removal-guard");
+}
+
+function inputOf(
+  controller: ControllerRecord,
+  segment: Segment,
+): Pick<GuardInput, "controller" | "marker" | "finalizes"> {
+  return {
+    controller: controller.scope.node.path,
+    marker: Marker.of(segment).input,
+    finalizes: controller.contract.finalizes ?? [],
+  };
+}

@@ -1,0 +1,134 @@
+import { TerraformStack } from "cdktf";
+import { Construct, IConstruct } from "constructs";
+import { Chain } from "../model/chain";
+import { CLUSTER } from "../model/names";
+import { placementOf } from "../model/placement";
+import { Segment } from "../model/segment";
+import { addLifecycle } from "../terraform/lifecycle";
+import { programAsset } from "../terraform/program";
+import { TerraformData } from "../terraform/terraform-data";
+import { deepText, hcl, json, raw } from "../terraform/text";
+import { hasToken } from "../util/tokens";
+import { stepProvider } from "./step-provider";
+
+export interface ProgramStepProps {
+  readonly cluster: IConstruct;
+  readonly command: string;
+  readonly when: "create" | "destroy";
+  /** Names what was asked for, in the error that an `orderingOnly` cluster gives. */
+  readonly feature: string;
+  /** The command's own fields, as plain data and tokens. They are added to `BaseInput`. */
+  readonly input?: object;
+  /** Values of the secret slots that `input` names. */
+  readonly secrets?: Record<string, string>;
+  /** On create only: the step runs again when one of these changes. */
+  readonly rerunOn?: unknown[];
+  /**
+   * Turn off for a step that does not talk to Kubernetes, so that it may precede the control plane.
+   * @default true
+   */
+  readonly connection?: boolean;
+  /** On destroy only: adds the step's own random ID to its input, as `id`. */
+  readonly withId?: boolean;
+  /** For a checkpoint's probe: that checkpoint's index. */
+  readonly checkpoint?: number;
+  /** @default - the cluster's timeout for teardown, or for controllers on create */
+  readonly timeoutSeconds?: number;
+}
+
+/** Runs a command of the bundled program. No shell is involved, and values travel in the environment. */
+export class ProgramStep extends TerraformData {
+  /** The step of this ID, which an earlier wiring may have created. */
+  public static in(scope: Construct, id: string, props: ProgramStepProps): ProgramStep {
+    const steps = scope.node.children.filter((child) => child instanceof ProgramStep);
+    return steps.find((step) => step.name === id) ?? new ProgramStep(scope, id, props);
+  }
+
+  private readonly name: string;
+  private readonly props: ProgramStepProps;
+  private readonly base: object;
+  private readonly secrets: Record<string, string>;
+
+  public constructor(scope: Construct, id: string, props: ProgramStepProps) {
+    const chain = Chain.of(props.cluster);
+    chain.requireProgram(scope, props.feature);
+    const link = props.connection === false ? undefined : Segment.of(chain, TerraformStack.of(scope)).link;
+    const secrets = { ...link?.secrets, ...props.secrets };
+    // Held secrets never change (see `hold`), so a new set of them needs a new resource. Dropping the old one is silent.
+    super(scope, props.when === "destroy" ? [id, ...Object.keys(secrets).sort()].join("_") : id);
+
+    this.name = id;
+    this.props = props;
+    this.secrets = secrets;
+    this.base = {
+      version: 1,
+      cluster: props.cluster.node.path,
+      connection: link?.input ?? {},
+      timeoutSeconds: props.timeoutSeconds ?? chain.timeout(props.when === "destroy" ? "teardown" : "controllers"),
+    };
+    placementOf(this).role = props.command;
+    this.setInput(props.input ?? {});
+  }
+
+  public setInput(input: object): void {
+    const all = { ...this.base, ...input };
+    if (this.props.when === "create") {
+      this.attributes = { triggers_replace: deepText(this.props.rerunOn) };
+      this.provision({ KUBE_LIFECYCLE_INPUT: visibleJson(all) }, this.secrets);
+      return;
+    }
+    // A destroy provisioner may only read its own state. What needs no token comes from today's code instead, so that a
+    // narrower scope or a longer timeout holds without a deploy first.
+    const entries = Object.entries(all).map(([key, value]) => [key, value ?? null] as const);
+    const current: Record<string, unknown> = Object.fromEntries(entries.filter(([, value]) => !hasToken(value)));
+    if (this.props.withId) current.id = raw("self.id");
+    this.hold(Object.fromEntries(entries));
+    this.provision({ KUBE_LIFECYCLE_INPUT: visibleJson(hcl`merge(self.input, ${current})`) }, HELD);
+  }
+
+  /**
+   * On destroy only: one instance for each key, which also runs when its key is removed.
+   * `declared` tells the program what today's code holds.
+   */
+  public setInputs(inputs: Record<string, object>, declared: object): void {
+    this.hold(hcl`merge(${this.base}, each.value)`);
+    this.attributes.for_each = deepText(inputs);
+    const environment = {
+      KUBE_LIFECYCLE_INPUT: visibleJson(raw("self.input")),
+      KUBE_LIFECYCLE_DECLARED: json(declared),
+    };
+    this.provision(environment, HELD);
+  }
+
+  /**
+   * Terraform copies `input` to `output` without its sensitivity, and a plan would print it. `triggers_replace` keeps
+   * secrets hidden, but a change there would replace the step and so run it, which is why changes are ignored.
+   */
+  private hold(input: unknown): void {
+    this.attributes = { input: deepText(input) };
+    if (Object.keys(this.secrets).length === 0) return;
+    this.attributes.triggers_replace = hcl`sensitive(${this.secrets})`;
+    addLifecycle(this, { ignoreChanges: ["triggers_replace"] });
+  }
+
+  private provision(environment: Record<string, string>, secrets: unknown): void {
+    const hasSecrets = Object.keys(this.secrets).length > 0;
+    const localExec = {
+      when: this.props.when,
+      interpreter: ["node", programAsset(this)],
+      command: this.props.command,
+      environment: { ...environment, KUBE_LIFECYCLE_SECRETS: hasSecrets ? visibleJson(secrets) : undefined },
+    };
+    this.attributes.provisioner = [{ "local-exec": localExec }];
+    const { checkpoint, connection } = this.props;
+    const precedesProviders = checkpoint === CLUSTER || connection === false;
+    if (!precedesProviders) this.attributes.provider = stepProvider(this, checkpoint);
+  }
+}
+
+const HELD = raw("self.triggers_replace");
+
+/** Terraform never prints a provisioner's environment, but hides all its progress if a value there is sensitive. */
+function visibleJson(value: unknown): string {
+  return hcl`nonsensitive(sensitive(jsonencode(${value})))`;
+}
