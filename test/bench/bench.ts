@@ -24,20 +24,16 @@ export class Bench {
   }
 
   /** Compiles one of apps/ to JavaScript. Its packages stay outside, and are loaded as any app's are. */
-  app(
-    name: string,
-    args: (string | number)[] = [],
-    { dir = this.dir, refusal, env: own }: AppOptions = {},
-  ): CompiledApp {
-    const file = join(dir, `${name}.cjs`);
+  app(name: string, args: (string | number)[] = [], { refusal }: AppOptions = {}): CompiledApp {
+    const file = join(this.dir, `${name}.cjs`);
     const entryPoints = [join(__dirname, "apps", `${name}.ts`)];
     // Without our tsconfig.json, whose paths would pull the library's source into the app.
     buildSync({ entryPoints, outfile: file, bundle: true, packages: "external", platform: "node", tsconfigRaw: {} });
     const outdir = join(this.dir, ["out", name, ...args].join("-"));
-    const env = { HOME: this.dir, CDKTF_OUTDIR: outdir, CDK_OUTDIR: outdir, ...own };
+    const env = { HOME: this.dir, CDKTF_OUTDIR: outdir };
     return {
       run: () => measure([file, ...args.map(String)], { cwd: this.dir, env, refusal }),
-      read: (path = "stacks/bench/cdk.tf.json") => JSON.parse(readFileSync(join(outdir, path), "utf8")),
+      read: () => JSON.parse(readFileSync(join(outdir, "stacks/bench/cdk.tf.json"), "utf8")),
     };
   }
 
@@ -55,16 +51,13 @@ export class Bench {
 }
 
 export interface AppOptions {
-  /** The folder whose node_modules it uses. */
-  readonly dir?: string;
-  readonly env?: Record<string, string>;
   readonly refusal?: RegExp;
 }
 
 export interface CompiledApp {
   run(): Promise<Sample>;
-  /** A JSON file that it wrote: by default, its stack. */
-  read(path?: string): any;
+  /** The stack that it wrote. */
+  read(): any;
 }
 
 /** Each row has a cluster of its own, so that none runs beside the others' measurements. */

@@ -8,14 +8,12 @@ import { delay } from "./rows/delay";
 import { drain } from "./rows/drain";
 import { limits } from "./rows/limits";
 import { probe } from "./rows/probe";
-import { clusters, resources } from "./rows/scale";
-import { bare, cdk } from "./rows/synth";
+import { scale } from "./rows/scale";
+import { synth } from "./rows/synth";
 
 const ROWS: Record<string, (bench: Bench) => Promise<Line[]>> = {
-  bare,
-  cdk,
-  resources,
-  clusters,
+  synth,
+  scale,
   limits,
   probe,
   delay,

@@ -3,12 +3,8 @@ import type { Bench } from "../bench";
 import { sideBySide } from "../measure";
 import { type Line, ratio } from "../report";
 
-export function resources(bench: Bench): Promise<Line[]> {
-  return tenfold(bench, "staged", 500, "resources");
-}
-
-export function clusters(bench: Bench): Promise<Line[]> {
-  return tenfold(bench, "eks", 2, "EKS clusters");
+export async function scale(bench: Bench): Promise<Line[]> {
+  return [...(await tenfold(bench, "staged", 500, "resources")), ...(await tenfold(bench, "eks", 2, "EKS clusters"))];
 }
 
 async function tenfold(bench: Bench, name: string, size: number, unit: string): Promise<Line[]> {
