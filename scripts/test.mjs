@@ -20,6 +20,7 @@ const LONG = [
   "forget",
   "gke-layouts",
   "package",
+  "upgrade-eks",
 ].map((name) => `test/e2e/${name}.test.ts`);
 const SUITES = {
   // By itself jest leaves one core free, which on two cores means no workers at all.

@@ -15,6 +15,7 @@ export * from "./kube/service-network";
 export * from "./nodes/kubelet";
 export * from "./nodes/pods";
 export type { Taint } from "./nodes/scheduling";
+export * from "./release";
 export * from "./support/authority";
 export * from "./support/network";
 export * from "./support/process";
