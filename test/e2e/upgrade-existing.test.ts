@@ -32,6 +32,8 @@ const build = (library: Library, kubeconfig: string) => (app: App) => {
   const cluster = new ExistingCluster(stack, "cluster", {
     connection: ClusterConnection.fromKubeconfig({ paths: [kubeconfig] }),
     drain: { namespaces: ["shop"] },
+    // A guard that is stuck says why before the test times out.
+    timeouts: { teardownSeconds: 180 },
   });
   const widgets = { apiGroup: GROUP, kind: "Widget" };
   new HelmChart(stack, "operator", {
