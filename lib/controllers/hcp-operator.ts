@@ -1,6 +1,7 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { HelmChart, ICluster } from "..";
+import { HelmChart } from "../constructs/helm-chart";
+import { ICluster } from "../model/cluster";
 import { pem } from "../terraform/pem";
 import { hcl } from "../terraform/text";
 import { checkPattern, fail } from "../util/errors";
