@@ -1,7 +1,6 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { HelmChart } from "../constructs/helm-chart";
-import { ICluster } from "../model/cluster";
+import { HelmChart, ICluster } from "..";
 import { pem } from "../terraform/pem";
 import { hcl } from "../terraform/text";
 import { checkPattern, fail } from "../util/errors";
