@@ -62,6 +62,12 @@ export interface AksClusterProps extends AksClusterOptions {
    */
   readonly nodeResourceGroupName?: string;
   /**
+   * Let a destroy go on although it loses the disks and file shares in the node resource group. AKS deletes those with
+   * the cluster, whatever their reclaim policy. `addDiskStorageClass` keeps disks elsewhere.
+   * @default false - the destroy stops before it deletes anything, and lists them
+   */
+  readonly deleteDisksWithCluster?: boolean;
+  /**
    * What the control plane acts as.
    * @default - a new user-assigned identity
    */

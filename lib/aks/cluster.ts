@@ -4,6 +4,8 @@ import { ResourceGroup } from "@cdktf/provider-azurerm/lib/resource-group";
 import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
 import { Construct } from "constructs";
+import { Manifest } from "../constructs/manifest";
+import { Chain } from "../model/chain";
 import { addLifecycle } from "../terraform/lifecycle";
 import { deepText, text } from "../terraform/text";
 import { Cidr } from "../util/cidr";
@@ -16,6 +18,7 @@ import { AksClusterBase } from "./cluster-base";
 import { AksClusterProps, AksOwnIdentity } from "./cluster-props";
 import { AksCni } from "./cni";
 import { connectionTo } from "./connection";
+import { AksDiskStorageClassOptions, diskStorageClass } from "./disks";
 import { AksEgress } from "./egress";
 import { checkGuid, checkResourceId } from "./ids";
 import { lockCluster } from "./lock";
@@ -49,6 +52,7 @@ export class AksCluster extends AksClusterBase {
   /** The system pool's. Undefined in a network that AKS manages. */
   public readonly subnetId?: string;
   private readonly network?: Network;
+  private readonly assignsRoles: boolean;
   private readonly innerRanges: (Cidr | undefined)[];
 
   /** Needs an azurerm provider in the stack, and in `bootstrapStack` if that gets pools, subnets or identities. */
@@ -116,7 +120,13 @@ export class AksCluster extends AksClusterBase {
 
     if (props.entraId) grantDeployers(this, this.clusterId, props.entraId, caller);
     this.protect(props, this.publishMetrics(props));
-    this.connect(connectionTo(this, this.resource, kubeloginOptions(props)));
+    this.assignsRoles = assignRoles;
+    requireKnown(this, "deleteDisksWithCluster", props.deleteDisksWithCluster);
+    const diskLoss = props.deleteDisksWithCluster === true ? "accept" : "refuse";
+    Chain.of(this).disks = { diskLoss, nodeResourceGroup: this.resource.nodeResourceGroup };
+    // The provider deletes a pool by evicting its pods, which a budget can refuse for good.
+    const drains = [{ step: "nodes", apiGroup: "policy", kind: "PodDisruptionBudget" } as const];
+    this.connect(connectionTo(this, this.resource, kubeloginOptions(props)), { drains });
     // The system pool is born with the cluster, but with a CNI of the user's it turns Ready only after `plugins`.
     system.expectNodes(this.stages.nodes, this.homeScope);
     this.node.addValidation({ validate: () => capacityErrors(this, cni, this.subnetUses()) });
@@ -142,6 +152,14 @@ export class AksCluster extends AksClusterBase {
     // In a bootstrap stack it comes after the cluster, and goes with its pools.
     if (this.homeScope === this) this.resource.node.addDependency(...subnet._prerequisites);
     return subnet;
+  }
+
+  /** A storage class whose disks outlive the cluster, in a resource group of their own. Returns its manifest. */
+  public addDiskStorageClass(name: string, options: AksDiskStorageClassOptions): Manifest {
+    return diskStorageClass(this.homeScope, this, name, {
+      ...options,
+      assignRole: options.assignRole ?? this.assignsRoles,
+    });
   }
 
   /** @internal */

@@ -9,10 +9,11 @@ import { check } from "./check";
 import { Command, Options } from "./command";
 import { forget } from "./forget";
 import { order } from "./order";
+import { previewDestroy } from "./preview-destroy";
 import { requireFresh } from "./stale";
 import { why } from "./why";
 
-const COMMANDS = new Map(Object.entries({ order, why, check, forget }));
+const COMMANDS = new Map(Object.entries({ order, why, check, forget, "preview-destroy": previewDestroy }));
 
 const SHARED_OPTIONS = {
   dir: { type: "string", short: "d" },
@@ -27,10 +28,10 @@ const SHARED_HELP = `Options of every command:
 
 const HELP = `Usage: kube-lifecycle <command> [options]
 
-Shows and checks the order of a synthesized CDKTF app. It runs no Terraform and changes nothing.
+Inspects a synthesized CDKTF app, and what is deployed of it. It changes nothing.
 
 Commands:
-${[...COMMANDS.values()].map(({ usage, summary }) => `  ${usage.padEnd(21)}${summary}`).join("\n")}
+${[...COMMANDS.values()].map(({ usage, summary }) => `  ${usage.padEnd(28)}${summary}`).join("\n")}
 
 ${SHARED_HELP}
   --version            Show the version.

@@ -4,7 +4,7 @@ import { Chain } from "../model/chain";
 import { ICluster } from "../model/cluster";
 import { ControllerContract, DrainRule, DrainStep } from "../model/contract";
 import { placementOf } from "../model/placement";
-import { NEVER_DRAINED } from "../protocol/input";
+import { DATA_KINDS } from "../protocol/release-input";
 import { checkInteger, checkPattern, fail, requireKnown } from "../util/errors";
 import { byPath } from "../util/names";
 import { hasToken } from "../util/tokens";
@@ -65,7 +65,7 @@ function checkRule(
   if (!steps.includes(step)) {
     fail(scope, `The drain rule for ${kind} has the step ${JSON.stringify(step)}.`, `Use one of: ${steps.join(", ")}.`);
   }
-  if (!waitOnly && NEVER_DRAINED.includes(`${apiGroup}/${kind}`)) {
+  if (!waitOnly && DATA_KINDS.includes(`${apiGroup}/${kind}`)) {
     const remedy = "Remove the rule. Claims are deleted only with the cluster's drain.deleteVolumeClaims.";
     fail(scope, `A drain rule names ${kind}, which could take volume claims along.`, remedy);
   }

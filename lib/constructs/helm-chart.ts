@@ -9,6 +9,7 @@ import { pathAtSynth } from "../terraform/project-path";
 import { hcl, text } from "../terraform/text";
 import { fail, isKnown } from "../util/errors";
 import { slug } from "../util/names";
+import { withoutTokens } from "../util/tokens";
 import { Controller } from "./controller";
 import { install, InstallOptions, place, precedesNodes } from "./install";
 import { helmValues } from "./values";
@@ -102,9 +103,13 @@ export class HelmChart extends Construct {
           : Token.isUnresolved(hooks)
             ? Token.asAny(hcl`!${hooks}`)
             : !hooks,
-      ...helmValues(this, props.values ?? {}),
     };
-    this.resource = install(this, "release", props, config, () => this.localVersion(props));
+    this.resource = install(this, "release", props, config, {
+      values: helmValues(this, props.values ?? {}),
+      ownVersion: this.localVersion(props),
+      source: withoutTokens([props.repository, props.chart]),
+      floating: props.version === undefined && (props.repository !== undefined || props.chart.startsWith("oci://")),
+    });
     if (controller) new Controller(this, "controller", { ...controller, cluster });
   }
 

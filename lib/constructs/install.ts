@@ -3,11 +3,13 @@ import { ITerraformDependable, Lazy, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { Chain } from "../model/chain";
 import { ICluster } from "../model/cluster";
+import { Installation, recordInstallation } from "../model/installation";
 import { NODES } from "../model/names";
 import { placementOf } from "../model/placement";
 import { Stage } from "../model/stage";
 import { text } from "../terraform/text";
-import { checkInteger, checkNamespace, checkPattern, fail } from "../util/errors";
+import { checkInteger, checkNamespace, checkPattern, fail, requireKnown } from "../util/errors";
+import { HelmValues } from "./values";
 
 /** What a chart and a manifest both take. */
 export interface InstallOptions {
@@ -38,12 +40,32 @@ export interface InstallOptions {
    * @default - only its stage orders it
    */
   readonly dependsOn?: ITerraformDependable[];
+  /**
+   * Take over objects, or a release of this name, that already exist and are not this app's. They keep their UIDs.
+   * @default false - the deploy fails, and changes nothing
+   */
+  readonly adopt?: boolean;
+  /**
+   * Treat what was adopted as the stack's own, which is deleted when it leaves the code or the stack is destroyed.
+   * @default false - it stays
+   */
+  readonly deleteAdopted?: boolean;
+  /**
+   * Delete an object and create it anew when a field changes that Kubernetes cannot change. Claims, volumes, namespaces
+   * and CRDs are never recreated, and a Job whose spec changes always is.
+   * @default false - the deploy fails, and names the field
+   */
+  readonly recreateOnImmutableChange?: boolean;
 }
 
 /** Puts a chart or manifest into its stage. */
 export function place(owner: Construct, options: InstallOptions, usual: Stage): void {
   checkNamespace(owner, "namespace", options.namespace);
   checkInteger(owner, "timeoutSeconds", options.timeoutSeconds, 1);
+  for (const prop of ["adopt", "deleteAdopted", "recreateOnImmutableChange"] as const) {
+    requireKnown(owner, prop, options[prop]);
+    if (options[prop]) Chain.of(options.cluster).requireProgram(owner, prop);
+  }
   usual._default(owner);
   options.stage?.add(owner);
   for (const dependency of options.dependsOn ?? []) {
@@ -58,15 +80,21 @@ export function precedesNodes(release: Release): boolean {
   return (placementOf(release).wired?._index ?? Infinity) <= NODES;
 }
 
-/** `ownVersion` reads the version of a chart that is shipped with the stack. */
+export interface Contents extends Pick<Installation, "objects" | "deferred" | "source" | "floating"> {
+  readonly values: HelmValues;
+  /** The version of a chart that is shipped with the stack. */
+  readonly ownVersion?: string;
+}
+
 export function install(
   owner: Construct,
   id: string,
   options: InstallOptions,
   config: ReleaseConfig,
-  ownVersion?: () => string | undefined,
+  { values, ownVersion, ...contents }: Contents,
 ): Release {
   const { owned } = Chain.of(options.cluster).kind;
+  const { orderingOnly } = options.cluster;
   const rule = "at most 53 lower-case letters, digits, dots and hyphens, starting and ending with a letter or digit";
   checkPattern(
     owner,
@@ -81,21 +109,28 @@ export function install(
     namespace: text(options.namespace ?? "default"),
     wait,
     timeout: options.timeoutSeconds ?? 600,
-    // The provider keeps no state for a failed first install. `atomic`, which always waits, leaves nothing of it, and
-    // `replace` lets the next deploy reuse the name otherwise. That would also take over a stranger's release whose last
-    // upgrade failed, so on a shared cluster it is set only where it is needed.
+    // The provider keeps no state for a failed first install. `atomic`, which always waits, leaves no record of it, and
+    // `replace` lets the next deploy reuse the name otherwise. Without the program that would also take over a
+    // stranger's release whose last upgrade failed, so on a shared cluster it is set only where it is needed.
     atomic: wait,
     replace:
       owned || Lazy.anyValue({ produce: () => (config.atomic ?? options.wait ?? !precedesNodes(release)) === false }),
     maxHistory: 10,
+    // Otherwise Helm takes a release with no values left to mean "the same as before".
+    resetValues: Lazy.anyValue({ produce: () => release.reuseValuesInput === undefined || undefined }),
     // One failed read makes the provider forget a release, whose name is then in use for good. An upgrade takes it back,
-    // but would take a stranger's too. Without a version, the provider would dial the cluster in every plan.
-    upgradeInstall: owned ? Lazy.anyValue({ produce: () => release.versionInput !== undefined }) : undefined,
-    version: owned ? text(ownVersion?.()) : undefined,
+    // but without the program it would take a stranger's too. Without a version, the provider would dial in every plan.
+    upgradeInstall:
+      owned && orderingOnly ? Lazy.anyValue({ produce: () => release.versionInput !== undefined }) : undefined,
+    version: text(ownVersion),
+    ...values.config,
     ...Object.fromEntries(Object.entries(config).filter(([, value]) => value !== undefined)),
     chart: config.chart,
     name: text(config.name),
   };
   const release: Release = new Release(owner, id, settings);
+  const { adopt, deleteAdopted, recreateOnImmutableChange: recreate } = options;
+  const record = { owner, resource: release, values: values.plain, encoded: values.config };
+  recordInstallation({ ...record, ...contents, options: { adopt, deleteAdopted, recreate } });
   return release;
 }

@@ -2,14 +2,14 @@ import { Release } from "@cdktf/provider-helm/lib/release";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { keepFirstName } from "../model/release";
-import { addLifecycle } from "../terraform/lifecycle";
+import { DATA_KINDS } from "../protocol/release-input";
 import { packageAsset } from "../terraform/shared";
 import { hcl } from "../terraform/text";
 import { fail } from "../util/errors";
 import { shortHash, slug } from "../util/names";
 import { isOpaque } from "../util/tokens";
 import { install, InstallOptions, place } from "./install";
-import { checkObjects, KubernetesObject } from "./objects";
+import { checkObjects, declaredObject, KubernetesObject } from "./objects";
 import { helmValues, holdsSecret } from "./values";
 import { parseObjects } from "./yaml";
 
@@ -29,7 +29,7 @@ export interface ManifestProps extends InstallOptions {
    */
   readonly yaml?: string;
   /**
-   * The name of the release that holds the objects. Changing it deletes them and creates them anew.
+   * The name of the release that holds the objects.
    * @default - derived from the construct's path at the first deploy
    */
   readonly name?: string;
@@ -51,33 +51,43 @@ export class Manifest extends Construct {
     const [crds, rest] = [known.filter(isCrd), known.filter((object) => !isCrd(object))];
     const secretObjects = rest.filter(isSecret);
 
-    this.resource = this.release("release", props, {
+    this.resource = this.release("release", props, rest, deferred, {
       objects: rest.filter((object) => !isSecret(object)),
       ...(secretObjects.length > 0 && { secretObjects }),
       ...(deferred !== undefined && { deferredObjects: deferred }),
+      // The chart refuses an empty token, as `read` does empty text.
+      ...(deferred !== undefined && props.objects === undefined && { emptyIsAnError: true }),
     });
     if (crds.length > 0) {
       // Being established takes no node, so this waits in every stage.
-      this.crdResource = this.release("crds", { ...props, wait: true }, { objects: crds });
+      this.crdResource = this.release("crds", { ...props, wait: true }, crds, undefined, { objects: crds });
       this.resource.node.addDependency(this.crdResource);
-    } else if (deferred !== undefined) {
-      // CRDs that were given as text until now may be inside the token. Uninstalling them would delete all their objects.
-      const refusal = this.release("crds", props, {});
-      refusal.count = 0;
-      addLifecycle(refusal, { preventDestroy: true });
     }
   }
 
-  private release(id: "release" | "crds", props: ManifestProps, values: Record<string, unknown>): Release {
+  private release(
+    id: "release" | "crds",
+    props: ManifestProps,
+    objects: KubernetesObject[],
+    deferred: string | undefined,
+    values: Record<string, unknown>,
+  ): Release {
     const name = props.name ?? `${slug(this.node.id, 39) || "manifest"}-${shortHash(this.node.path)}`;
     const config = {
       name: id === "crds" ? `${name}-crds` : name,
       chart: `./${packageAsset(this, "manifest", "assets/manifest")}`,
       disableWebhooks: true,
-      ...helmValues(this, values, ["secretObjects", "deferredObjects"]),
     };
-    const release = install(this, id, props, config, () => CHART_VERSION);
-    // A derived name follows the path, and a renamed stack or a moved construct must not replace the objects.
+    const all = props.cluster.orderingOnly
+      ? { ...values, keptKinds: DATA_KINDS.map((kind) => kind.split("/")[1]) }
+      : values;
+    const release = install(this, id, props, config, {
+      values: helmValues(this, all, ["secretObjects", "deferredObjects"]),
+      ownVersion: CHART_VERSION,
+      objects: objects.map((object) => declaredObject(object, props.namespace ?? "default")),
+      deferred,
+    });
+    // A derived name follows the path, and a renamed stack or a moved construct must not replace the release.
     if (props.name === undefined) keepFirstName(release);
     return release;
   }

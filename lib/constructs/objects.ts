@@ -1,4 +1,5 @@
 import { IConstruct } from "constructs";
+import { DeclaredObject } from "../model/installation";
 import { fail } from "../util/errors";
 import { hasToken, isOpaque } from "../util/tokens";
 
@@ -43,4 +44,18 @@ function unpack(items: unknown[]): unknown[] {
     const { kind, items: inner } = (item ?? {}) as Shape;
     return String(kind).endsWith("List") && Array.isArray(inner) && !isOpaque(inner) ? unpack(inner) : [item];
   });
+}
+
+/** What a token hides is left undefined. */
+export function declaredObject(object: KubernetesObject, namespace: string): DeclaredObject {
+  const { apiVersion, kind, metadata } = object as Shape;
+  const spec = object.spec as { scope?: string; group?: string; names?: { kind?: string } } | undefined;
+  const isClusterWide = kind === "CustomResourceDefinition" && spec?.scope === "Cluster";
+  return {
+    group: hasToken(apiVersion) ? apiVersion : (String(apiVersion).split("/").at(-2) ?? ""),
+    kind,
+    namespace: metadata?.namespace || namespace,
+    name: metadata?.name,
+    definesClusterKind: isClusterWide ? `${spec.group}/${spec.names?.kind}` : undefined,
+  };
 }

@@ -11,20 +11,22 @@ export const MAX_BYTES = 8 * 1024 * 1024;
 /** JSON leaves these unescaped and YAML refuses or folds them, and the provider reads the one as the other. */
 const UNPRINTABLE = /[\u007f-\u009f\ufffe\uffff]/;
 
+export interface HelmValues {
+  /** Plain data and tokens. */
+  readonly plain: unknown;
+  readonly config: Pick<ReleaseConfig, "values" | "setSensitive">;
+}
+
 /**
  * The provider prints a release's values in its plans, sensitive or not, and hides only what `set_sensitive` names. So
  * each top-level key with a secret below it goes there whole. The `literal` type takes YAML, so nothing needs Helm's
  * own escaping.
  */
-export function helmValues(
-  scope: IConstruct,
-  values: Record<string, unknown>,
-  hiddenKeys: string[] = [],
-): Pick<ReleaseConfig, "values" | "setSensitive"> {
+export function helmValues(scope: IConstruct, values: Record<string, unknown>, hiddenKeys: string[] = []): HelmValues {
   if (typeof values === "string" && !Token.isUnresolved(values)) {
     fail(scope, "values is text, not data.", "Parse it first, as with parse() of the yaml package.");
   }
-  if (isOpaque(values) || typeof values === "string") return { values: [json(values)] };
+  if (isOpaque(values) || typeof values === "string") return { plain: values, config: { values: [json(values)] } };
   const open: [string, unknown][] = [];
   const hidden: [string, unknown][] = [];
   const reader = new Reader(scope);
@@ -41,10 +43,11 @@ export function helmValues(
     }
     return { name, type: "literal", value: hcl`sensitive(jsonencode(${value}))` };
   });
-  return {
+  const config = {
     values: open.length > 0 ? [json(Object.fromEntries(open))] : undefined,
     setSensitive: setSensitive.length > 0 ? setSensitive : undefined,
   };
+  return { plain: [...open, ...hidden], config };
 }
 
 export function holdsSecret(value: unknown, seen = new Set<unknown>()): boolean {

@@ -11,7 +11,7 @@ import { Segment } from "../model/segment";
 import { DeploymentDescription, DeploymentTag } from "../protocol/eks-input";
 import { ProgramStep } from "../steps/step";
 import { providerIn } from "../terraform/cloud-provider";
-import { addLifecycle, Block, onRendering } from "../terraform/lifecycle";
+import { addLifecycle, Block, ignoreChanges, onRendering } from "../terraform/lifecycle";
 import { attributeOf } from "../terraform/refer";
 import { hcl, mergeMaps } from "../terraform/text";
 import { hasToken, isOpaque } from "../util/tokens";
@@ -91,14 +91,6 @@ function markOnRendering(
 /** Leaves what is deployed as it is, with or without the mark. */
 function keepExisting(resource: TerraformResource, attribute: string, ours: string | undefined): void {
   onRendering(resource, (block) => block[attribute] === ours && ignoreChanges(block, attribute));
-}
-
-/** False if the block has no list to add to. */
-function ignoreChanges(block: Block, attribute: string): boolean {
-  const ignored = block.lifecycle?.ignore_changes ?? [];
-  if (!Array.isArray(ignored) || isOpaque(ignored)) return false;
-  block.lifecycle = { ...block.lifecycle, ignore_changes: [...ignored, attribute] };
-  return true;
 }
 
 /** The random ID of the step that sweeps a stack. Referring to it has that step destroyed after the resource. */

@@ -1,7 +1,7 @@
 import { TerraformStack } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { ClusterConnection } from "../connection/cluster-connection";
-import { CheckInput, DrainRuleInput } from "../protocol/input";
+import { CheckInput, DrainRuleInput, TeardownInput } from "../protocol/input";
 import { checkInteger, checkNamespace, fail, requireKnown } from "../util/errors";
 import { byPath } from "../util/names";
 import { ClusterOptions } from "./cluster-options";
@@ -49,6 +49,8 @@ export class Chain {
   /** What the stages' probes wait for, beside what follows from their members. */
   public readonly checks: { stack: TerraformStack; index: number; check: CheckInput }[] = [];
   public readonly builtInDrains: DrainRuleInput[] = [];
+  /** Set where the cloud deletes volumes together with the cluster. */
+  public disks?: Pick<TeardownInput, "diskLoss" | "nodeResourceGroup">;
   public connection?: ClusterConnection;
 
   public constructor(

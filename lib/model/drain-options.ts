@@ -1,7 +1,7 @@
 import { Token } from "cdktf";
 import { IConstruct } from "constructs";
-import { checkNamespace, fail, isKnown, requireKnown } from "../util/errors";
-import { isOpaque } from "../util/tokens";
+import { checkNamespace, checkPattern, fail, isKnown, requireKnown } from "../util/errors";
+import { hasToken, isOpaque } from "../util/tokens";
 
 /** What a destroy deletes that Terraform never created. */
 export interface DrainOptions {
@@ -30,11 +30,27 @@ export interface DrainOptions {
    * @default false - the cloud volumes that will remain are listed
    */
   readonly deleteVolumeClaims?: boolean;
+  /**
+   * Further kinds whose objects hold no data, as `group/Kind` or `group/*`. A GitOps application is deleted only if all
+   * that it deployed is of a harmless kind.
+   * @default - Kubernetes' stateless kinds, and those of cert-manager, Traefik and Prometheus' monitors
+   */
+  readonly harmlessKinds?: string[];
 }
 
 export function validateDrain(cluster: IConstruct, drain: DrainOptions = {}): void {
   const { enabled, namespaces, labels, excludeNamespaces, deleteVolumeClaims } = drain;
   requireKnown(cluster, "drain.enabled", enabled);
+  if (hasToken(drain.harmlessKinds)) fail(cluster, "drain.harmlessKinds holds a token.", "Give plain values.");
+  for (const kind of drain.harmlessKinds ?? []) {
+    checkPattern(
+      cluster,
+      "An entry of drain.harmlessKinds",
+      kind,
+      /^[a-z0-9.-]*\/(\*|[A-Z]\w*)$/,
+      '"group/Kind" or "group/*"',
+    );
+  }
   for (const [prop, value] of Object.entries({ enabled, deleteVolumeClaims })) {
     if (isKnown(value) && typeof value !== "boolean")
       fail(cluster, `drain.${prop} is ${JSON.stringify(value)}.`, "Use true or false.");

@@ -10,14 +10,17 @@ export function keepFirstName(release: Release): void {
   namedOnce.add(addLifecycle(release, { ignoreChanges: ["name"] }));
 }
 
+export function keepsFirstName(release: Release): boolean {
+  return namedOnce.has(release) || release.lifecycle?.ignoreChanges?.includes("name") === true;
+}
+
 /** Where Helm keeps a member's release. Undefined for any other member, and for one that makes several releases. */
 export function releaseOf(member: Element, { withHooks = false } = {}): ReleaseInput | undefined {
   const release = member as Release;
   if (typeOf(member) !== "helm_release" || release.count !== undefined || release.forEach) return undefined;
   if (release.nameInput === undefined || (withHooks && release.disableWebhooksInput === true)) return undefined;
-  const keepsItsName = namedOnce.has(release) || release.lifecycle?.ignoreChanges?.includes("name");
   return {
     namespace: release.namespaceInput ?? release.namespace,
-    name: keepsItsName ? release.name : release.nameInput,
+    name: keepsFirstName(release) ? release.name : release.nameInput,
   };
 }

@@ -100,21 +100,26 @@ export interface MarkerInput {
   readonly uid: string;
 }
 
+/** Where a stack's ledger is, in the marker's namespace. */
+export interface LedgerInput {
+  readonly name: string;
+  readonly stackId: string;
+  readonly workspace: string;
+}
+
+export interface SessionInput extends BaseInput {
+  readonly marker: MarkerInput;
+  /** Absent in the first release's inputs. */
+  readonly ledger?: LedgerInput;
+}
+
 /**
- * An annotation on the marker that Terraform manages, and that nothing waits for. Destroying the whole bootstrap removes
- * it in its first moments; `-target`, `-replace` and `taint` leave it. Nothing is deleted while it is there.
+ * An annotation on the marker that Terraform manages, and that nothing waits for. For the first release's state, which
+ * has no `permit` step, its removal is the sign of a whole destroy.
  */
 export type SealAnnotation = "kube-lifecycle/standing";
 
 export type DrainStepInput = "gitops" | "load-balancers" | "volumes" | "nodes";
-
-/** No rule may delete these, as `group/kind`: each takes claims or volumes along, whoever owns what. */
-export const NEVER_DRAINED = [
-  "/Namespace",
-  "/PersistentVolume",
-  "/PersistentVolumeClaim",
-  "apiextensions.k8s.io/CustomResourceDefinition",
-];
 
 /** A kind that a controller adds to a step. The rules of one step run in the order given. */
 export interface DrainRuleInput {
@@ -135,21 +140,27 @@ export interface DrainRuleInput {
 }
 
 export interface DrainInput {
-  /** Absent: the whole cluster. With both fields, an object must match both. */
+  /** Must be true for a drain with no scope. Absent only in the first release's inputs, where no scope meant that. */
+  readonly wholeCluster?: boolean;
+  /** With both fields, an object must match both. */
   readonly scope?: { readonly namespaces?: string[]; readonly labels?: Record<string, string> };
   readonly excludeNamespaces?: string[];
   readonly deleteVolumeClaims: boolean;
   /** Beside the built-in Ingresses, Gateways, LoadBalancer Services and claims. */
   readonly rules: DrainRuleInput[];
+  /** As `group/kind`, beside the built-in ones. */
+  readonly harmlessKinds?: string[];
   /** Some time for controllers that have no finalizer to notice that the load balancers have gone. */
   readonly settleSeconds?: number;
 }
 
 /** `teardown`: runs on destroy, just before its stage's members go. */
-export interface TeardownInput extends BaseInput {
+export interface TeardownInput extends SessionInput {
   /** At `workloads` only the gitops step runs. The others repeat the drain, as a failed deploy may have left only one. */
-  readonly stage: "workloads" | "config" | "controllers" | "nodes";
-  readonly marker: MarkerInput;
+  readonly stage: "workloads" | "config" | "controllers" | "nodes" | "plugins";
+  /** Set for AKS, which deletes the disks in the node resource group together with the cluster. */
+  readonly diskLoss?: "refuse" | "accept";
+  readonly nodeResourceGroup?: string;
   /** Absent: delete nothing. */
   readonly drain?: DrainInput;
   /** About to be uninstalled with hooks: a delete hook that no node can take fails here, with that cause. */
@@ -169,10 +180,9 @@ export interface FinalizedInput {
  * `removal-guard` takes the same input, without `drain`. It runs when its key leaves the configuration, and on destroy.
  * `KUBE_LIFECYCLE_DECLARED` holds a `DeclaredInput` from today's configuration, which tells the two apart.
  */
-export interface GuardInput extends BaseInput {
+export interface GuardInput extends SessionInput {
   /** The controller's construct path. */
   readonly controller: string;
-  readonly marker: MarkerInput;
   readonly finalizes: FinalizedInput[];
   /** Run first, in case the deploy failed before any `teardown` after this controller was created. */
   readonly drain?: DrainInput;

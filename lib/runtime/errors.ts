@@ -21,6 +21,12 @@ export class Transient extends Error {
 /** The connection was there, and broke. */
 export class Dropped extends Transient {}
 
+/** A field that the API server objects to. Its message may quote the field's value. */
+export interface Cause {
+  readonly field?: string;
+  readonly message?: string;
+}
+
 /** The API server answered, and said no. */
 export class ApiError extends Error {
   constructor(
@@ -30,6 +36,7 @@ export class ApiError extends Error {
     readonly reason: string,
     readonly remedy: string,
     readonly retryAfterSeconds: number = 0,
+    readonly causes: Cause[] = [],
   ) {
     super(message);
   }
@@ -50,4 +57,10 @@ export function isTransient(error: unknown): error is Transient | ApiError {
 
 export function codeOf(error: unknown): string {
   return String((error as { code?: unknown } | undefined)?.code ?? "");
+}
+
+/** For a `catch` where a tenant of a shared cluster may lack the permission. */
+export function ignoreForbidden(error: unknown): undefined {
+  if (!hasStatus(error, 403)) throw error;
+  return undefined;
 }

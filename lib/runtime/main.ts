@@ -14,6 +14,12 @@ const commands: Record<string, () => Promise<Command>> = {
   teardown: () => import("./teardown/command.js"),
   guard: () => import("./teardown/guard.js"),
   "removal-guard": () => import("./teardown/removal-guard.js"),
+  prepare: async () => ({ run: (await import("./releases/deploy.js")).prepare }),
+  finish: async () => ({ run: (await import("./releases/deploy.js")).finish }),
+  permit: async () => ({ run: (await import("./teardown/stack.js")).permit }),
+  resume: async () => ({ run: (await import("./teardown/stack.js")).resume }),
+  leave: async () => ({ run: (await import("./teardown/stack.js")).leaveCode }),
+  "last-teardown": async () => ({ run: (await import("./teardown/stack.js")).lastTeardown }),
   "aws-node-save": () => import("./eks/aws-node-save.js"),
   "aws-node-record": () => import("./eks/aws-node-record.js"),
   "aws-node-roll": () => import("./eks/aws-node-roll.js"),
@@ -24,6 +30,13 @@ const commands: Record<string, () => Promise<Command>> = {
   "hcp-check": () => import("./hcp/check.js"),
   "hcp-settle": () => import("./hcp/settle.js"),
   "hcp-gone": () => import("./hcp/gone.js"),
+};
+
+/** No provisioner runs these, so they take arguments. */
+const withArguments: Record<string, () => Promise<Command>> = {
+  render: () => import("./releases/render.js"),
+  "forget-hand-off": () => import("./releases/hand-off.js"),
+  "preview-destroy": () => import("./teardown/preview-destroy.js"),
 };
 
 function explain(error: unknown): string {
@@ -40,6 +53,10 @@ function exit(code: number, message: string = ""): void {
 async function main(name: string): Promise<void> {
   let prefix = "";
   try {
+    if (Object.hasOwn(withArguments, name)) {
+      await (await withArguments[name]()).run(process.argv.slice(3) as never);
+      return exit(0);
+    }
     if (!Object.hasOwn(commands, name)) {
       throw new Failure(`There is no command "${name}".`, `Use one of: ${Object.keys(commands).join(", ")}.`);
     }

@@ -11,9 +11,16 @@ export function redact(text: string): string {
   return [...secrets].reduce((result, secret) => result.replaceAll(secret, "[secret]"), text);
 }
 
+let muted = false;
+
+/** For a command whose standard output is its result. */
+export function muteLog(): void {
+  muted = true;
+}
+
 /** One line of progress. Terraform puts the resource's address before it. */
 export function log(line: string): void {
-  process.stdout.write(`${redact(line)}\n`);
+  if (!muted) process.stdout.write(`${redact(line)}\n`);
 }
 
 /** Someone else's text, as one line of bounded length. */

@@ -3,7 +3,7 @@ import { CONTROLLERS } from "../model/names";
 import { asPlumbing } from "../model/placement";
 import { Segment } from "../model/segment";
 import { DeclaredInput, GuardInput } from "../protocol/input";
-import { Marker } from "./marker";
+import { Ledger } from "./ledger";
 import { ProgramStep } from "./step";
 import { drainInput } from "./teardown";
 
@@ -44,10 +44,10 @@ export function removalGuard(segment: Segment, controllers: ControllerRecord[]):
 function inputOf(
   controller: ControllerRecord,
   segment: Segment,
-): Pick<GuardInput, "controller" | "marker" | "finalizes"> {
+): Pick<GuardInput, "controller" | "marker" | "ledger" | "finalizes"> {
   return {
     controller: controller.scope.node.path,
-    marker: Marker.of(segment).input,
+    ...Ledger.of(segment).input,
     finalizes: controller.contract.finalizes ?? [],
   };
 }

@@ -6,6 +6,7 @@ import { Construct } from "constructs";
 import { asPlumbing } from "../model/placement";
 import { Segment } from "../model/segment";
 import { MarkerInput, SealAnnotation } from "../protocol/input";
+import { STAMPED_LABEL } from "../protocol/release-input";
 import { addressOf } from "../terraform/elements";
 import { addLifecycle } from "../terraform/lifecycle";
 import { attributeOf } from "../terraform/refer";
@@ -57,7 +58,11 @@ export class Marker extends Construct {
     this.resource = new ConfigMapV1(this, "config_map", {
       provider,
       // Generated, so that two deployments of one app can share a cluster.
-      metadata: { namespace, generateName: "kube-lifecycle-" },
+      metadata: {
+        namespace,
+        generateName: "kube-lifecycle-",
+        labels: chain.options.orderingOnly ? undefined : { [STAMPED_LABEL]: "true" },
+      },
       data: { stack: text(stack.node.id), cluster: hcl`${same} ? ${recorded} : ""` },
     });
     addLifecycle(this.resource, { ignoreChanges: ["metadata[0].annotations", "metadata[0].labels"] });

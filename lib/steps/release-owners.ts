@@ -1,4 +1,5 @@
 import { TerraformResource } from "cdktf";
+import { installationOf } from "../model/installation";
 import { asPlumbing } from "../model/placement";
 import { releaseOf } from "../model/release";
 import { Segment } from "../model/segment";
@@ -11,19 +12,22 @@ import { hasToken } from "../util/tokens";
 const ID = "release_owners";
 
 /**
+ * For the releases that the program does not look after: plain `helm_release`s, and all with `orderingOnly`.
  * Refuses a plan in which a release has changed its address with no `moved` block. Terraform would create the new
  * address and destroy the old one, and as both are the same release, that uninstalls it with its volume claims.
  */
 export function refuseMovedReleases({ scope, chain }: Segment, inCluster: Element[]): void {
-  const owners = inCluster.flatMap((member) => {
-    const release = releaseOf(member);
-    if (!release || hasToken(release)) return [];
-    // Declaring a move, or dropping the declaration later, records the address anew.
-    const renamed = member.node.scopes.includes(scope) ? chain.options.previousId : undefined;
-    const moves = JSON.stringify([(member as TerraformResource).hasResourceMove(), renamed]);
-    return [[`${release.namespace}/${release.name}`, { address: addressOf(member), moves: text(moves) }]];
-  });
-  if (owners.length === 0) return;
+  const named = inCluster.filter((member) => releaseOf(member) && !hasToken(releaseOf(member)));
+  if (named.length === 0) return;
+  const owners = named
+    .filter((member) => chain.options.orderingOnly || !installationOf(member))
+    .map((member) => {
+      const release = releaseOf(member)!;
+      // Declaring a move, or dropping the declaration later, records the address anew.
+      const renamed = member.node.scopes.includes(scope) ? chain.options.previousId : undefined;
+      const moves = JSON.stringify([(member as TerraformResource).hasResourceMove(), renamed]);
+      return [`${release.namespace}/${release.name}`, { address: addressOf(member), moves: text(moves) }];
+    });
 
   const record = (scope.node.tryFindChild(ID) as TerraformData) ?? asPlumbing(new TerraformData(scope, ID), "identity");
   record.attributes = {

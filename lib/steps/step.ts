@@ -60,12 +60,7 @@ export class ProgramStep extends TerraformData {
     this.name = id;
     this.props = props;
     this.secrets = secrets;
-    this.base = {
-      version: 1,
-      cluster: props.cluster.node.path,
-      connection: link?.input ?? {},
-      timeoutSeconds: props.timeoutSeconds ?? chain.timeout(props.when === "destroy" ? "teardown" : "controllers"),
-    };
+    this.base = baseInput(scope, props);
     placementOf(this).role = props.command;
     this.setInput(props.input ?? {});
   }
@@ -112,18 +107,48 @@ export class ProgramStep extends TerraformData {
   }
 
   private provision(environment: Record<string, string>, secrets: unknown): void {
-    const hasSecrets = Object.keys(this.secrets).length > 0;
-    const localExec = {
-      when: this.props.when,
-      interpreter: ["node", programAsset(this)],
-      command: this.props.command,
-      environment: { ...environment, KUBE_LIFECYCLE_SECRETS: hasSecrets ? visibleJson(secrets) : undefined },
-    };
-    this.attributes.provisioner = [{ "local-exec": localExec }];
+    this.attributes.provisioner = provisioner(
+      this,
+      this.props,
+      environment,
+      Object.keys(this.secrets).length > 0 ? secrets : undefined,
+    );
     const { checkpoint, connection } = this.props;
     const precedesProviders = checkpoint === CLUSTER || connection === false;
     if (!precedesProviders) this.attributes.provider = stepProvider(this, checkpoint);
   }
+}
+
+type Call = Pick<ProgramStepProps, "cluster" | "command" | "when" | "connection" | "timeoutSeconds">;
+
+/** The provisioner of a step that runs on create, for a resource of any type. */
+export function runOnCreate(scope: Construct, call: Call, input: object): object[] {
+  const { secrets } = Segment.of(Chain.of(call.cluster), TerraformStack.of(scope)).link;
+  const environment = { KUBE_LIFECYCLE_INPUT: visibleJson({ ...baseInput(scope, call), ...input }) };
+  return provisioner(scope, call, environment, Object.keys(secrets).length > 0 ? secrets : undefined);
+}
+
+function baseInput(scope: Construct, { cluster, connection, when, timeoutSeconds }: Call): object {
+  const chain = Chain.of(cluster);
+  return {
+    version: 1,
+    cluster: cluster.node.path,
+    connection: connection === false ? {} : Segment.of(chain, TerraformStack.of(scope)).link.input,
+    timeoutSeconds: timeoutSeconds ?? chain.timeout(when === "destroy" ? "teardown" : "controllers"),
+  };
+}
+
+function provisioner(
+  scope: Construct,
+  { when, command }: Call,
+  variables: Record<string, string>,
+  secrets: unknown,
+): object[] {
+  const environment = {
+    ...variables,
+    KUBE_LIFECYCLE_SECRETS: secrets === undefined ? undefined : visibleJson(secrets),
+  };
+  return [{ "local-exec": { when, interpreter: ["node", programAsset(scope)], command, environment } }];
 }
 
 const HELD = raw("self.triggers_replace");

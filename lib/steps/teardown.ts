@@ -1,9 +1,15 @@
+import { TerraformOutput } from "cdktf";
+import { installationOf } from "../model/installation";
 import { NODES, STAGES } from "../model/names";
 import { asPlumbing } from "../model/placement";
 import { releaseOf } from "../model/release";
 import { Segment } from "../model/segment";
 import { DrainInput } from "../protocol/input";
+import { StackInput } from "../protocol/release-input";
 import { Element } from "../terraform/elements";
+import { json } from "../terraform/text";
+import { hasToken } from "../util/tokens";
+import { Ledger } from "./ledger";
 import { Marker } from "./marker";
 import { ProgramStep } from "./step";
 
@@ -19,21 +25,58 @@ export function teardown(
 ): ProgramStep | undefined {
   const { chain, scope, isHome } = segment;
   const releases = inCluster.flatMap((member) => releaseOf(member, { withHooks: true }) ?? []);
-  if (index < NODES || !marker || chain.options.orderingOnly || (!isHome && releases.length === 0)) return undefined;
+  const drainsHere = isHome && index >= NODES;
+  if (!marker || chain.options.orderingOnly) return undefined;
+  if (!drainsHere && releases.length === 0 && !inCluster.some(installationOf)) return undefined;
 
   const props = { cluster: chain.cluster, command: "teardown", when: "destroy", feature: "A drain" } as const;
   const step = ProgramStep.in(scope, `${STAGES[index]}_teardown`, props);
-  step.setInput({ stage: STAGES[index], marker: marker.input, drain: drainInput(segment), releases });
+  const drain = drainsHere ? drainInput(segment) : undefined;
+  step.setInput({ stage: STAGES[index], ...Ledger.of(segment).input, drain, releases, ...(drainsHere && chain.disks) });
   return asPlumbing(step, "teardown");
+}
+
+/** The steps that belong to a whole stack, and to no stage. */
+export function stackSteps(segment: Segment): Record<"permit" | "resume" | "last", ProgramStep> {
+  const { chain, isHome } = segment;
+  const ledger = Ledger.of(segment);
+  const step = (id: string, when: "create" | "destroy", input: Partial<StackInput> = {}): ProgramStep => {
+    const command = id.replace("_", "-");
+    const created = ProgramStep.in(ledger, id, { cluster: chain.cluster, command, when, feature: "A teardown" });
+    created.setInput({ ...ledger.input, ...input });
+    return asPlumbing(created, "teardown");
+  };
+  return {
+    permit: step("permit", "destroy"),
+    resume: step("resume", "create", { drain: drainInput(segment) }),
+    last: step("last_teardown", "destroy", { withoutNodes: isHome && chain.kind.owned }),
+  };
+}
+
+/** A destroy uses today's scope, while its plan shows the steps' inputs from state. An output is read afresh. */
+export function showScope(segment: Segment): void {
+  const drain = drainInput(segment);
+  if (!drain || hasToken(drain) || segment.scope.node.tryFindChild("drain")) return;
+  const { scope, excludeNamespaces, deleteVolumeClaims } = drain;
+  const value = { ...(scope ?? { wholeCluster: true }), excludeNamespaces, deleteVolumeClaims };
+  new TerraformOutput(segment.scope, "drain", { value: json(value), description: "What a destroy drains" });
 }
 
 /** Only the home stack drains: any other may be destroyed while the cluster lives on. */
 export function drainInput({ chain, isHome }: Segment): DrainInput | undefined {
   if (!isHome || !chain.drains) return undefined;
-  const { namespaces, labels, excludeNamespaces, deleteVolumeClaims = false } = chain.options.drain ?? {};
+  const {
+    namespaces,
+    labels,
+    excludeNamespaces,
+    deleteVolumeClaims = false,
+    harmlessKinds,
+  } = chain.options.drain ?? {};
   const contracts = chain.controllers.map(({ contract }) => contract);
   const settleSeconds = Math.max(0, ...contracts.map((contract) => contract.settleSeconds ?? 0));
   return {
+    wholeCluster: !namespaces && !labels,
+    harmlessKinds,
     scope: namespaces || labels ? { namespaces, labels } : undefined,
     excludeNamespaces,
     deleteVolumeClaims,

@@ -1,4 +1,5 @@
 import { TerraformCondition, TerraformResource, Tokenization } from "cdktf";
+import { isOpaque } from "../util/tokens";
 
 /** A resource's block, as it is about to be written. */
 export interface Block {
@@ -51,4 +52,12 @@ function snakeCase(value: unknown): unknown {
   if (typeof value !== "object" || !value || Tokenization.isResolvable(value)) return value;
   const name = (key: string): string => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [name(key), snakeCase(item)]));
+}
+
+/** False if the block has no list to add to. */
+export function ignoreChanges(block: Block, attribute: string): boolean {
+  const ignored = block.lifecycle?.ignore_changes ?? [];
+  if (!Array.isArray(ignored) || isOpaque(ignored)) return false;
+  block.lifecycle = { ...block.lifecycle, ignore_changes: [...ignored, attribute] };
+  return true;
 }

@@ -2,8 +2,8 @@ import { createHash } from "node:crypto";
 import { TerraformStack } from "cdktf";
 import { IConstruct } from "constructs";
 
-export function shortHash(value: string): string {
-  return createHash("sha256").update(value).digest("hex").slice(0, 8);
+export function shortHash(value: string, length: number = 8): string {
+  return createHash("sha256").update(value).digest("hex").slice(0, length);
 }
 
 /** Lower-case letters, digits and single hyphens. */

@@ -24,3 +24,10 @@ export function isOpaque(value: unknown): boolean {
   if (Array.isArray(value)) return value.length === 1 && Token.isUnresolved(value);
   return Tokenization.isResolvable(value) || Object.keys(value).some((key) => key.includes("&{TfToken["));
 }
+
+/** Each token in a value, without the text around it. */
+export function tokensIn(value: unknown): unknown[] {
+  if (typeof value === "string") return value.match(new RegExp(TOKEN, "g")) ?? [];
+  if (isOpaque(value)) return [value];
+  return typeof value === "object" && value !== null ? Object.entries(value).flat().flatMap(tokensIn) : [];
+}

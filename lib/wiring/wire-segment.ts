@@ -1,19 +1,23 @@
-import { CHECKPOINT_IDS, CHECKPOINTS, CLUSTER, CONTROLLERS, PLUGINS } from "../model/names";
+import { CHECKPOINT_IDS, CHECKPOINTS, CLUSTER, CONTROLLERS, PLUGINS, STAGES } from "../model/names";
 import { Segment } from "../model/segment";
 import { CheckInput } from "../protocol/input";
 import { deletionProtection } from "../steps/deletion-protection";
+import { Ledger } from "../steps/ledger";
+import { Marker } from "../steps/marker";
 import { probe, releaseChecks } from "../steps/probe";
 import { refuseMovedReleases } from "../steps/release-owners";
+import { Managed, releaseSteps, ReleaseSteps } from "../steps/releases";
 import { stepProvider } from "../steps/step-provider";
-import { teardown } from "../steps/teardown";
+import { showScope, stackSteps, teardown } from "../steps/teardown";
 import { Element, typeOf } from "../terraform/elements";
 import { describe } from "../util/errors";
 import { Edges } from "./edges";
+import { InventoryRecord } from "./inventory";
 import { usesProviderOf } from "./members";
 import { SegmentPlan } from "./plan";
 
 /** Draws the chain in one stack: checkpoint, members, teardown, probe, and the next checkpoint. */
-export function wireSegment(plan: SegmentPlan, edges: Edges): void {
+export function wireSegment(plan: SegmentPlan, releases: Managed[], edges: Edges): void {
   const { segment, members, marker } = plan;
   const { chain, checkpoints } = segment;
   const inCluster = members.map((stage) => stage.filter((member) => usesProviderOf(member, segment)));
@@ -25,29 +29,55 @@ export function wireSegment(plan: SegmentPlan, edges: Edges): void {
   // Also with no step left: without their provider, turning on orderingOnly could not remove them from state.
   if (segment.providers) stepProvider(segment.scope);
 
+  const steps = marker && !chain.options.orderingOnly ? wireReleases(segment, releases, edges) : undefined;
+
   members.forEach((stage, index) => {
     const previous = checkpoints[index - 1];
     // Until all else in the cluster has gone, the marker makes each plan fail if the API does not answer.
-    const entry = previous ? [previous, ...(index === PLUGINS && marker ? [marker.resource] : [])] : [];
+    const entry = previous
+      ? [previous, ...(index === PLUGINS && marker ? [marker.resource, ...(steps ? [steps.last] : [])] : [])]
+      : [];
     for (const member of stage) edges.add(member, entry);
 
-    const exit = [...entry, ...stage];
+    const prepare = steps?.prepare[STAGES[index]];
+    if (prepare) edges.add(prepare, entry);
+    const exit = [...entry, ...(prepare ? [prepare] : []), ...stage];
     // Before the probe, so that it exists even after a probe has failed.
-    const steps = [teardown(segment, marker, index, inCluster[index])];
+    const closing = [teardown(segment, marker, index, inCluster[index])];
     if (checkpoints[index] && !chain.options.orderingOnly) {
       const checks = [...plan.checks[index], ...builtInChecks(segment, index, inCluster)];
       if (checks.length > 0) {
         const subject = CHECKPOINT_IDS[index];
         const timeoutSeconds = chain.timeout(CHECKPOINTS[index]);
         const props = { subject, checks, members: stage, timeoutSeconds, refuseEnv, checkpoint: index };
-        steps.push(probe(segment.scope, `${CHECKPOINTS[index]}_probe`, chain, props));
+        closing.push(probe(segment.scope, `${CHECKPOINTS[index]}_probe`, chain, props));
       }
     }
-    for (const step of [...steps, checkpoints[index]].filter((element) => element !== undefined)) {
+    for (const step of [...closing, checkpoints[index]].filter((element) => element !== undefined)) {
       edges.add(step, exit);
       exit.push(step);
     }
   });
+}
+
+/** Orders the steps that look after the stack's releases. Returns those that the stages' own order takes up. */
+function wireReleases(
+  segment: Segment,
+  all: Managed[],
+  edges: Edges,
+): Pick<ReleaseSteps, "prepare"> & { last: Element } {
+  const releases = all.filter(({ installation }) => installation.resource.cdktfStack === segment.stack);
+  const { prepare, finish, leave } = releaseSteps(segment, releases);
+  const { permit, resume, last } = stackSteps(segment);
+  const resources = releases.map(({ installation }) => installation.resource);
+  for (const { installation, declared } of releases) edges.add(installation.resource, [prepare[declared.stage]]);
+  for (const step of [finish, leave]) edges.add(step, [...Object.values(prepare), ...resources]);
+  edges.add(Ledger.of(segment).resource, [Marker.of(segment).resource]);
+  // So that whenever a destroy has written the permit, the next deploy runs `resume`.
+  edges.add(resume, [permit]);
+  showScope(segment);
+  InventoryRecord.update(segment, all);
+  return { prepare, last };
 }
 
 function builtInChecks(segment: Segment, index: number, inCluster: Element[][]): CheckInput[] {

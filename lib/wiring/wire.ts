@@ -6,6 +6,7 @@ import { Segment } from "../model/segment";
 import { byPath } from "../util/names";
 import { addControllerParts, orderControllers } from "./controllers";
 import { Edges } from "./edges";
+import { managedReleases } from "./inventory";
 import { applyConstructDependencies, assignProvider, checkReleaseNames, localizeDependsOn } from "./members";
 import { Membership } from "./membership";
 import { planFor, SegmentPlan } from "./plan";
@@ -35,8 +36,9 @@ export function wire(root: IConstruct): TerraformStack[] {
     orderControllers(chain, membership, planOf, edges);
     orderStacks(chain, membership.of(chain), edges);
     checkReleaseNames(chain, membership.of(chain).flat());
+    const releases = managedReleases(chain, membership.of(chain));
     for (const segment of Segment.allOf(chain)) {
-      wireSegment(planOf(segment), edges);
+      wireSegment(planOf(segment), releases, edges);
       SegmentRecord.update(planOf(segment));
     }
   }

@@ -7,6 +7,7 @@ import { isMissed, type Line, table } from "./report";
 import { delay } from "./rows/delay";
 import { drain } from "./rows/drain";
 import { limits } from "./rows/limits";
+import { plan } from "./rows/plan";
 import { probe } from "./rows/probe";
 import { scale } from "./rows/scale";
 import { synth } from "./rows/synth";
@@ -18,6 +19,7 @@ const ROWS: Record<string, (bench: Bench) => Promise<Line[]>> = {
   probe,
   delay,
   drain,
+  plan,
 };
 
 function readArguments() {

@@ -116,3 +116,17 @@ test.each([
 ])("it refuses %s", (_, props, message) => {
   expect(() => manifest(props)).toThrow(message);
 });
+
+test.each([
+  [
+    "a Namespace, whatever the manifests' namespaces",
+    { apiVersion: "v1", kind: "Namespace", metadata: { name: "shop" } },
+    "ops",
+  ],
+  ["a ConfigMap in one namespace", { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "shop" } }, undefined],
+])("two manifests may not both declare %s", (_, object, namespace) => {
+  const { stack, cluster } = setUp();
+  new Manifest(stack, "one", { cluster, objects: [object] });
+  new Manifest(stack, "two", { cluster, objects: [object], namespace });
+  expect(() => synth(stack)).toThrow(`[main/two] ${object.kind} shop is also declared by main/one.`);
+});

@@ -1,7 +1,18 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { charts, CloudController, FinalizerController, Kubelet, Project, waitFor, Webhook } from "../sandbox";
-import { claim, deployment, ingress, object, ownedBy, retainClass, service, statefulSet } from "./teardown/objects";
+import {
+  claim,
+  configMap,
+  KEEP,
+  deployment,
+  ingress,
+  object,
+  ownedBy,
+  retainClass,
+  service,
+  statefulSet,
+} from "./teardown/objects";
 import { CLUSTER, drainOf, Program } from "./teardown/program";
 
 const INPUTS = join(__dirname, "teardown/inputs");
@@ -235,6 +246,15 @@ describe("a scope", () => {
     expect(deleted.sort()).toEqual(expected);
   });
 
+  test("holds for what an object owns, and the keep mark holds within it", async () => {
+    const owner = await program.create(service("shop/a", { labels }));
+    await program.create(configMap("shop/owned", {}, ownedBy(owner)), service("shop/kept", { labels, ...KEEP }));
+    const output = await program.teardown({ scope: { labels } }, { stage: "nodes" }).passes();
+    expect(await program.standing(SERVICES)).toEqual(["kept"]);
+    expect((await api.get("/api/v1/namespaces/shop/configmaps/owned")).metadata.ownerReferences).toBeUndefined();
+    expect(output).toContain("- Service shop/kept (left, because it is marked kube-lifecycle/keep)");
+  });
+
   test("of namespaces needs no rights elsewhere", async () => {
     const apiGroup = "rbac.authorization.k8s.io";
     const binding = (id: string) =>
@@ -314,10 +334,74 @@ describe("volumes", () => {
   });
 });
 
+describe("on AKS", () => {
+  const aks = (diskLoss: string) => ({ diskLoss, nodeResourceGroup: "MC_rg_a_westeurope" });
+  const disk = (name: string, group: string) =>
+    object("v1", "PersistentVolume", name, {
+      spec: {
+        capacity: { storage: "1Gi" },
+        accessModes: ["ReadWriteOnce"],
+        storageClassName: "none",
+        csi: { driver: "disk.csi.azure.com", volumeHandle: `/subscriptions/1/resourceGroups/${group}/disks/${name}` },
+      },
+    });
+
+  test("a disk in the node resource group stops the destroy before anything is deleted, unless its loss is accepted", async () => {
+    await program.create(application("web"), disk("lost", "mc_rg_a_westeurope"), disk("safe", "disks"));
+
+    const refusal = await program.teardown({ rules: ARGO }, { stage: "workloads", ...aks("refuse") }).fails();
+
+    expect(refusal).toMatch(/AKS deletes these volumes.*\n- \S+\/lost .*policy Retain\)\nThe destroy has stopped/);
+    expect(program.writes).toEqual([]);
+    expect(await program.teardown({}, { stage: "nodes", ...aks("accept") }).passes()).toMatch(
+      /Azure deletes these volumes together with the cluster:\n- \S+\/lost .*\nThese cloud volumes will remain.*\n- \S+\/safe /,
+    );
+  });
+});
+
 describe("GitOps", () => {
   const inShop = (group: string, kind: string) => ({ group, kind, namespace: "shop", name: "db" });
 
+  const idleSet = () => ({ ...statefulSet("shop/db", {}), spec: { ...statefulSet("shop/db", {}).spec, replicas: 0 } });
+  const suspends = async (name: string, drain: object, reason: string) => {
+    const output = await program.teardown({ rules: ARGO, ...drain }, { stage: "workloads" }).passes();
+    expect(output).toContain(`Application shop/${name} is not deleted, because ${reason}`);
+    expect(program.writes).toEqual([`PATCH ${APPS}/${name}`]);
+  };
+
+  test("one that deployed a kind not known to be harmless is suspended even with opt-in, until that kind is listed", async () => {
+    await program.create(widget("shop/db"));
+    await cascading("database", [inShop("example.com", "Widget")]);
+    await suspends("database", { deleteVolumeClaims: true }, "it would take Widget shop/db along, which is of a kind");
+
+    const run = program.teardown({ rules: ARGO, harmlessKinds: ["example.com/*"] }, { stage: "workloads" });
+    await run.says(/Deleting Application shop\/database/);
+    await program.release(`${APPS}/database`);
+    await run.passes();
+  });
+
+  test("one that deployed objects without the scope's labels is suspended", async () => {
+    const labels = { team: "a" };
+    await program.create(deployment("shop/db"), application("wide", { labels, finalizers: [CASCADE] }));
+    await api.patch(`${APPS}/wide/status`, { status: { resources: [inShop("apps", "Deployment")] } });
+    await suspends(
+      "wide",
+      { scope: { labels } },
+      "it would take Deployment shop/db along, which is outside the drain's scope",
+    );
+  });
+
+  test.each([
+    [{ name: "production" }, "it deploys to another cluster"],
+    [{ name: "in-cluster" }, "deleting it would run its delete hooks"],
+  ])("one for %j with only a hook's finalizer is suspended", async (destination, reason) => {
+    const hooked = application("hooked", { finalizers: ["post-delete-finalizer.argocd.argoproj.io"] });
+    await program.create({ ...hooked, spec: { ...hooked.spec, destination } });
+    await suspends("hooked", {}, reason).finally(() => program.release(`${APPS}/hooked`));
+  });
+
   test("what could take claims along is suspended and listed, and does not block its controller's guard", async () => {
+    await program.create(idleSet(), deployment("shop/db"));
     await cascading("stateful", [inShop("apps", "StatefulSet")]);
     await cascading("unknown");
     await cascading("stateless", [inShop("apps", "Deployment")]);
@@ -329,7 +413,7 @@ describe("GitOps", () => {
     const output = await run.passes();
 
     expect(output).toContain(
-      "- Application shop/stateful (suspended, because it would take StatefulSet shop/db along)",
+      "- Application shop/stateful (suspended, because it would take StatefulSet shop/db along, which may hold data)",
     );
     expect(output).toContain("- Application shop/unknown (suspended, because it does not list what it deployed)");
     expect(output).toMatch(/- AppProject shop\/default \(left, because Application \S+ may need it\)/);

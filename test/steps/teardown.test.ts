@@ -36,7 +36,7 @@ test("only the home stack drains, and a later one checks only the hooks that wil
   chart(stacks[1], "web", cluster);
   chart(stacks[1], "quiet", cluster, { hooks: false });
   new Manifest(stacks[1], "objects", { cluster, objects: [] });
-  const { input } = step(synthApp(app).apps, "_teardown");
+  const { input } = step(synthApp(app).apps, "workloads_teardown");
   expect([input.drain ?? null, input.releases]).toEqual([null, [{ namespace: "default", name: "web" }]]);
 });
 

@@ -40,7 +40,7 @@ test("the user's settings are merged with the library's", () => {
 });
 
 test.each([
-  [["values"], ["name", "values"]],
+  [["values"], ["name", "values", "upgrade_install"]],
   ["all", "all"],
 ])("an override of ignore_changes with %j gives %j", (theirs, merged) => {
   const { stack, cluster } = setUp();

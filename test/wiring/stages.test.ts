@@ -124,9 +124,10 @@ describe("a stage", () => {
   test("overrides a construct's default stage", () => {
     const { stack, cluster } = setUp();
     const chart = new HelmChart(stack, "chart", { cluster, ...CHART });
-    expect(dependsOn(synth(stack), chart.resource)).toEqual([address(cluster.checkpoints.ready)]);
+    const after = (stage: string, checkpoint) => [expect.stringContaining(`prepare_${stage}`), address(checkpoint)];
+    expect(dependsOn(synth(stack), chart.resource)).toEqual(after("workloads", cluster.checkpoints.ready));
     cluster.stages.config.add(chart);
-    expect(dependsOn(synth(stack), chart.resource)).toEqual([address(cluster.checkpoints.controllers)]);
+    expect(dependsOn(synth(stack), chart.resource)).toEqual(after("config", cluster.checkpoints.controllers));
   });
 });
 

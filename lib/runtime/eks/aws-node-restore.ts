@@ -1,9 +1,9 @@
 import type { AwsNodeDeclared, AwsNodeOwnerInput } from "../../protocol/eks-node-input";
+import { isSkipped } from "../cluster/skip";
 import { Failure } from "../errors";
 import { jsonFromEnv } from "../input";
 import { KubeClient } from "../kube/client";
 import { log } from "../output";
-import { isSkipped } from "../teardown/skip";
 import { Waiter } from "../wait";
 import {
   Account,

@@ -1,6 +1,6 @@
 import type { BaseInput } from "../../protocol/input";
+import { isSkipped } from "../cluster/skip";
 import { KubeClient } from "../kube/client";
-import { isSkipped } from "../teardown/skip";
 import { Waiter } from "../wait";
 import { Account, ACCOUNT, copyOf, writeBackup } from "./aws-node-account";
 

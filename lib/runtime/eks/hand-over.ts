@@ -1,10 +1,10 @@
 import type { HandOverDeclared, HandOverInput, NodeGroupLabel } from "../../protocol/eks-node-input";
+import { PartialDestroy } from "../cluster/marker";
+import { Session } from "../cluster/session";
+import { isSkipped, skipWith } from "../cluster/skip";
 import { Failure } from "../errors";
 import { jsonFromEnv } from "../input";
 import { log } from "../output";
-import { Sealed } from "../teardown/marker";
-import { Session } from "../teardown/session";
-import { isSkipped, skipWith } from "../teardown/skip";
 import type { Pending } from "../wait";
 import { isReady, listNodes, Node } from "./nodes";
 
@@ -19,7 +19,7 @@ export async function run(input: HandOverInput): Promise<void> {
   if (isSkipped(`the hand-over of ${name}`, cluster)) return;
   const { groups = [] } = jsonFromEnv<HandOverDeclared>("KUBE_LIFECYCLE_DECLARED") ?? {};
   const { client, waiter, marker } = await Session.open(`The hand-over of node group ${name}`, input);
-  if (!marker.isSealed) return;
+  if (await marker.isWholeDestroy(0)) return;
 
   const usable = async (): Promise<Node[]> =>
     (await listNodes(client)).filter((node) => isReady(node) && !node.spec?.unschedulable);
@@ -27,8 +27,8 @@ export async function run(input: HandOverInput): Promise<void> {
   if (!(await waiter.retry("the nodes", usable)).some((node) => groupOf(node) === name)) return;
 
   if (groups.some((group) => group.name === name)) {
-    return marker.requireUnsealed(name).catch((error) => {
-      if (!(error instanceof Sealed)) throw error;
+    return marker.requireWholeDestroy(name).catch((error) => {
+      if (!(error instanceof PartialDestroy)) throw error;
       throw new Failure(
         `Terraform is about to delete node group ${name} with no successor beside it. Its nodes are untouched.`,
         "Give the group a new ID, or a new `name` if it has one, and deploy again: the new group then comes first.\n" +
@@ -39,7 +39,7 @@ export async function run(input: HandOverInput): Promise<void> {
 
   await waiter.until(async () => {
     await marker.verify();
-    return marker.isSealed ? missing(input, groups, await usable()) : [];
+    return (await marker.isWholeDestroy(0)) ? [] : missing(input, groups, await usable());
   });
   log(`Node group ${name} may go`);
 }

@@ -1,6 +1,6 @@
 import type { HcpObjectInput } from "../../protocol/hcp-input";
+import { isSkipped } from "../cluster/skip";
 import { KubeClient } from "../kube/client";
-import { isSkipped } from "../teardown/skip";
 import { Waiter } from "../wait";
 import { describe, objectPath } from "./object";
 

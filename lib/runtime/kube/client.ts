@@ -1,7 +1,7 @@
 import type { BaseInput } from "../../protocol/input";
 import { resolveConnection } from "../connection/resolve";
 import { Response, Transport } from "../connection/transport";
-import { ApiError, Dropped, hasStatus, Transient } from "../errors";
+import { ApiError, Cause, Dropped, hasStatus, Transient } from "../errors";
 import { excerpt } from "../output";
 import { retry } from "../retry";
 import { Discovery } from "./discovery";
@@ -12,6 +12,7 @@ const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.
 
 export interface RequestOptions {
   readonly query?: Record<string, string | undefined>;
+  /** A string is sent as it is. */
   readonly body?: unknown;
   readonly contentType?: string;
   readonly accept?: string;
@@ -58,6 +59,8 @@ function pauseAfter(error: unknown): number | undefined {
  */
 export class KubeClient {
   readonly discovery: Discovery = new Discovery(this);
+  /** Makes any request but a read a bug. */
+  readOnly: boolean = false;
 
   private constructor(private readonly transport: Transport) {}
 
@@ -71,13 +74,15 @@ export class KubeClient {
   }
 
   request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
+    if (this.readOnly && method !== "GET") throw new Error(`A preview tried to ${method} ${path}.`);
     const call = (): Promise<T> => this.once<T>(method, path, options);
     return method === "GET" ? retry(call, pauseAfter) : call();
   }
 
   private async once<T>(method: string, path: string, options: RequestOptions): Promise<T> {
     const query = Object.entries(options.query ?? {}).filter((entry): entry is [string, string] => !!entry[1]);
-    const body = options.body === undefined ? undefined : JSON.stringify(options.body);
+    const body =
+      typeof options.body === "string" || options.body === undefined ? options.body : JSON.stringify(options.body);
     const response = await this.transport.send({
       method,
       path: query.length > 0 ? `${path}?${new URLSearchParams(query)}` : path,
@@ -184,7 +189,7 @@ export class KubeClient {
     const text = excerpt(String((known && body.message) || response.body), known ? 600 : 120);
     const retryAfter = Number(response.headers["retry-after"]) || 0;
     const error = (message: string, remedy: string): ApiError =>
-      new ApiError(message, status, reason, remedy, retryAfter);
+      new ApiError(message, status, reason, remedy, retryAfter, (body?.details as { causes?: Cause[] })?.causes);
 
     if (status === 401 || (status === 403 && text.includes('"system:anonymous"'))) {
       const { problem, remedy } = this.transport.rejection();

@@ -1,3 +1,5 @@
+import { ApiError } from "../errors";
+
 /** A kind as the API server serves it. */
 export interface ApiResource {
   readonly apiVersion: string;
@@ -14,6 +16,10 @@ interface ResourceList {
 interface ApiGroup {
   readonly preferredVersion?: { groupVersion: string };
   readonly versions?: { groupVersion: string }[];
+}
+
+function versionsOf(group: ApiGroup | undefined): string[] {
+  return [group?.preferredVersion, ...(group?.versions ?? [])].flatMap((one) => one?.groupVersion ?? []);
 }
 
 function root(apiVersion: string): string {
@@ -47,10 +53,29 @@ export class Discovery {
   /** The group's `apiVersion`s, the preferred one first. */
   async versions(group: string): Promise<string[]> {
     if (group === "") return ["v1"];
-    const found = await this.client.get<ApiGroup>(`/apis/${group}`);
-    return [
-      ...new Set([found?.preferredVersion, ...(found?.versions ?? [])].flatMap((one) => one?.groupVersion ?? [])),
-    ];
+    return [...new Set(versionsOf(await this.client.get<ApiGroup>(`/apis/${group}`)))];
+  }
+
+  /** Every kind whose objects can be listed and deleted, and why each group that does not answer is missing. */
+  async all(): Promise<{ resources: ApiResource[]; missing: string[] }> {
+    const { groups = [] } = (await this.client.get<{ groups?: ApiGroup[] }>("/apis")) ?? {};
+    const versions = ["v1", ...new Set(groups.flatMap(versionsOf))];
+    const missing: string[] = [];
+    const lists = await Promise.all(
+      versions.map((apiVersion) =>
+        this.resources(apiVersion).catch((error: unknown) => {
+          if (!(error instanceof ApiError)) throw error;
+          missing.push(`the API ${apiVersion} does not answer`);
+          return [];
+        }),
+      ),
+    );
+    const byKind = new Map<string, ApiResource>();
+    for (const resource of lists.flat().filter(({ verbs }) => verbs.includes("list") && verbs.includes("delete"))) {
+      const key = `${resource.kind}.${resource.apiVersion.split("/").at(-2)}`;
+      if (!byKind.has(key)) byKind.set(key, resource);
+    }
+    return { resources: [...byKind.values()], missing };
   }
 
   async byVersion(apiVersion: string, kind: string): Promise<ApiResource | undefined> {

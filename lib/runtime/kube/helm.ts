@@ -1,4 +1,4 @@
-import { gunzipSync } from "node:zlib";
+import { gunzipSync, gzipSync } from "node:zlib";
 import type { ReleaseInput } from "../../protocol/input";
 import { Failure } from "../errors";
 import type { KubeClient } from "./client";
@@ -26,25 +26,45 @@ export interface Release extends ReleaseInput {
   readonly crdFiles: string[];
 }
 
-interface StoredRelease {
+/** One revision, as Helm keeps it. */
+export interface StoredRelease {
   readonly version: number;
   readonly info?: { status?: string; description?: string };
-  readonly manifest?: string;
-  readonly hooks?: Partial<Hook>[];
-  readonly chart?: { files?: { name: string; data?: string }[] };
+  manifest?: string;
+  hooks?: Partial<Hook>[];
+  readonly chart?: { metadata?: { version?: string }; files?: { name: string; data?: string }[] };
 }
 
-function decode({ namespace, name }: ReleaseInput, data: Buffer): Release {
-  let stored: StoredRelease;
+/** The Secret that holds a revision. Our Helm providers always keep their records in Secrets. */
+export type HelmSecret = KubeObject & { readonly type?: string; readonly data?: { release?: string } };
+
+export function secretsIn(namespace: string): string {
+  return `/api/v1/namespaces/${encodeURIComponent(namespace)}/secrets`;
+}
+
+export function newestFirst(secrets: HelmSecret[]): HelmSecret[] {
+  return secrets.toSorted((a, b) => Number(b.metadata.labels?.version) - Number(a.metadata.labels?.version));
+}
+
+export function unpack({ data }: HelmSecret, { namespace, name }: ReleaseInput): StoredRelease {
   try {
-    const zipped = data[0] === 0x1f && data[1] === 0x8b;
-    stored = JSON.parse((zipped ? gunzipSync(data, { maxOutputLength: MAX_RECORD_BYTES }) : data).toString());
+    // Helm encodes the record once, and the API once more.
+    const bytes = Buffer.from(Buffer.from(data?.release ?? "", "base64").toString(), "base64");
+    const zipped = bytes[0] === 0x1f && bytes[1] === 0x8b;
+    return JSON.parse((zipped ? gunzipSync(bytes, { maxOutputLength: MAX_RECORD_BYTES }) : bytes).toString());
   } catch {
     throw new Failure(
       `Helm's record of the release ${namespace}/${name} is damaged, or unpacks to more than 128 MiB.`,
       `Look at it with "helm history ${name} -n ${namespace}".`,
     );
   }
+}
+
+export function pack(stored: StoredRelease): string {
+  return Buffer.from(gzipSync(JSON.stringify(stored), { level: 9 }).toString("base64")).toString("base64");
+}
+
+function describe({ namespace, name }: ReleaseInput, stored: StoredRelease): Release {
   return {
     namespace,
     name,
@@ -64,16 +84,13 @@ function decode({ namespace, name }: ReleaseInput, data: Buffer): Release {
   };
 }
 
-/** The latest revision, or undefined if there is none. Our Helm providers always keep their records in Secrets. */
+/** The latest revision, or undefined if there is none. */
 export async function readRelease(client: KubeClient, release: ReleaseInput): Promise<Release | undefined> {
-  const path = `/api/v1/namespaces/${encodeURIComponent(release.namespace)}/secrets`;
-  const records = await client.list(path, { labelSelector: `owner=helm,name=${release.name}`, metadataOnly: true });
-  const revision = (record: KubeObject): number => Number(record.metadata.labels?.version);
-  const [latest] = records.sort((a, b) => revision(b) - revision(a));
-  const record = latest && (await client.get<{ data?: { release?: string } }>(`${path}/${latest.metadata.name}`));
-  if (!record) return undefined;
-  // Helm encodes the record once, and the API once more.
-  return decode(release, Buffer.from(Buffer.from(record.data?.release ?? "", "base64").toString(), "base64"));
+  const path = secretsIn(release.namespace);
+  const options = { labelSelector: `owner=helm,name=${release.name}`, metadataOnly: true };
+  const [latest] = newestFirst(await client.list(path, options));
+  const secret = latest && (await client.get<HelmSecret>(`${path}/${latest.metadata.name}`));
+  return secret && describe(release, unpack(secret, release));
 }
 
 /**

@@ -1,11 +1,11 @@
+import { inParallel } from "../cluster/calls";
+import { Item, nameOf } from "../cluster/item";
+import { Owners } from "../cluster/owners";
+import type { Target } from "../cluster/remover";
+import { CLAIMS } from "../cluster/storage";
+import { hasKeepMark } from "../gate/marks";
 import type { KubeObject } from "../kube/types";
-import { inParallel } from "./calls";
 import type { DrainContext } from "./context";
-import { Item, nameOf } from "./item";
-import { KeptClaims } from "./kept-claims";
-import { Owners } from "./owners";
-import type { Target } from "./remover";
-import { Claim, Storage } from "./storage";
 
 type Pod = KubeObject<{
   volumes?: { name: string; persistentVolumeClaim?: { claimName: string }; ephemeral?: object }[];
@@ -16,35 +16,28 @@ type Pod = KubeObject<{
  * claims themselves. A claim stays if any of that is out of scope, as it would never finish deleting.
  */
 export async function claimTargets(drain: DrainContext): Promise<Target[]> {
-  const { session, scope, left } = drain;
-  const { claims } = await Storage.read(session, scope.namespaces);
-  const doomed = claims.filter((claim) => drain.mayDelete(claim));
+  const { session } = drain;
+  const claims = await drain.collect(CLAIMS, (item) => item);
+  const doomed = await drain.permitted(claims, drain.gate());
   if (doomed.length === 0) return [];
 
   const pods = await podsByClaim(drain, doomed);
   const owners = new Owners(session);
+  const gate = drain.gate();
   const next = new Map<string, Item>();
   const blocked = new Set<string>();
   await inParallel(doomed, async (claim) => {
     const users = pods.get(`${claim.namespace}/${claim.name}`) ?? [];
     const tops = await Promise.all([...users, claim].map((item) => topOf(owners, item)));
     const holders = tops.filter(({ uid }) => uid !== claim.uid);
-    const outsider = holders.find((top) => !top.deleting && (!scope.covers(top) || left.has(top.uid)));
-    if (outsider) {
+    for (const top of holders.filter(({ deleting }) => !deleting)) {
+      if (!drain.left.has(top.uid) && !users.some(hasKeepMark) && (await gate.judge(top)).action !== "keep") continue;
       blocked.add(claim.uid);
-      left.set(claim.uid, {
-        ...claim,
-        note: `left, because the drain may not delete ${nameOf(outsider)}, which uses it`,
-      });
-      return;
+      return drain.leave(claim, `the drain may not delete ${nameOf(top)}, which uses it`);
     }
-    left.delete(claim.uid);
     for (const item of holders.length > 0 ? holders : [claim]) next.set(item.uid, item);
   });
-
-  const staying = claims.filter((claim) => !drain.mayDelete(claim) || blocked.has(claim.uid));
-  const kept = await KeptClaims.of(session, staying);
-  return [...next.values()].map((item) => ({ ...item, action: kept.actionFor(item) }));
+  return drain.permitted([...next.values()], drain.gate(blocked));
 }
 
 /** A node owns its static pods, and is not theirs to take along. */
@@ -54,7 +47,7 @@ async function topOf(owners: Owners, item: Item): Promise<Item> {
   );
 }
 
-async function podsByClaim({ session }: DrainContext, claims: Claim[]): Promise<Map<string, Item[]>> {
+async function podsByClaim({ session }: DrainContext, claims: Item[]): Promise<Map<string, Item[]>> {
   const namespaces = [...new Set(claims.map(({ namespace }) => namespace!))];
   const pods = await session.collect({ apiGroup: "", kind: "Pod" }, { namespaces }, (item, { spec }: Pod) => {
     const names = (spec?.volumes ?? []).flatMap(({ name, persistentVolumeClaim, ephemeral }) =>

@@ -1,28 +1,49 @@
 import type { TeardownInput } from "../../protocol/input";
+import { PartialDestroy } from "../cluster/marker";
+import { Session } from "../cluster/session";
+import { isSkipped } from "../cluster/skip";
 import { log } from "../output";
+import { Holdings } from "../releases/holdings";
+import { beforeStageGoes, pruneUninstalled } from "../releases/uninstall";
+import { refuseDiskLoss } from "./azure-disks";
 import { DrainContext } from "./context";
 import { listRemains, runDrain } from "./drain";
 import { checkDeleteHooks } from "./hooks";
-import { Sealed } from "./marker";
-import { Session } from "./session";
-import { isSkipped } from "./skip";
 
 /** `teardown`: clears the way for a stage's members to be destroyed. */
 export async function run(input: TeardownInput): Promise<void> {
+  if (isSkipped(`the teardown of the ${input.stage} stage`, input.cluster)) return letHelmUninstall(input);
+  await tearDown(await Session.open("The drain", input), input);
+}
+
+export async function tearDown(session: Session, input: TeardownInput): Promise<void> {
   const { stage } = input;
-  if (isSkipped(`the teardown of the ${stage} stage`, input.cluster)) return;
-  const session = await Session.open("The drain", input);
+  const holdings = await Holdings.open(session);
+  await refuseDiskLoss(session, input, holdings);
+  if (holdings) await pruneUninstalled(holdings, stage);
   if (input.drain) {
     const drain = new DrainContext(session, input.drain);
     try {
       await runDrain(drain, { gitOpsOnly: stage === "workloads", settle: stage === "config" });
     } catch (error) {
       // Passing takes a teardown out of state. That is harmless only here, as the later ones repeat this one's step.
-      if (!(error instanceof Sealed && stage === "workloads")) throw error;
+      if (!(error instanceof PartialDestroy && stage === "workloads")) throw error;
       log("GitOps is left running, as only a part of the stack is being destroyed or replaced.");
     }
-    // This is the first teardown to be created and the last to run, so the list is final and is never missed.
-    if (stage === "nodes") await listRemains(drain);
+    // This is the first drain to be created and the last to run, so the list is final and is never missed.
+    if (stage === "nodes") await listRemains(drain, input);
   }
   await checkDeleteHooks(session, input.releases ?? []);
+  if (holdings) await beforeStageGoes(holdings, stage);
+}
+
+/** Even past a skipped teardown, the stack's own objects should go with their releases, if the cluster is still there. */
+async function letHelmUninstall(input: TeardownInput): Promise<void> {
+  if (!input.ledger) return;
+  try {
+    const holdings = await Holdings.open(await Session.open("The teardown", { ...input, timeoutSeconds: 10 }));
+    if (holdings) await beforeStageGoes(holdings, input.stage);
+  } catch {
+    log("WARNING: The objects of this stage's charts and manifests stay in the cluster, if it still exists.");
+  }
 }

@@ -1,11 +1,12 @@
 import type { DrainInput, DrainRuleInput, DrainStepInput } from "../../protocol/input";
+import type { Item } from "../cluster/item";
+import { Remover, Target } from "../cluster/remover";
+import type { Session } from "../cluster/session";
+import { Gate } from "../gate/gate";
+import { LiveView } from "../gate/live-view";
+import { drainPermit, DrainPermit } from "../gate/permit";
+import { Scope } from "../gate/scope";
 import type { KubeObject } from "../kube/types";
-import type { Item } from "./item";
-import { KeptClaims } from "./kept-claims";
-import { Remover } from "./remover";
-import { Scope } from "./scope";
-import type { Session } from "./session";
-import { Claim, CLAIMS, isRetained, Storage } from "./storage";
 
 /** What the steps of one drain share. */
 export class DrainContext {
@@ -13,13 +14,40 @@ export class DrainContext {
   readonly remover: Remover;
   /** Objects that are left on purpose, by UID. Each one's note says why. */
   readonly left = new Map<string, Item>();
+  private readonly permit: DrainPermit;
 
   constructor(
     readonly session: Session,
     readonly input: DrainInput,
   ) {
-    this.scope = new Scope(input);
-    this.remover = new Remover(session);
+    this.permit = drainPermit(input, { firstRelease: !session.input.ledger });
+    this.scope = this.permit.scope;
+    this.remover = new Remover(session, "the drain", (wanted) => session.marker.requireWholeDestroy(wanted));
+  }
+
+  /** Judges the cluster as it is now. */
+  gate(staying?: Set<string>): Gate {
+    const cascades = (this.input.rules ?? []).flatMap(({ apiGroup, kind, cascadeFinalizer: finalizer }) =>
+      finalizer ? { kind: `${apiGroup}/${kind}`, finalizer } : [],
+    );
+    return new Gate({ ...this.permit, staying }, new LiveView(this.session, cascades));
+  }
+
+  leave(item: Item, reason: string, how: "left" | "suspended" = "left"): void {
+    this.left.set(item.uid, { ...item, note: `${how}, because ${reason}` });
+    this.session.preview?.record("leave", item, reason);
+  }
+
+  /** The items that may go, and how. The others are recorded as left. */
+  async permitted(items: Item[], gate: Gate, orphan: boolean = false): Promise<Target[]> {
+    const targets: Target[] = [];
+    for (const item of items) {
+      const verdict = item.deleting ? ({ action: "wait" } as const) : await gate.judge(item, { orphan });
+      if (verdict.action === "keep") this.leave(item, verdict.reason);
+      else targets.push({ ...item, ...verdict });
+    }
+    for (const { uid } of targets) this.left.delete(uid);
+    return targets;
   }
 
   rules(step: DrainStepInput): DrainRuleInput[] {
@@ -36,21 +64,5 @@ export class DrainContext {
       const matches = !annotation || object.metadata.annotations?.[annotation.name]?.includes(annotation.contains);
       return matches && this.scope.covers(item) && pick(item, object);
     });
-  }
-
-  mayDelete(claim: Claim): boolean {
-    return this.input.deleteVolumeClaims === true && this.scope.covers(claim) && !isRetained(claim);
-  }
-
-  async kept(): Promise<KeptClaims> {
-    const { namespaces } = this.scope;
-    // Without opt-in every claim stays, whatever its volume, and so no right to read volumes is needed.
-    const claims: Claim[] = this.input.deleteVolumeClaims
-      ? (await Storage.read(this.session, namespaces)).claims
-      : await this.session.collect(CLAIMS, { namespaces, metadataOnly: true }, (item) => item);
-    return KeptClaims.of(
-      this.session,
-      claims.filter((claim) => !this.mayDelete(claim)),
-    );
   }
 }

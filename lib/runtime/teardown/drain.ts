@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DrainRuleInput } from "../../protocol/input";
+import { type DrainRuleInput, TeardownInput } from "../../protocol/input";
+import { describe } from "../cluster/item";
 import type { KubeObject } from "../kube/types";
 import { log } from "../output";
 import type { DrainContext } from "./context";
 import { drainGitOps } from "./gitops";
-import { describe } from "./item";
 import { refuseUnsafe, removeByRule } from "./rules";
 import { drainVolumes, listRemainingVolumes } from "./volumes";
 
@@ -33,15 +33,15 @@ export async function runDrain(drain: DrainContext, options: DrainOptions = {}):
     if (drain.remover.changes !== before) settleFrom = performance.now();
     await drainVolumes(drain);
   }
-  if (settleFrom !== undefined) await settle(drain, settleFrom);
+  if (settleFrom !== undefined && !drain.session.preview) await settle(drain, settleFrom);
   for (const rule of drain.rules("nodes")) await removeByRule(drain, "nodes", rule);
 }
 
 /** What the drain leaves on purpose. */
-export async function listRemains(drain: DrainContext): Promise<void> {
+export async function listRemains(drain: DrainContext, input: TeardownInput): Promise<void> {
   if (drain.left.size > 0) log("The drain left these in the cluster:");
   for (const item of drain.left.values()) log(`- ${describe({ ...item, finalizers: [] })}`);
-  await listRemainingVolumes(drain);
+  await listRemainingVolumes(drain, input);
 }
 
 async function drainLoadBalancers(drain: DrainContext): Promise<void> {

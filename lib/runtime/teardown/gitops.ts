@@ -1,17 +1,15 @@
-import { isDeepStrictEqual } from "node:util";
 import type { DrainRuleInput } from "../../protocol/input";
+import { controllerOf, groupOf, Item, nameOf } from "../cluster/item";
+import type { Target } from "../cluster/remover";
 import { Failure } from "../errors";
+import { Deployed, deployedBy, GitOpsObject, isApplication, REMOTE } from "../gate/applications";
 import { log } from "../output";
-import { cascadeRisk, Deployed, deployedBy, GitOpsObject, isApplication, Stakes } from "./cascade";
 import type { DrainContext } from "./context";
-import { controllerOf, groupOf, Item, nameOf } from "./item";
-import type { Target } from "./remover";
-import { targetsOf } from "./rules";
+import { isApplied, suspension } from "./suspension";
 
 const STEP = "GitOps objects";
 
 interface Found extends Item, Deployed {
-  readonly cascades: boolean;
   /** The patch that would suspend it. Absent once it is suspended, or if it cannot be. */
   readonly patch?: object;
 }
@@ -23,7 +21,7 @@ export async function drainGitOps(drain: DrainContext): Promise<void> {
   for (let before = -1; before !== drain.remover.changes;) {
     before = drain.remover.changes;
     await drain.remover.remove(STEP, () => runningParents(drain, rules));
-    for (const rule of rules) await drain.remover.remove(STEP, () => look(drain, rule, rules));
+    for (const rule of rules) await drain.remover.remove(STEP, () => look(drain, rule));
   }
 }
 
@@ -40,30 +38,31 @@ async function runningParents(drain: DrainContext, rules: DrainRuleInput[]): Pro
     .map((one) => ({ ...one, action: "suspend" }));
 }
 
-async function look(drain: DrainContext, rule: DrainRuleInput, rules: DrainRuleInput[]): Promise<Target[]> {
-  const found = await find(drain, rule);
+async function look(drain: DrainContext, rule: DrainRuleInput): Promise<Target[]> {
   const needed = neededBy(drain, rule);
-  let stakes: Stakes | undefined;
-  const going: Item[] = [];
-  const suspensions: Target[] = [];
-  for (const one of found) {
-    let reason = one.deleting ? undefined : needed;
-    if (!reason && one.cascades && !one.deleting && !rule.waitOnly) {
-      reason = cascadeRisk(one, (stakes ??= await stakesOf(drain, rules)));
-    }
-    if (!reason) {
+  const gate = drain.gate();
+  const targets: Target[] = [];
+  for (const one of await find(drain, rule)) {
+    const reason = needed ?? (one.remote && !rule.waitOnly ? REMOTE : undefined);
+    const verdict =
+      one.deleting || (rule.waitOnly && !reason)
+        ? ({ action: "wait" } as const)
+        : reason
+          ? ({ action: "keep", reason } as const)
+          : await gate.judge(one, { orphan: rule.orphanDependents });
+    if (verdict.action !== "keep") {
       drain.left.delete(one.uid);
-      going.push(one);
+      targets.push({ ...one, ...verdict });
       continue;
     }
     if (one.patch) {
-      await drain.session.marker.requireUnsealed(nameOf(one));
-      if (!drain.left.has(one.uid)) log(`${nameOf(one)} is not deleted, because ${reason}`);
-      suspensions.push({ ...one, action: "suspend" });
+      await drain.session.marker.requireWholeDestroy(nameOf(one));
+      if (!drain.left.has(one.uid)) log(`${nameOf(one)} is not deleted, because ${verdict.reason}`);
+      targets.push({ ...one, action: "suspend" });
     }
-    drain.left.set(one.uid, { ...one, note: `${rule.suspendPatch ? "suspended" : "left"}, because ${reason}` });
+    drain.leave(one, verdict.reason, rule.suspendPatch ? "suspended" : "left");
   }
-  return [...suspensions, ...(await targetsOf(drain, rule, going))];
+  return targets;
 }
 
 /** What cannot be suspended, such as a project, serves the applications of its group, and cannot go while one stays. */
@@ -78,28 +77,19 @@ function neededBy(
   return user && `${nameOf(user)} may need it`;
 }
 
-async function stakesOf(drain: DrainContext, rules: DrainRuleInput[]): Promise<Stakes> {
-  return {
-    scope: drain.scope,
-    deleteVolumeClaims: drain.input.deleteVolumeClaims === true,
-    kept: await drain.kept(),
-    kinds: rules.map(({ kind }) => kind),
-    anyRemote: (await findAll(drain, rules)).some(({ remote }) => remote),
-  };
-}
-
 async function findAll(drain: DrainContext, rules: DrainRuleInput[]): Promise<Found[]> {
   return (await Promise.all(rules.map((rule) => find(drain, rule)))).flat();
 }
 
 function find(drain: DrainContext, rule: DrainRuleInput): Promise<Found[]> {
-  const { cascadeFinalizer } = rule;
   const patch = patchOf(rule);
   return drain.collect(rule, (item, object: GitOpsObject) => ({
     ...item,
     ...deployedBy(object),
-    cascades: !!cascadeFinalizer && item.finalizers.some((finalizer) => finalizer.startsWith(cascadeFinalizer)),
-    patch: patch && !isApplied(patch, object) ? patch : undefined,
+    patch:
+      patch && !isApplied(patch, object) && !drain.session.preview?.isSuspended(item)
+        ? suspension(drain.session, patch, object)
+        : undefined,
   }));
 }
 
@@ -112,13 +102,4 @@ function patchOf({ suspendPatch, kind }: DrainRuleInput): object | undefined {
       "Correct it, deploy, and destroy again.",
     );
   }
-}
-
-/** Whether a merge patch has nothing left to change. */
-export function isApplied(patch: unknown, value: unknown): boolean {
-  if (patch === null) return value === undefined || value === null;
-  if (typeof patch !== "object" || Array.isArray(patch)) return isDeepStrictEqual(patch, value);
-  return Object.entries(patch).every(([key, part]) =>
-    isApplied(part, (value as Record<string, unknown> | undefined)?.[key]),
-  );
 }

@@ -1,13 +1,15 @@
 import type { GuardInput } from "../../protocol/input";
+import { Item, summarize } from "../cluster/item";
+import { PartialDestroy } from "../cluster/marker";
+import { Session } from "../cluster/session";
+import { isSkipped, skipWith } from "../cluster/skip";
+import { CLAIMS, Storage, VOLUMES } from "../cluster/storage";
 import { log } from "../output";
+import { Holdings } from "../releases/holdings";
+import { pruneUninstalled } from "../releases/uninstall";
 import { DrainContext } from "./context";
 import { runDrain } from "./drain";
 import { findHolders } from "./holders";
-import { Item, summarize } from "./item";
-import { Sealed } from "./marker";
-import { Session } from "./session";
-import { isSkipped, skipWith } from "./skip";
-import { CLAIMS, Storage, VOLUMES } from "./storage";
 
 const STORAGE_KINDS = [CLAIMS.kind, VOLUMES.kind, "VolumeAttachment"];
 
@@ -15,12 +17,18 @@ const STORAGE_KINDS = [CLAIMS.kind, VOLUMES.kind, "VolumeAttachment"];
 export async function run(input: GuardInput): Promise<void> {
   const { controller } = input;
   if (isSkipped(`the guard of ${controller}`, input.cluster, controller)) return;
-  const session = await Session.open(`The guard of ${controller}`, input);
+  await holdBack(await Session.open(`The guard of ${controller}`, input), input);
+}
+
+export async function holdBack(session: Session, input: GuardInput): Promise<void> {
+  const { controller } = input;
+  const holdings = await Holdings.open(session);
+  const kept = holdings ? await pruneUninstalled(holdings) : [];
   const drain = input.drain && new DrainContext(session, input.drain);
   try {
     if (drain) await runDrain(drain);
   } catch (error) {
-    if (!(error instanceof Sealed)) throw error;
+    if (!(error instanceof PartialDestroy)) throw error;
     log("Nothing is deleted, as only a part of the stack is being destroyed or replaced. The guard only waits.");
   }
 
@@ -32,9 +40,16 @@ export async function run(input: GuardInput): Promise<void> {
   let warned = false;
   await session.untilGone(`the finalizers of ${controller}`, remedy, async () => {
     const holders = await findHolders(session, input.finalizes);
-    const stays = await meantToStay(session, holders, drain);
+    const stays = await meantToStay(session, holders, kept, drain);
     staying = holders.filter(stays);
     const blocking = holders.filter((item) => !stays(item));
+    const { preview } = session;
+    if (preview) {
+      for (const item of blocking)
+        if (!item.deleting)
+          preview.record("block", item, `it holds a finalizer of ${controller}, and nothing deletes it`);
+      return [];
+    }
     const idle = blocking.filter(({ deleting }) => !deleting);
     if (idle.length > 0 && !warned)
       log(`${controller} stays until these are deleted, which has not begun: ${summarize(idle)}`);
@@ -48,7 +63,12 @@ export async function run(input: GuardInput): Promise<void> {
  * Data that is kept, and what the drain chose to leave, never lose their finalizers. Another tenant's objects on a
  * shared cluster are not among them: they depend on the controller, so they do hold it back.
  */
-async function meantToStay(session: Session, holders: Item[], drain?: DrainContext): Promise<(item: Item) => boolean> {
+async function meantToStay(
+  session: Session,
+  holders: Item[],
+  kept: Item[],
+  drain?: DrainContext,
+): Promise<(item: Item) => boolean> {
   const storage = holders.some(({ resource }) => resource.kind === VOLUMES.kind)
     ? await Storage.read(session)
     : undefined;
@@ -58,7 +78,7 @@ async function meantToStay(session: Session, holders: Item[], drain?: DrainConte
     // A deleted volume waits for its claim, so if that stays, the volume does.
     if (storage && volume) return !storage.isGoing(volume);
     if (deleting) return false;
-    if (STORAGE_KINDS.includes(resource.kind)) return true;
+    if (STORAGE_KINDS.includes(resource.kind) || kept.some((item) => item.uid === uid)) return true;
     return !!drain && (drain.left.has(uid) || (!drain.scope.named && drain.scope.excludes(namespace)));
   };
 }

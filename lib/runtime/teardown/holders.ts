@@ -1,6 +1,6 @@
 import type { FinalizedInput } from "../../protocol/input";
-import type { Item } from "./item";
-import type { Session } from "./session";
+import type { Item } from "../cluster/item";
+import type { Session } from "../cluster/session";
 
 function startsWithAny(finalizer: string, prefixes: string[]): boolean {
   return prefixes.some((prefix) => finalizer.startsWith(prefix));

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ReleaseInput } from "../../protocol/input";
-import { Failure, hasStatus } from "../errors";
+import { inParallel } from "../cluster/calls";
+import type { Session } from "../cluster/session";
+import { Failure, ignoreForbidden } from "../errors";
 import { objectsIn, readRelease } from "../kube/helm";
 import type { KubeObject } from "../kube/types";
 import { log, some } from "../output";
-import { inParallel } from "./calls";
 import { Places, readPlaces } from "./places";
 import { obstacle, PodSpec } from "./scheduling";
-import type { Session } from "./session";
 
 /** For a node that is starting, or has lost touch for a moment. */
 const NODE_WAIT_MS = 60_000;
@@ -36,6 +36,7 @@ export async function checkDeleteHooks(session: Session, releases: ReleaseInput[
       .join("\n");
     if (places.opaque)
       return log(`${problem}\nGoing on, as ${places.opaque} may launch one. If Helm times out, this is why.`);
+    if (session.preview) return session.preview.block(problem);
     if (places.nodes.every(({ ready }) => ready) || performance.now() > deadline) {
       throw new Failure(
         problem,
@@ -63,7 +64,7 @@ async function hookPods({ client }: Session, input: ReleaseInput): Promise<HookP
 }
 
 function visiblePlaces(session: Session): Promise<Places | undefined> {
-  return readPlaces(session).catch((error) => (hasStatus(error, 403) ? undefined : Promise.reject(error)));
+  return readPlaces(session).catch(ignoreForbidden);
 }
 
 function canRun(pod: PodSpec, { nodes, pools }: Places): boolean {

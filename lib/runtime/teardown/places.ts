@@ -1,7 +1,7 @@
+import { insist } from "../cluster/calls";
+import type { Session } from "../cluster/session";
 import type { Condition, KubeObject } from "../kube/types";
-import { insist } from "./calls";
 import type { Place, Requirement, Taint } from "./scheduling";
-import type { Session } from "./session";
 
 type Node = KubeObject<{ taints?: Taint[]; unschedulable?: boolean }, { conditions?: Condition[] }>;
 type NodePool = KubeObject<{

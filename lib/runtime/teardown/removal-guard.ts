@@ -1,10 +1,12 @@
 import type { DeclaredInput, GuardInput } from "../../protocol/input";
+import { describe } from "../cluster/item";
+import { Session } from "../cluster/session";
+import { isSkipped, skipWith } from "../cluster/skip";
 import { Failure } from "../errors";
 import { jsonFromEnv } from "../input";
+import { Holdings } from "../releases/holdings";
+import { pruneHolders } from "../releases/prune";
 import { findHolders } from "./holders";
-import { describe } from "./item";
-import { Session } from "./session";
-import { isSkipped, skipWith } from "./skip";
 
 /** The garbage collector takes a moment to reach the dependents of what the same deploy has just removed. */
 const GRACE_MS = 3_000;
@@ -20,6 +22,8 @@ export async function run(input: GuardInput): Promise<void> {
   if (isSkipped(`the removal guard of ${controller}`, input.cluster, controller)) return;
 
   const session = await Session.open(`The removal of ${controller}`, input);
+  const holdings = await Holdings.open(session);
+  if (holdings) await pruneHolders(holdings, () => findHolders(session, input.finalizes, declared.finalizers));
   const remedy = [
     `${controller} is still installed. Delete these objects, or hand them to another controller, and deploy again.`,
     `To keep it, put it back in the code. To remove it and orphan them, set ${skipWith(controller)}.`,

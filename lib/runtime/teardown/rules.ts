@@ -1,29 +1,19 @@
-import { DrainRuleInput, NEVER_DRAINED } from "../../protocol/input";
+import { DrainRuleInput } from "../../protocol/input";
+import { DATA_KINDS } from "../../protocol/release-input";
+import type { Item } from "../cluster/item";
 import { Failure } from "../errors";
+import { hasKeepMark } from "../gate/marks";
 import type { KubeObject } from "../kube/types";
 import type { DrainContext } from "./context";
-import type { Item } from "./item";
-import type { Target } from "./remover";
 
 export function refuseUnsafe(rules: DrainRuleInput[]): void {
-  const unsafe = rules.find(
-    ({ apiGroup, kind, waitOnly }) => !waitOnly && NEVER_DRAINED.includes(`${apiGroup}/${kind}`),
-  );
+  const unsafe = rules.find(({ apiGroup, kind, waitOnly }) => !waitOnly && DATA_KINDS.includes(`${apiGroup}/${kind}`));
   if (unsafe) {
     throw new Failure(
       `A drain rule names ${unsafe.kind}, which could take volume claims along.`,
       "Remove the rule, deploy, and destroy again. Use drain.deleteVolumeClaims to delete claims.",
     );
   }
-}
-
-/** Decides how each of a rule's objects goes. */
-export async function targetsOf(drain: DrainContext, rule: DrainRuleInput, items: Item[]): Promise<Target[]> {
-  if (rule.waitOnly || items.every(({ deleting }) => deleting))
-    return items.map((item) => ({ ...item, action: "wait" }));
-  if (rule.orphanDependents) return items.map((item) => ({ ...item, action: "orphan" }));
-  const kept = await drain.kept();
-  return items.map((item) => ({ ...item, action: kept.actionFor(item) }));
 }
 
 /** Deletes a rule's objects, and waits for their finalizers. */
@@ -33,7 +23,11 @@ export function removeByRule<O extends KubeObject = KubeObject>(
   rule: DrainRuleInput,
   matches: (object: O) => boolean = () => true,
 ): Promise<void> {
-  return drain.remover.remove(step, async () =>
-    targetsOf(drain, rule, await drain.collect(rule, (item, object: O) => matches(object) && item)),
-  );
+  return drain.remover.remove(step, async () => {
+    const items = await drain.collect(rule, (item, object: O) => matches(object) && item);
+    if (!rule.waitOnly) return drain.permitted(items, drain.gate(), rule.orphanDependents);
+    // What belongs to an object that stays would be waited for in vain.
+    const stays = (item: Item): boolean => hasKeepMark(item) || item.owners.some(({ uid }) => drain.left.has(uid));
+    return items.filter((item) => !stays(item)).map((item) => ({ ...item, action: "wait" }));
+  });
 }

@@ -1,10 +1,12 @@
+import { TeardownInput } from "../../protocol/input";
+import type { Target } from "../cluster/remover";
+import { describeVolume, Storage, Volume } from "../cluster/storage";
 import { hasStatus } from "../errors";
 import { log } from "../output";
+import { goesWithCluster } from "./azure-disks";
 import { claimTargets } from "./claims";
 import type { DrainContext } from "./context";
-import type { Target } from "./remover";
 import { removeByRule } from "./rules";
-import { Storage, Volume } from "./storage";
 
 /** Deletes claims on opt-in, and in either case waits for the volumes of claims that anyone has deleted. */
 export async function drainVolumes(drain: DrainContext): Promise<void> {
@@ -22,7 +24,7 @@ export async function drainVolumes(drain: DrainContext): Promise<void> {
 }
 
 /** Says which cloud volumes outlive the destroy, by the names that the cloud has for them. */
-export async function listRemainingVolumes(drain: DrainContext): Promise<void> {
+export async function listRemainingVolumes(drain: DrainContext, input: TeardownInput): Promise<void> {
   const storage = await drain.session.waiter.retry("the list of volumes", () => readStorage(drain));
   if (!storage)
     return log("Volumes were neither waited for nor listed, as this identity may not list PersistentVolumes.");
@@ -32,11 +34,17 @@ export async function listRemainingVolumes(drain: DrainContext): Promise<void> {
       volume.handle && (!drain.scope.named || (isOurs(drain, volume) && !others.has(volume.claim?.uid ?? ""))),
   );
   if (remaining.length === 0) return;
-  log("These cloud volumes will remain, and will be billed until you delete them:");
-  for (const { handle, name, claim, policy } of remaining) {
-    const owner = claim ? `claim ${claim.namespace}/${claim.name}` : "no claim";
-    log(`- ${handle} (PersistentVolume ${name}, ${owner}, reclaim policy ${policy})`);
-  }
+  const list = (volumes: Volume[], heading: string, reason: string): void => {
+    if (volumes.length > 0) log([heading, ...volumes.map((volume) => `- ${describeVolume(volume)}`)].join("\n"));
+    for (const volume of volumes) drain.session.preview?.record("leave", volume, `${volume.handle} ${reason}`);
+  };
+  const lost = remaining.filter((volume) => goesWithCluster(volume, input));
+  list(lost, "Azure deletes these volumes together with the cluster:", "is deleted by Azure together with the cluster");
+  list(
+    remaining.filter((volume) => !lost.includes(volume)),
+    "These cloud volumes will remain, and will be billed until you delete them:",
+    "remains in the cloud, and is billed",
+  );
   if (!drain.input.deleteVolumeClaims)
     log("With drain.deleteVolumeClaims, a destroy deletes those whose policy is Delete.");
 }

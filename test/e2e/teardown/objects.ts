@@ -58,3 +58,19 @@ export const statefulSet = (id: string, classes: Record<string, string | undefin
 export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }: KubeObject) => ({
   ownerReferences: [{ apiVersion, kind, name, uid, controller: true }],
 });
+
+export const configMap = (id: string, data: object = {}, metadata = {}) =>
+  object("v1", "ConfigMap", id, { data, metadata });
+
+export const job = (id: string, container: object = {}, metadata = {}) =>
+  object("batch/v1", "Job", id, {
+    metadata,
+    spec: {
+      backoffLimit: 0,
+      template: {
+        spec: { restartPolicy: "Never", containers: [{ name: "main", image: "sandbox.invalid/job", ...container }] },
+      },
+    },
+  });
+
+export const KEEP = { annotations: { "kube-lifecycle/keep": "true" } };

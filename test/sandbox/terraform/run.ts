@@ -14,6 +14,8 @@ export interface RunOptions {
   readonly interruptOn?: RegExp;
   /** Sends SIGINT when aborted. */
   readonly signal?: AbortSignal;
+  /** Kills Terraform and its children when aborted. */
+  readonly kill?: AbortSignal;
 }
 
 export interface RunResult {
@@ -88,9 +90,10 @@ export function runner({ cwd, env, timeline, stack, kill }: RunnerOptions): Runn
     const child = startProcess(command, args, { cwd, env: { ...env, ...options.env }, onLine });
     options.signal?.addEventListener("abort", interrupt);
     if (options.signal?.aborted) interrupt();
-    kill.addEventListener("abort", child.stop);
+    for (const one of [kill, options.kill]) one?.addEventListener("abort", child.stop);
+    if (options.kill?.aborted) void child.stop();
     const exitCode = await child.exited;
-    kill.removeEventListener("abort", child.stop);
+    for (const one of [kill, options.kill]) one?.removeEventListener("abort", child.stop);
     options.signal?.removeEventListener("abort", interrupt);
     await Promise.all(hooks);
     if (failures.length > 0) throw failures[0];

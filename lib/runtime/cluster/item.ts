@@ -10,6 +10,8 @@ export interface Item {
   readonly name: string;
   readonly uid: string;
   readonly labels: Record<string, string>;
+  /** Only the library's and Helm's. */
+  readonly annotations: Record<string, string>;
   readonly deleting: boolean;
   readonly finalizers: string[];
   readonly owners: Owner[];
@@ -24,6 +26,9 @@ export function itemOf(resource: ApiResource, { metadata }: KubeObject): Item {
     name: metadata.name,
     uid: metadata.uid ?? "",
     labels: metadata.labels ?? {},
+    annotations: Object.fromEntries(
+      Object.entries(metadata.annotations ?? {}).filter(([key]) => /^(kube-lifecycle|(meta\.)?helm\.sh)\//.test(key)),
+    ),
     deleting: metadata.deletionTimestamp !== undefined && metadata.deletionTimestamp !== null,
     finalizers: metadata.finalizers ?? [],
     owners: metadata.ownerReferences ?? [],
@@ -36,6 +41,28 @@ export function pathOfItem({ resource, namespace, name }: Item): string {
 
 export function groupOf(apiVersion: string): string {
   return apiVersion.includes("/") ? apiVersion.split("/")[0] : "";
+}
+
+/** "apps/Deployment", or "/Service" in the core group. */
+export function kindOf({ resource }: Item): string {
+  return `${groupOf(resource.apiVersion)}/${resource.kind}`;
+}
+
+/** Names an object whatever its version and UID: "apps/Deployment/shop/web". */
+export function keyOf(item: Item): string {
+  return `${kindOf(item)}/${item.namespace ?? ""}/${item.name}`;
+}
+
+/** A key that was made without asking the cluster has a namespace even where the kind has none. */
+export function isNamedBy(key: string, item: Item): boolean {
+  const [group, kind, namespace, name] = key.split("/");
+  return `${group}/${kind}` === kindOf(item) && name === item.name && (item.namespace ?? namespace) === namespace;
+}
+
+export function deleteCommand({ resource, namespace, name }: Item): string {
+  const type = [resource.plural, groupOf(resource.apiVersion)].filter(Boolean).join(".");
+  const word = /^[\w.:-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`;
+  return `kubectl delete ${type} ${word}${namespace ? ` -n ${namespace}` : ""}`;
 }
 
 export function controllerOf(item: Item): Owner | undefined {

@@ -1,6 +1,6 @@
 import { setImmediate as tick } from "node:timers/promises";
+import { inParallel, insist } from "../../../lib/runtime/cluster/calls";
 import { ApiError } from "../../../lib/runtime/errors";
-import { inParallel, insist } from "../../../lib/runtime/teardown/calls";
 
 const numbers = Array.from({ length: 100 }, (_, index) => index);
 

@@ -21,6 +21,8 @@ export interface Volume extends Item {
   readonly claim?: VolumeSpec["claimRef"];
   /** Its name in the cloud. Absent for a volume that is only a path on a node or a server. */
   readonly handle?: string;
+  /** The CSI driver, or for an older kind of Azure volume the driver that took its place. */
+  readonly driver?: string;
   /** No provisioner made it, and Kubernetes has found none to delete it. */
   readonly abandoned: boolean;
 }
@@ -63,8 +65,9 @@ export class Storage {
   }
 }
 
-export function isRetained({ volume }: Claim): boolean {
-  return volume !== undefined && volume.policy !== "Delete";
+export function describeVolume({ handle, name, claim, policy }: Volume): string {
+  const owner = claim ? `claim ${claim.namespace}/${claim.name}` : "no claim";
+  return `${handle} (PersistentVolume ${name}, ${owner}, reclaim policy ${policy})`;
 }
 
 function toVolume(item: Item, object: KubeObject<VolumeSpec, { phase?: string; message?: string }>): Volume {
@@ -80,6 +83,7 @@ function toVolume(item: Item, object: KubeObject<VolumeSpec, { phase?: string; m
       spec.azureDisk?.diskURI ??
       spec.azureFile?.shareName ??
       spec.gcePersistentDisk?.pdName,
+    driver: spec.csi?.driver ?? (spec.azureDisk ? "disk.csi.azure.com" : spec.azureFile && "file.csi.azure.com"),
     abandoned: status.phase === "Failed" && !metadata.annotations?.["pv.kubernetes.io/provisioned-by"],
   };
 }

@@ -1,4 +1,4 @@
-import { Scope } from "../../../lib/runtime/teardown/scope";
+import { Scope } from "../../../lib/runtime/gate/scope";
 
 const labels = { team: "a", tier: "web" };
 const OBJECTS = {

@@ -1,0 +1,43 @@
+import { byText } from "../inspect/json";
+import type { Outcome } from "../protocol/release-input";
+import { choice, Command, stacksMatching } from "./command";
+import { askCluster, readDeployed } from "./deployed";
+
+const HEADINGS: Record<Outcome["action"], string> = {
+  block: "These would stop the destroy:",
+  delete: "It would delete:",
+  suspend: "It would suspend:",
+  leave: "It would leave:",
+};
+
+export const previewDestroy: Command = {
+  usage: "preview-destroy [stack...]",
+  summary: "List what a destroy would delete, suspend and leave in the cluster.",
+  help: `Reads Terraform's state, asks the live cluster, and changes nothing. It runs the destroy's own checks, and exits with 1
+if something would stop the destroy. A stack's name may hold *.
+
+  --format <format>    text (default) or json.`,
+  options: { format: { type: "string" } },
+  run({ positionals, options, load }) {
+    const format = choice(options, "format", ["text", "json"]);
+    const stacks = readDeployed(stacksMatching(load(), positionals));
+    const outcomes = askCluster<Outcome>("preview-destroy", stacks).sort(byText(label));
+    const failed = outcomes.some(({ action }) => action === "block");
+    if (format === "json") return { text: JSON.stringify({ outcomes }, null, 2), failed };
+    if (stacks.every(({ steps }) => steps.length === 0)) {
+      return { text: "There is nothing to preview: no cluster is deployed, or it has orderingOnly set." };
+    }
+    const sections = Object.entries(HEADINGS).flatMap(([action, heading]) => {
+      const lines = outcomes.filter((one) => one.action === action).map((one) => `  ${label(one)}: ${one.reason}`);
+      return lines.length > 0 ? [heading, ...lines].join("\n") : [];
+    });
+    return {
+      text: sections.join("\n\n") || "A destroy would delete nothing in the cluster but its own records.",
+      failed,
+    };
+  },
+};
+
+function label({ stack, kind, namespace, name }: Outcome): string {
+  return kind ? `${kind.split("/")[1]} ${namespace ? `${namespace}/` : ""}${name}` : `Stack ${stack}`;
+}

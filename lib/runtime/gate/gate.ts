@@ -1,0 +1,134 @@
+/** The one place that decides whether the library may delete something. */
+import { DATA_KINDS } from "../../protocol/release-input";
+import { Item, kindOf, nameOf } from "../cluster/item";
+import { CLAIM, isAmbient, isHarmless, isPart, NAMESPACE, VOLUME } from "./kinds";
+import { ADOPTED, hasKeepMark, HELM_POLICY, isKeptByHand, KEEP, RETENTION, stackOf } from "./marks";
+import { DrainPermit, Permit } from "./permit";
+
+/** What would go together with an object. */
+export interface Contents {
+  /** `application` is a GitOps object that deletes what it deployed. */
+  readonly via: "owner" | "container" | "application";
+  readonly items: Item[];
+  /** Why the list may be short. */
+  readonly doubt?: string;
+}
+
+/** What the gate asks the cluster. */
+export interface ClusterView {
+  /** What the garbage collector would delete. */
+  dependentsOf(item: Item): Promise<Contents>;
+  /** What a namespace, a CRD, a volume or a GitOps application holds. Undefined for any other object. */
+  contentsOf(item: Item): Promise<Contents | undefined>;
+  /** Whether it has owners, and all of them have gone or are going. */
+  isAbandoned(item: Item): Promise<boolean>;
+  /** Whether a claim's volume is meant to outlive it. */
+  isRetained(claim: Item): Promise<boolean>;
+}
+
+export type Verdict =
+  | { readonly action: "delete"; readonly along: Item[] }
+  /** It may go, but only without what it owns. */
+  | { readonly action: "orphan"; readonly along: Item[] }
+  | { readonly action: "keep"; readonly reason: string };
+
+const KEPT = `is marked ${KEEP}`;
+
+export class Gate {
+  constructor(
+    private readonly permit: Permit,
+    private readonly view: ClusterView,
+  ) {}
+
+  /** With `orphan`, what the object owns is to stay in any case. */
+  async judge(item: Item, { orphan = false } = {}): Promise<Verdict> {
+    const own = await this.objectionTo(item);
+    if (own) return { action: "keep", reason: `it ${own}` };
+
+    const along = new Map([[item.uid, item]]);
+    const others = (): Item[] => [...along.values()].slice(1);
+    const inside = await this.objectionInside(await this.view.contentsOf(item), along);
+    if (inside) return { action: "keep", reason: inside };
+    const orphaning = { action: "orphan", along: others() } as const;
+    if (orphan) return orphaning;
+
+    const owned = await this.objectionInside(await this.view.dependentsOf(item), along);
+    if (!owned) return { action: "delete", along: others() };
+    // The drain must stop a load balancer even so. A release's object has no such need.
+    return this.permit.operation === "drain" ? orphaning : { action: "keep", reason: owned };
+  }
+
+  /** Against the object itself. Completes "it …". */
+  private async objectionTo(item: Item): Promise<string | undefined> {
+    const { permit } = this;
+    if (hasKeepMark(item)) return KEPT;
+    if (permit.operation === "drain") return this.objectionToDraining(item, permit);
+    if (!permit.stackIds.includes(stackOf(item) ?? "")) return "is not this app's";
+    if (item.annotations[RETENTION] === "own" || isKeptByHand(item)) return `is marked ${HELM_POLICY}: keep`;
+    if (item.annotations[ADOPTED] === "true") return "was adopted";
+    const wanted = permit.whyWanted(item);
+    if (wanted || ![CLAIM, VOLUME].includes(kindOf(item))) return wanted;
+    return permit.operation === "destroy" && permit.isDeclared(item) ? undefined : "may hold data";
+  }
+
+  private async objectionToDraining(item: Item, permit: DrainPermit): Promise<string | undefined> {
+    const kind = kindOf(item);
+    const excluded = kind === NAMESPACE && permit.scope.excludes(item.name);
+    if (excluded || !permit.scope.covers(item)) return "is outside the drain's scope";
+    if (kind === VOLUME || permit.staying?.has(item.uid)) return "has to stay";
+    if (kind !== CLAIM) return undefined;
+    if (!permit.deleteVolumeClaims) return "may hold data";
+    return (await this.view.isRetained(item)) ? "has a volume with the policy Retain" : undefined;
+  }
+
+  /** A container goes only if everything in it may go. Adds all that would go to `along`. */
+  private async objectionInside(contents: Contents | undefined, along: Map<string, Item>): Promise<string | undefined> {
+    if (!contents || contents.doubt) return contents?.doubt;
+    // What nothing owns comes first, as its name says the most.
+    for (const item of contents.items.toSorted((a, b) => a.owners.length - b.owners.length)) {
+      if (item.deleting || along.has(item.uid)) continue;
+      along.set(item.uid, item);
+      const objection = await this.objectionToLosing(item, contents.via);
+      if (objection) return `it would take ${nameOf(item)} along, which ${objection}`;
+      const deeper =
+        (await this.objectionInside(await this.view.contentsOf(item), along)) ??
+        (await this.objectionInside(await this.view.dependentsOf(item), along));
+      if (deeper) return deeper.startsWith("it would") ? deeper : `it would take ${nameOf(item)} along, and ${deeper}`;
+    }
+    return undefined;
+  }
+
+  /** Against an object that would go with another. Completes "which …". */
+  private async objectionToLosing(item: Item, via: Contents["via"]): Promise<string | undefined> {
+    const { permit, view } = this;
+    const kind = kindOf(item);
+    if (hasKeepMark(item)) return KEPT;
+    // A claim that a pod owns is scratch space, and ends with the pod by design.
+    if (
+      isPart(item) &&
+      (via === "owner" || permit.operation === "drain") &&
+      !(kind === CLAIM && (await view.isRetained(item)))
+    ) {
+      return undefined;
+    }
+    if (via === "container" && isAmbient(item)) return undefined;
+    const unknown = "is of a kind that is not known to be harmless";
+
+    if (permit.operation === "drain") {
+      const objection = await this.objectionToDraining(item, permit);
+      if (objection || via === "owner" || DATA_KINDS.includes(kind)) return objection;
+      if (kind === "apps/StatefulSet") return permit.deleteVolumeClaims ? undefined : "may hold data";
+      return isHarmless(item, permit.harmlessKinds) ? undefined : unknown;
+    }
+    if (stackOf(item)) return this.objectionTo(item);
+    if (kind === CLAIM || kind === VOLUME) return "may hold data";
+    if (via === "container") return (await view.isAbandoned(item)) ? undefined : "the stack did not create";
+    return via === "owner" || DATA_KINDS.includes(kind) || isHarmless(item, permit.harmlessKinds) ? undefined : unknown;
+  }
+}
+
+/** For what a cluster left in its cloud account. Why it has to stay, or undefined if it may go. */
+export function objectionInCloud(permitted: boolean | undefined, tags: Record<string, string>): string | undefined {
+  if (hasKeepMark({ annotations: tags, labels: {} })) return `it is tagged ${KEEP}`;
+  return permitted === true ? undefined : "deleting it is not permitted in this run";
+}

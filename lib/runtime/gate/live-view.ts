@@ -1,0 +1,112 @@
+import { inParallel, insist } from "../cluster/calls";
+import { Item, keyOf, kindOf, pathOfItem } from "../cluster/item";
+import { Owners } from "../cluster/owners";
+import { Session } from "../cluster/session";
+import { CLAIMS, VOLUMES } from "../cluster/storage";
+import { hasStatus, ignoreForbidden } from "../errors";
+import type { KubeObject } from "../kube/types";
+import { excerpt, some } from "../output";
+import { Cascade, GitOpsObject, mayCascade, reachOf, Reference } from "./applications";
+import { ClusterView, Contents } from "./gate";
+import { DEFINITION, isHarmless, NAMESPACE, VOLUME } from "./kinds";
+
+type Definition = KubeObject<{ group: string; names: { kind: string } }>;
+
+/** The cluster at about one moment. It remembers its lists, so each decision needs a new one. */
+export class LiveView implements ClusterView {
+  private readonly owners: Owners;
+  private readonly dependents = new Map<string, Promise<{ byOwner: Map<string, Item[]>; doubt?: string }>>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly cascades: readonly Cascade[],
+  ) {
+    this.owners = new Owners(session);
+  }
+
+  async dependentsOf(item: Item): Promise<Contents> {
+    const key = item.namespace ?? "";
+    if (!this.dependents.has(key)) this.dependents.set(key, this.readDependents(item.namespace));
+    const { byOwner, doubt } = await this.dependents.get(key)!;
+    return { via: "owner", items: byOwner.get(item.uid) ?? [], doubt: isHarmless(item, []) ? undefined : doubt };
+  }
+
+  async contentsOf(item: Item): Promise<Contents | undefined> {
+    try {
+      return await this.readContents(item);
+    } catch (error) {
+      // A conversion webhook that is down, or a missing permission.
+      if (!hasStatus(error, 403, 500)) throw error;
+      return { via: "container", items: [], doubt: `what it holds cannot be read: ${excerpt(error.message)}` };
+    }
+  }
+
+  async isAbandoned(item: Item): Promise<boolean> {
+    const above = await this.owners.above(item);
+    const tops = above.filter((one) => one.deleting || one.owners.length === 0);
+    return item.owners.length > 0 && tops.every(({ deleting }) => deleting);
+  }
+
+  async isRetained({ namespace, name }: Item): Promise<boolean> {
+    const claim = await this.session.get<KubeObject<{ volumeName?: string }>>(CLAIMS, namespace, name);
+    const volumeName = claim?.object.spec?.volumeName;
+    type Volume = KubeObject<{ persistentVolumeReclaimPolicy?: string }>;
+    const volume = volumeName
+      ? await this.session.get<Volume>(VOLUMES, undefined, volumeName).catch(ignoreForbidden)
+      : undefined;
+    return !!volume && volume.object.spec?.persistentVolumeReclaimPolicy !== "Delete";
+  }
+
+  /** Most kinds that a tenant may not list own nothing of value, so only unseen claims raise a doubt. */
+  private async readDependents(namespace?: string): Promise<{ byOwner: Map<string, Item[]>; doubt?: string }> {
+    const namespaces = namespace === undefined ? undefined : [namespace];
+    const { items, missing } = await this.session.survey({ namespaces }, ({ owners }) => owners.length > 0);
+    const byOwner = new Map<string, Item[]>();
+    for (const item of items) {
+      for (const { uid } of item.owners) byOwner.set(uid, [...(byOwner.get(uid) ?? []), item]);
+    }
+    const unseen = namespace && missing.find((why) => why.startsWith("persistentvolumeclaims "));
+    return { byOwner, doubt: unseen ? `it may own volume claims, and ${unseen}` : undefined };
+  }
+
+  private async readContents(item: Item): Promise<Contents | undefined> {
+    const { session } = this;
+    const kind = kindOf(item);
+    if (kind === NAMESPACE) {
+      const { items, missing } = await session.survey({ namespaces: [item.name] });
+      return {
+        via: "container",
+        items,
+        doubt: missing.length > 0 ? `it may hold more than can be seen: ${some(missing, 2)}` : undefined,
+      };
+    }
+    if (kind !== DEFINITION && kind !== VOLUME && !mayCascade(item, this.cascades)) return undefined;
+
+    const object = await insist(() => session.client.get(pathOfItem(item)));
+    if (!object) return undefined;
+    if (kind === DEFINITION) {
+      const { group: apiGroup, names } = (object as Definition).spec!;
+      if (!(await insist(() => session.client.discovery.byGroup(apiGroup, names.kind)))) {
+        return { via: "container", items: [], doubt: "its objects cannot be listed, as no version of it is served" };
+      }
+      const items = await session.collect({ apiGroup, kind: names.kind }, { metadataOnly: true }, (one) => one);
+      return { via: "container", items };
+    }
+    if (kind === VOLUME) {
+      const claim = (object as KubeObject<{ claimRef?: { namespace: string; name: string } }>).spec?.claimRef;
+      return { via: "container", items: await this.find(claim ? [{ ...claim, group: "", kind: CLAIMS.kind }] : []) };
+    }
+    const reach = reachOf(item, object as GitOpsObject);
+    if (typeof reach === "string") return { via: "application", items: [], doubt: reach };
+    return { via: "application", items: await this.find(reach) };
+  }
+
+  private async find(references: Reference[]): Promise<Item[]> {
+    const items: Item[] = [];
+    await inParallel(references, async ({ group: apiGroup, kind, namespace, name }) => {
+      const found = await this.session.get({ apiGroup, kind }, namespace, name);
+      if (found) items.push(found.item);
+    });
+    return items.sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+  }
+}

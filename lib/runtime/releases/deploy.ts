@@ -1,0 +1,76 @@
+/** The steps before and after a deploy's releases. */
+import { DeployInput, LEDGER, LedgerEntry } from "../../protocol/release-input";
+import { inParallel } from "../cluster/calls";
+import { CONFIG_MAPS } from "../cluster/marker";
+import { Session } from "../cluster/session";
+import { pathOf } from "../kube/discovery";
+import { log } from "../output";
+import { removeHandOff, writeHandOff } from "./hand-off";
+import { History } from "./history";
+import { Holdings } from "./holdings";
+import { entryKey } from "./ledger";
+import { prune, reportKept } from "./prune";
+import { recover } from "./recover";
+import { settleRecords } from "./uninstall";
+
+/** Deleting its own ConfigMap makes Terraform forget the step, with no "1 to destroy" in any plan. */
+async function open(subject: string, input: DeployInput): Promise<Holdings> {
+  const session = await Session.open(subject, input);
+  const holdings = (await Holdings.open(session))!;
+  await holdings.ledger.write({ [LEDGER.state]: holdings.stateOf(holdings.inventory.stack) });
+  await session.waiter.retry("its ticket", () =>
+    session.client.delete(pathOf(CONFIG_MAPS, input.marker.namespace, input.ticket)),
+  );
+  return holdings;
+}
+
+/** `prepare` */
+export async function prepare(input: DeployInput): Promise<void> {
+  const holdings = await open(`The releases of the ${input.stage} stage`, input);
+  const { ledger, own } = holdings;
+  const here = own.filter(({ stage }) => stage === input.stage);
+  const entries = ledger.entries.filter(
+    ({ stage, id }) => stage === input.stage || here.some((release) => release.id === id),
+  );
+  const named = here.flatMap(({ namespace, name }) => (namespace && name ? { namespace, name } : []));
+  const releases = [...new Map([...named, ...entries].map((release) => [entryKey(release), release])).values()];
+  await inParallel(releases, async (release) => (await holdings.history(release))?.unpark());
+  holdings.forgetHistories();
+  await inParallel(releases, async (release) => {
+    const history = await holdings.history(release);
+    const stamp = await history?.lastStamp();
+    if (history && (stamp ? stamp.stackId === ledger.stackId : !holdings.isStamped)) await recover(holdings, history);
+  });
+  await ledger.unsettle([input.stage!]);
+  writeHandOff(input);
+}
+
+/** `finish` */
+export async function finish(input: DeployInput): Promise<void> {
+  removeHandOff(input.ledger.stackId);
+  const holdings = await open("The removal of what has left the code", input);
+  const { ledger } = holdings;
+  await settleRecords(holdings, ledger.entries, (entry) => !holdings.isInCode(entry));
+  reportKept(await prune(holdings, { mode: "deploy", finished: true }));
+
+  const entries: Record<string, string | null> = Object.fromEntries(
+    ledger.entries.map((entry) => [entryKey(entry), null]),
+  );
+  for (const history of await holdings.installed()) {
+    const stamp = await history.lastStamp();
+    if (stamp?.stackId !== ledger.stackId) continue;
+    const { id, stage } = stamp;
+    const adopted = ledger.entryOf(history)?.adopted;
+    const entry: LedgerEntry = { id, stage, adopted, version: history.current.stored.chart?.metadata?.version };
+    if (holdings.isInCode(stamp)) entries[entryKey(history)] = JSON.stringify(entry);
+    else if (!holdings.heirOf(history) && ledger.entryOf(history)) reportLeftInstalled(history);
+  }
+  const done = Object.entries(input.done ?? {}).map(([key, value]) => [key, value || null]);
+  await ledger.write({ ...entries, ...Object.fromEntries(done), [LEDGER.stamped]: "true" });
+}
+
+export function reportLeftInstalled({ namespace, name }: History): void {
+  log(
+    `The release ${namespace}/${name} stays installed, with all its objects, as it was adopted or has left Terraform's state.`,
+  );
+}

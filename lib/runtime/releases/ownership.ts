@@ -1,0 +1,127 @@
+/** Whether a release may have what it is about to install, and how an object passes from one release to another. */
+import type { ReleaseInput } from "../../protocol/input";
+import { DeclaredRelease } from "../../protocol/release-input";
+import { insist } from "../cluster/calls";
+import { isNamedBy, Item, nameOf } from "../cluster/item";
+import { Session } from "../cluster/session";
+import { Failure } from "../errors";
+import { HELM_NAMESPACE, HELM_RELEASE, STACK_NAME, stackOf } from "../gate/marks";
+import { pathOf } from "../kube/discovery";
+import { KubeObject } from "../kube/types";
+import { Doc, keyOfDoc, marked } from "./documents";
+import { History } from "./history";
+import { Holdings } from "./holdings";
+
+/** The field manager under which an object is handed over. */
+const MANAGER = "kube-lifecycle";
+const HELM_MANAGERS = /^(kube-lifecycle|helm|terraform-provider-helm.*)$/;
+
+/** One release, in the middle of its install or upgrade. */
+export interface Rendering extends ReleaseInput {
+  readonly holdings: Holdings;
+  readonly declared: DeclaredRelease;
+  readonly history?: History;
+}
+
+/** Throws unless a release of this name is absent, ours, or to be adopted. Returns whether it is adopted now. */
+export async function claimRelease({ holdings, declared, history }: Rendering): Promise<boolean> {
+  if (!history) return false;
+  const stamp = await history.lastStamp();
+  const rival = stamp?.stackId === holdings.ledger.stackId && holdings.own.find(({ id }) => id === stamp.id);
+  if (rival && rival !== declared) {
+    throw new Failure(`The release ${history} is that of ${rival.path}.`, "Give one of them another name.");
+  }
+  if (
+    stamp
+      ? await holdings.mayTakeFrom(stamp.stackId, stamp.stack)
+      : declared.imported || (!holdings.isStamped && !declared.adopt)
+  )
+    return false;
+  if (declared.adopt) return true;
+  throw new Failure(
+    `The release ${history} exists, and ${whose(stamp?.stack)}. Nothing was changed.`,
+    "Give this one another name or namespace. To take it over, set adopt: true.",
+  );
+}
+
+/** Throws unless the object is ours or to be adopted. Returns whether it is adopted now. */
+export async function claimObject(rendering: Rendering, item: Item): Promise<boolean> {
+  const { holdings, declared, namespace, name } = rendering;
+  const { [HELM_NAMESPACE]: itsNamespace, [HELM_RELEASE]: itsRelease, [STACK_NAME]: stack } = item.annotations;
+  const stackId = stackOf(item);
+  const isHere = itsNamespace === namespace && itsRelease === name;
+  if (stackId ? !(await holdings.mayTakeFrom(stackId, stack)) : !isHere) {
+    if (declared.adopt) return true;
+    const owner =
+      stackId || !itsRelease ? whose(stackId && stack) : `belongs to the release ${itsNamespace}/${itsRelease}`;
+    throw new Failure(
+      `${nameOf(item)} exists, and ${owner}. Nothing was changed.`,
+      "Leave it out. To take it over, set adopt: true.",
+    );
+  }
+  const holder =
+    isHere || !itsRelease ? undefined : await holdings.history({ namespace: itsNamespace, name: itsRelease });
+  const { stamp, docs = [] } = holder?.latest ?? {};
+  // A release that is about to change may be giving it up. If it is not, its own rendering finds the conflict.
+  const rival = holdings.inventory.releases.find(
+    (one) => one.fingerprint === stamp?.fingerprint && one.open !== "token",
+  );
+  if (rival && rival !== declared && docs.some((doc) => isNamedBy(keyOfDoc(doc, holder!.namespace), item))) {
+    throw new Failure(
+      `${nameOf(item)} is declared by ${rival.path} too. Nothing was changed.`,
+      "Keep only one of the two.",
+    );
+  }
+  return false;
+}
+
+function whose(stack: string | undefined): string {
+  return stack ? `belongs to the stack "${stack}" of another app or deployment` : "this app did not create it";
+}
+
+/**
+ * Makes the object this release's, and what the document says. Helm would only add to a built-in object that it takes
+ * over, and would leave a custom one as it is.
+ */
+export async function takeOver({ holdings, namespace, name }: Rendering, doc: Doc, live?: KubeObject): Promise<void> {
+  const { session } = holdings;
+  type Managed = { manager: string; subresource?: string; fieldsV1?: object };
+  const all = (live?.metadata as { managedFields?: Managed[] } | undefined)?.managedFields ?? [];
+  const helms = all.filter(({ manager, subresource }) => HELM_MANAGERS.test(manager) && !subresource);
+  if (helms.length > 0) {
+    // An apply removes only the fields that its own manager had.
+    const fieldsV1 = helms.map((entry) => entry.fieldsV1 ?? {}).reduce(union);
+    const managedFields = [
+      ...all.filter((entry) => !helms.includes(entry)),
+      { ...helms.at(-1), manager: MANAGER, operation: "Apply", fieldsV1 },
+    ];
+    const path = await pathOfDoc(session, doc, namespace);
+    await insist(() => session.client.patch(path!, { metadata: { uid: live!.metadata.uid, managedFields } }));
+  }
+  const owned = marked(
+    doc,
+    { [HELM_NAMESPACE]: namespace, [HELM_RELEASE]: name },
+    { "app.kubernetes.io/managed-by": "Helm" },
+  );
+  await apply(session, owned, namespace);
+}
+
+/** Undefined if its kind is not served. */
+export async function pathOfDoc({ client }: Session, doc: Doc, namespace: string): Promise<string | undefined> {
+  const resource = await insist(() => client.discovery.byVersion(doc.apiVersion, doc.kind));
+  return resource && pathOf(resource, doc.metadata.namespace || namespace, doc.metadata.name);
+}
+
+/** A server-side apply of the document's own text. */
+export async function apply(session: Session, doc: Doc, namespace: string, { dryRun = false } = {}): Promise<void> {
+  const path = await pathOfDoc(session, doc, namespace);
+  const query = { fieldManager: MANAGER, force: "true", dryRun: dryRun ? "All" : undefined };
+  const options = { query, body: doc.text, contentType: "application/apply-patch+yaml" };
+  if (path) await insist(() => session.client.request("PATCH", path, options));
+}
+
+function union(a: object, b: object): object {
+  const merged: Record<string, object> = { ...a };
+  for (const [key, value] of Object.entries(b)) merged[key] = union(merged[key] ?? {}, value as object);
+  return merged;
+}

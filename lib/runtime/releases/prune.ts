@@ -1,0 +1,136 @@
+/** Deletes the objects that the stack's releases installed and no longer hold. */
+import { DATA_KINDS, STACK_LABEL } from "../../protocol/release-input";
+import { inParallel, insist } from "../cluster/calls";
+import { deleteCommand, groupOf, Item, keyOf, kindOf, nameOf, pathOfItem } from "../cluster/item";
+import { Remover, Target } from "../cluster/remover";
+import { Session } from "../cluster/session";
+import { Gate } from "../gate/gate";
+import { NAMESPACE } from "../gate/kinds";
+import { HELM_NAMESPACE, HELM_POLICY, HELM_RELEASE, isKeptByHand, RETENTION, stackOf } from "../gate/marks";
+import { log } from "../output";
+import { reasonOf, WithConditions } from "../probe/check";
+import { History } from "./history";
+import { Holdings, Intent } from "./holdings";
+import { retained } from "./stamp";
+
+export interface PruneOptions extends Intent {
+  readonly wait?: boolean;
+}
+
+/** What may need a controller or a webhook to let go comes first, and containers come last. */
+function phaseOf(item: Item): number {
+  const kind = kindOf(item);
+  if (DATA_KINDS.includes(kind)) return 2 + DATA_KINDS.indexOf(kind);
+  const group = groupOf(item.resource.apiVersion);
+  return item.finalizers.length > 0 || (group.includes(".") && !group.endsWith(".k8s.io")) ? 0 : 1;
+}
+
+/** Returns what stays, each with its reason as a note. */
+export async function prune(holdings: Holdings, options: PruneOptions): Promise<Item[]> {
+  const { session } = holdings;
+  const orphans = await session.waiter.retry("the stack's objects", () => findOrphans(holdings, options));
+  if (orphans.length === 0) return [];
+  const gate = await holdings.gates(options);
+  const kept: Item[] = [];
+  for (const phase of [...new Set(orphans.map(phaseOf))].sort()) {
+    const items = orphans.filter((item) => phaseOf(item) === phase);
+    kept.push(...(await removeIfPermitted(session, items, gate, options.wait)));
+  }
+  // So that a destroy does not take a claim that left the code for one of its own.
+  await inParallel(kept, async (item) => {
+    const hasLeft = options.finished || (await historyOf(holdings, item));
+    if (hasLeft && !session.preview) await hold(session, item, "dropped");
+  });
+  return kept;
+}
+
+/** Before a deploy uninstalls a controller: deletes the holders of its finalizers that have left the code as well. */
+export async function pruneHolders(holdings: Holdings, find: () => Promise<Item[]>): Promise<void> {
+  const { session, own } = holdings;
+  const holders = await session.waiter.retry("the holders of finalizers", find);
+  if (holders.length === 0) return;
+  // A manifest's next revision is known. A chart that is unchanged, or yet to be rendered, keeps what it has.
+  const leaving = ({ latest: { stamp } }: History): boolean =>
+    stamp?.stackId === holdings.ledger.stackId && !own.some(({ id, open }) => id === stamp.id && open);
+  await removeIfPermitted(session, holders, await holdings.gates({ mode: "deploy", leaving, certain: true }));
+}
+
+export async function removeIfPermitted(
+  session: Session,
+  items: Item[],
+  gate: () => Gate,
+  wait: boolean = true,
+): Promise<Item[]> {
+  const remover = new Remover(session, "the library");
+  const kept: Item[] = [];
+  let remaining = items;
+  const look = async (): Promise<Target[]> => {
+    const judge = gate();
+    const targets: Target[] = [];
+    const staying: Item[] = [];
+    await inParallel(remaining, async (before) => {
+      const found = await session.get<WithConditions>(
+        { apiGroup: groupOf(before.resource.apiVersion), kind: before.resource.kind },
+        before.namespace,
+        before.name,
+      );
+      if (found?.item.uid !== before.uid) return;
+      const { item, object } = found;
+      const verdict = item.deleting ? ({ action: "wait" } as const) : await judge.judge(item);
+      if (verdict.action === "keep") staying.push({ ...item, note: verdict.reason });
+      else targets.push({ ...item, ...verdict, note: whyStuck(item, object) });
+    });
+    for (const item of staying) session.preview?.record("leave", item, item.note!);
+    kept.push(...staying);
+    return (remaining = targets);
+  };
+  if (wait || session.preview) await remover.remove("what the stack's releases no longer hold", look);
+  else await remover.act((await session.waiter.retry("the stack's objects", look)).filter(({ deleting }) => !deleting));
+  return kept;
+}
+
+/** Makes sure that no upgrade deletes it either. */
+export async function hold(session: Session, item: Item, retention: "held" | "dropped"): Promise<void> {
+  const { [RETENTION]: present, [HELM_POLICY]: policy } = item.annotations;
+  if (present === "own" || isKeptByHand(item) || (present === retention && policy === "keep")) return;
+  const patch = { metadata: { uid: item.uid, annotations: retained(retention) } };
+  await insist(() => session.client.patch(pathOfItem(item), patch));
+}
+
+export function reportKept(kept: Item[]): void {
+  if (kept.length === 0) return;
+  log("These objects stay in the cluster, though no release of this stack holds them:");
+  for (const item of kept.toSorted((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1))) {
+    log(`- ${nameOf(item)}, because ${item.note}. To delete it: ${deleteCommand(item)}`);
+  }
+}
+
+async function findOrphans(holdings: Holdings, { mode }: Intent): Promise<Item[]> {
+  const { session, ledger } = holdings;
+  const stackIds = mode === "deploy" ? await holdings.stackIds() : [ledger.stackId];
+  // Another stack's are only those that it has left for this one's charts to claim.
+  const isOurs = (item: Item): boolean =>
+    stackOf(item) === ledger.stackId || (!!stackOf(item) && item.annotations[RETENTION] === "dropped");
+  const labelSelector = `${STACK_LABEL} in (${stackIds})`;
+  const { items } = await session.survey({ labelSelector, fallbackNamespaces: ledger.namespaces }, isOurs);
+  // Whoever's release it is in now.
+  await inParallel(items, (item) => historyOf(holdings, item));
+  const listings = await holdings.listings();
+  return items.filter((item) => listings.of(item).length === 0);
+}
+
+async function historyOf(holdings: Holdings, { annotations }: Item): Promise<History | undefined> {
+  const { [HELM_NAMESPACE]: namespace, [HELM_RELEASE]: name } = annotations;
+  return namespace && name ? holdings.history({ namespace, name }) : undefined;
+}
+
+/** A namespace says why it cannot finish. */
+function whyStuck(item: Item, { status }: WithConditions): string | undefined {
+  const conditions = kindOf(item) === NAMESPACE ? (status?.conditions ?? []) : [];
+  return (
+    conditions
+      .filter((one) => one.status === "True")
+      .map(reasonOf)
+      .join("; ") || undefined
+  );
+}

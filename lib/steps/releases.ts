@@ -1,0 +1,120 @@
+/** Puts a stack's charts and manifests under the program's care. docs/architecture.md explains the mechanism. */
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import type { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
+import { TerraformLocal } from "cdktf";
+import { Installation } from "../model/installation";
+import { asPlumbing } from "../model/placement";
+import { Segment } from "../model/segment";
+import { DeclaredRelease, LEDGER, RELEASE_STAGES, STAMPED_LABEL } from "../protocol/release-input";
+import { addressOf } from "../terraform/elements";
+import { addLifecycle, Block, ignoreChanges, onRendering } from "../terraform/lifecycle";
+import { programAsset } from "../terraform/program";
+import { attributeOf } from "../terraform/refer";
+import { TerraformData } from "../terraform/terraform-data";
+import { hcl, raw } from "../terraform/text";
+import { shortHash } from "../util/names";
+import { plannedValues } from "./fingerprint";
+import { Ledger } from "./ledger";
+import { Marker } from "./marker";
+import { ProgramStep } from "./step";
+import { stepProvider } from "./step-provider";
+
+/** One release, as one wiring sees it. */
+export interface Managed {
+  readonly installation: Installation;
+  readonly declared: DeclaredRelease;
+}
+
+export interface ReleaseSteps {
+  /** By stage name. Each comes before its stage's releases. */
+  readonly prepare: Record<string, ConfigMapV1>;
+  /** These come after all releases. */
+  readonly finish: ConfigMapV1;
+  readonly leave: ProgramStep;
+}
+
+const edits = new WeakMap<Release, (block: Block) => void>();
+
+export function releaseSteps(segment: Segment, releases: Managed[]): ReleaseSteps {
+  const ledger = Ledger.of(segment);
+  const local = (id: string, value: string): string => {
+    const found = (ledger.node.tryFindChild(id) as TerraformLocal) ?? new TerraformLocal(ledger, id, value);
+    found.expression = value;
+    return raw(`local.${found.friendlyUniqueId}`);
+  };
+
+  const done: Record<string, string> = {};
+  const due = RELEASE_STAGES.map((stage) => {
+    const members = releases.filter(({ declared }) => declared.stage === stage);
+    const key = LEDGER.stage + stage;
+    const last = ledger.value(key);
+    done[key] = "";
+    if (members.length === 0) return hcl`${last} != ""`;
+    const code = shortHash(members.map(({ declared }) => declared.fingerprint).join(), 16);
+    // Salted, as the ledger is no Secret and the values may be.
+    const parts = [ledger.salt, code, plannedValues(members.map(({ installation }) => installation))];
+    done[key] = local(stage, hcl`nonsensitive(sensitive(sha256(jsonencode(${parts}))))`);
+    // Before the first deploy the salt is unknown.
+    return hcl`${last} == "" ? true : ${last} != ${done[key]}`;
+  });
+
+  // A replacement runs the destroy provisioner, before anything that the step depended on is destroyed.
+  const recorded = hcl`[for key, entry in ${ledger.data} : jsondecode(entry).id if startswith(key, ${LEDGER.release})]`;
+  const removed = local("removed", hcl`sort(setsubtract(${recorded}, ${releases.map(({ declared }) => declared.id)}))`);
+  const before = ledger.value(LEDGER.removal);
+  done[LEDGER.removal] = hcl`length(${removed}) == 0 ? ${before} : sha256(jsonencode([${before}, ${removed}]))`;
+  const leave = ProgramStep.in(ledger, "leave", {
+    cluster: segment.chain.cluster,
+    command: "leave",
+    when: "destroy",
+    feature: "A release",
+  });
+  leave.setInput(ledger.input);
+  let trigger = ledger.node.tryFindChild("removal") as TerraformData | undefined;
+  if (!trigger) {
+    trigger = asPlumbing(new TerraformData(ledger, "removal"), "teardown");
+    addLifecycle(leave, { replaceTriggeredBy: [addressOf(trigger)] });
+  }
+  trigger.attributes = { input: done[LEDGER.removal], provider: stepProvider(ledger) };
+
+  for (const release of releases) stamp(segment, ledger, release);
+  const prepare = RELEASE_STAGES.map((stage, index) => [
+    stage,
+    ledger.step(`prepare_${stage}`, "prepare", due[index], { stage }),
+  ]);
+  const finish = ledger.step("finish", "finish", hcl`anytrue(${due})`, { done });
+  return { prepare: Object.fromEntries(prepare), finish, leave: asPlumbing(leave, "teardown") };
+}
+
+/** Has Helm pass the manifest through the program. This is done on rendering, so that the user's own settings count. */
+function stamp(segment: Segment, ledger: Ledger, { installation, declared }: Managed): void {
+  const { resource, floating } = installation;
+  const [namespace, name] = [resource.namespaceInput ?? "default", resource.nameInput!];
+  const marker = Marker.of(segment).resource;
+  const isFloating = floating && resource.versionInput === undefined;
+  const version = hcl`try(jsondecode(${ledger.data}[${`${LEDGER.release}${namespace}.${name}`}]).version, null)`;
+  const stamped = hcl`can(${attributeOf(marker, "metadata[0].labels")}[${STAMPED_LABEL}]) || ${ledger.value(LEDGER.stamped)} == "true"`;
+  // Until then, the program could not tell a stranger's release from one of the stack's that has no stamp yet.
+  const mayUpgrade = declared.adopt ? hcl`true` : stamped;
+  const upgradeInstall = isFloating ? hcl`${mayUpgrade} && ${version} != null` : mayUpgrade;
+  const args = [
+    programAsset(resource),
+    "render",
+    ledger.input.ledger.stackId,
+    declared.fingerprint,
+    namespace,
+    installation.objects ? "" : name,
+  ];
+
+  if (!edits.has(resource)) onRendering(resource, (block) => edits.get(resource)!(block));
+  edits.set(resource, (block) => {
+    const theirs = block.postrender as { binary_path?: string; args?: string[] } | undefined;
+    const chained = theirs?.binary_path ? [theirs.binary_path, ...(theirs.args ?? [])] : [];
+    block.postrender = { binary_path: "node", args: [...args, ...chained] };
+    // These matter only when the release is created. Ignoring the version is also what makes it stay.
+    const onCreate = { ...(isFloating && { version }), ...(declared.upgrades && { upgrade_install: upgradeInstall }) };
+    for (const [attribute, value] of Object.entries(onCreate)) {
+      if (block[attribute] === undefined && ignoreChanges(block, attribute)) block[attribute] = value;
+    }
+  });
+}

@@ -1,0 +1,149 @@
+/** Lists what the code declares for a cluster, for the program and for the checks at synth. */
+import { TerraformBackend, TerraformElement, TerraformStack } from "cdktf";
+import { IConstruct } from "constructs";
+import { Chain } from "../model/chain";
+import { DeclaredObject, Installation, installationOf } from "../model/installation";
+import { STAGES } from "../model/names";
+import { keepsFirstName } from "../model/release";
+import { Segment } from "../model/segment";
+import { DeclaredRelease, Inventory } from "../protocol/release-input";
+import { fingerprintOf } from "../steps/fingerprint";
+import { Ledger } from "../steps/ledger";
+import { Managed } from "../steps/releases";
+import { drainInput } from "../steps/teardown";
+import { addressOf, Element } from "../terraform/elements";
+import { fail, isKnown } from "../util/errors";
+import { shortHash } from "../util/names";
+import { hasToken, withoutTokens } from "../util/tokens";
+import { usesProviderOf } from "./members";
+
+/** Kubernetes' own kinds that have no namespace. */
+const CLUSTER_WIDE =
+  /^(\/(Namespace|Node|PersistentVolume)|(apiextensions|apiregistration|admissionregistration|scheduling|node|flowcontrol\.apiserver)\.k8s\.io\/.*|rbac\.authorization\.k8s\.io\/Cluster.*|storage\.k8s\.io\/(StorageClass|CSIDriver)|.*\.k8s\.io\/(Ingress|Gateway|VolumeSnapshot)Class)$/;
+/** The settings of a backend that say where the state is, and not who reads it. */
+const LOCATION = [
+  "path",
+  "bucket",
+  "key",
+  "prefix",
+  "storage_account_name",
+  "container_name",
+  "hostname",
+  "organization",
+  "workspaces",
+  "address",
+  "secret_suffix",
+  "schema_name",
+];
+
+/** A cluster's charts and manifests, over all stacks. */
+export function managedReleases(chain: Chain, members: Element[][]): Managed[] {
+  const releases = members.flatMap((stage, index) =>
+    stage.flatMap((member) => {
+      const installation = installationOf(member);
+      if (!installation || !usesProviderOf(member, Segment.of(chain, member.cdktfStack))) return [];
+      return { installation, declared: declare(installation, STAGES[index]) };
+    }),
+  );
+  refuseTwins(releases.map(({ installation }) => installation));
+  return releases;
+}
+
+function declare(installation: Installation, stage: string): DeclaredRelease {
+  const { owner, resource, objects, deferred, floating, options } = installation;
+  const known = (value: string | undefined): string | undefined => (isKnown(value) ? value : undefined);
+  const isMany = resource.count !== undefined || resource.forEach !== undefined;
+  const keys = isMany ? [] : (objects ?? []).flatMap((object) => keyOf(object) ?? []);
+  const namespace = resource.namespaceInput ?? "default";
+  const move = resource.hasResourceMove();
+  return {
+    path: owner.node.path,
+    stack: resource.cdktfStack.node.id,
+    stage,
+    id: shortHash(withoutTokens([addressOf(resource), namespace, keepsFirstName(resource) || resource.nameInput]), 16),
+    fingerprint: fingerprintOf(installation, stage),
+    namespace: known(namespace),
+    name: known(resource.nameInput),
+    chart: installation.source && shortHash(installation.source),
+    objects: keys,
+    open:
+      isMany || deferred !== undefined || keys.length < (objects?.length ?? 0)
+        ? "token"
+        : objects
+          ? undefined
+          : "chart",
+    upgrades: resource.versionInput !== undefined ? "anywhere" : floating ? "in its stack" : undefined,
+    imported: !!move || "import" in JSON.parse(withoutTokens(resource.toTerraform())) || undefined,
+    holdsSecrets: resource.setSensitiveInput !== undefined || undefined,
+    timeoutSeconds: isKnown(resource.timeoutInput) ? resource.timeoutInput : 600,
+    ...options,
+  };
+}
+
+function keyOf({ group, kind, namespace, name }: DeclaredObject): string | undefined {
+  const parts = [group, kind, CLUSTER_WIDE.test(`${group}/${kind}`) ? "" : namespace, name];
+  return parts.every((part) => typeof part === "string" && !hasToken(part)) ? parts.join("/") : undefined;
+}
+
+/** Two releases would take an object from each other. */
+function refuseTwins(installations: Installation[]): void {
+  const all = installations
+    .filter(({ resource }) => resource.count === undefined && !resource.forEach)
+    .flatMap(({ owner, objects = [] }) => objects.map((object) => ({ owner, object })));
+  const clusterKinds = new Set(all.map(({ object }) => object.definesClusterKind));
+  const seen = new Map<string, IConstruct>();
+  for (const { owner, object } of all) {
+    const key = keyOf(clusterKinds.has(`${object.group}/${object.kind}`) ? { ...object, namespace: "" } : object);
+    const other = key && seen.get(key);
+    if (other)
+      fail(
+        owner,
+        `${object.kind} ${object.name} is also declared by ${other.node.path}.`,
+        "Keep it in one of the two.",
+      );
+    if (key) seen.set(key, owner);
+  }
+}
+
+/** Writes the inventory into the stack's `//` comment. */
+export class InventoryRecord extends TerraformElement {
+  public static update(segment: Segment, releases: Managed[]): void {
+    const parent = Ledger.of(segment);
+    const record =
+      (parent.node.tryFindChild("inventory") as InventoryRecord) ?? new InventoryRecord(parent, "inventory");
+    record.content = () => ({ [segment.chain.cluster.node.path]: inventoryOf(segment, releases) });
+  }
+
+  private content: () => object = () => ({});
+
+  // Late, as a stack's default backend is added after the wiring.
+  public override toTerraform(): object {
+    return { "//": { kubeLifecycleInventory: this.content() } };
+  }
+}
+
+function inventoryOf(segment: Segment, releases: Managed[]): Inventory {
+  const { chain, stack } = segment;
+  const drain = drainInput(segment) ?? null;
+  const rules = chain.controllers.flatMap(({ contract }) => contract.drains ?? []).filter((rule) => !hasToken(rule));
+  const stacks = Segment.allOf(chain).map((one) => [one.stack.node.id, locationOf(one.stack)]);
+  return {
+    stack: stack.node.id,
+    stacks: Object.fromEntries(stacks),
+    releases: releases.map(({ declared }) => declared),
+    harmlessKinds: chain.options.drain?.harmlessKinds ?? [],
+    cascades: rules.flatMap(({ apiGroup, kind, cascadeFinalizer: finalizer }) =>
+      finalizer ? { kind: `${apiGroup}/${kind}`, finalizer } : [],
+    ),
+    drain: hasToken(drain) ? undefined : drain,
+    diskLoss: segment.isHome ? chain.disks?.diskLoss : undefined,
+  };
+}
+
+function locationOf(stack: TerraformStack): string {
+  const backend =
+    stack.node.children.find(TerraformBackend.isBackend) ?? stack.node.findAll().find(TerraformBackend.isBackend);
+  const { backend: named, cloud } = (backend?.toTerraform().terraform ?? {}) as { backend?: object; cloud?: object };
+  const settings = (cloud ?? Object.values(named ?? {})[0] ?? {}) as Record<string, unknown>;
+  return shortHash(withoutTokens(LOCATION.map((key) => settings[key])));
+}
