@@ -26,6 +26,7 @@ const ENVIRONMENTS = {
     "terraform-provider-null=3.2.4",
   ],
   "terraform-1.5.7": ["terraform=1.5.7"],
+  awscli: ["awscli=2"],
   "node-22": ["nodejs=22"],
 };
 

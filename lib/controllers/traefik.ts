@@ -4,6 +4,7 @@ import { HelmChart, ICluster } from "..";
 import { fail, requireKnown } from "../util/errors";
 import { ChartSource } from "./support/chart";
 import { ChartOptions } from "./support/options";
+import { isIpv6 } from "./support/platform";
 import { nameAt } from "./support/values";
 
 const CHART = {
@@ -74,6 +75,8 @@ export class Traefik extends Construct {
       const problem = `exposure is INTERNAL, but the library does not know the load balancers of ${cluster.node.path}.`;
       fail(this, problem, "Leave it out, and put your platform's annotation into values.service.annotations.");
     }
+    const dualStack = annotations &&
+      isIpv6(cluster) && { ...annotations, [`${AWS}-ip-address-type`]: "dualstack", [`${AWS}-nlb-target-type`]: "ip" };
     const type = ANNOTATIONS[exposure] ? "LoadBalancer" : exposure;
     const claims = defaultClass ? ["default-ingress-class"] : [];
     this.ingressClassName = nameAt(props.values, "ingressClass.name") ?? source.releaseName;
@@ -83,7 +86,7 @@ export class Traefik extends Construct {
         ingressClass: { name: this.ingressClassName, isDefaultClass: defaultClass },
         // Unfiltered, it serves the class of every Traefik, so a public one would publish an internal one's Ingresses.
         providers: { kubernetesIngress: { ingressClass: this.ingressClassName } },
-        service: { annotations, ...(source.isBefore(40) ? { type } : { spec: { type } }) },
+        service: { annotations: dualStack || annotations, ...(source.isBefore(40) ? { type } : { spec: { type } }) },
       },
       controller: {
         provides: ["ingress", ...claims],

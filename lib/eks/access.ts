@@ -53,8 +53,9 @@ export class Access extends Construct implements IEksAccess {
   public readonly resource: EksAccessEntry;
   public readonly association?: EksAccessPolicyAssociation;
 
-  constructor(scope: Construct, id: string, { cluster, clusterId }: EksContext, options: EksAccessOptions) {
+  constructor(scope: Construct, id: string, context: EksContext, options: EksAccessOptions) {
     super(scope, id);
+    const { cluster, clusterId } = context;
     const { policy, namespaces, groups } = options;
     checkPrincipal(this, "principalArn", options.principalArn);
     if (!policy && !groups?.length) fail(this, "An access entry alone grants nothing.", "Give it a policy or groups.");
@@ -83,6 +84,7 @@ export class Access extends Construct implements IEksAccess {
       tags: cluster.tags,
       kubernetesGroups: deepText(groups),
     });
+    context.requireAccessEntries(this.resource);
     this.association =
       policy &&
       new EksAccessPolicyAssociation(this, "association", {

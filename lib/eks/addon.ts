@@ -2,8 +2,9 @@ import { DataAwsEksAddonVersion } from "@cdktf/provider-aws/lib/data-aws-eks-add
 import { EksAddon as AddonResource } from "@cdktf/provider-aws/lib/eks-addon";
 import { Construct } from "constructs";
 import { Controller } from "../constructs/controller";
-import { json } from "../terraform/text";
+import { hcl, json } from "../terraform/text";
 import { checkPattern, fail, preferKnown, requireKnown } from "../util/errors";
+import { isOpaque } from "../util/tokens";
 import { EksContext } from "./context";
 import { EksAddonIdentity, EksAddonOptions, EksIdentityType, IEksAddon } from "./types";
 import { createAccountRole } from "./workload-identity";
@@ -14,6 +15,8 @@ interface Traits {
   readonly preserve?: boolean;
   readonly provides?: string;
   readonly identity?: EksAddonIdentity;
+  /** The account of its DaemonSet, if that needs the role too. */
+  readonly nodeAccount?: string;
 }
 
 const TRAITS = new Map<string, Traits>([
@@ -35,6 +38,8 @@ const TRAITS = new Map<string, Traits>([
     "aws-efs-csi-driver",
     {
       provides: "efs-csi",
+      // Nodes mount with it, where the file system's policy asks for IAM.
+      nodeAccount: "efs-csi-node-sa",
       identity: {
         serviceAccountName: "efs-csi-controller-sa",
         managedPolicyNames: ["service-role/AmazonEFSCSIDriverPolicy"],
@@ -101,7 +106,7 @@ export class Addon extends Construct implements IEksManagedAddon {
         ...(traits.identity?.managedPolicyNames ?? []),
         ...(identity.managedPolicyNames ?? []),
       ];
-      this.bindRole(context, { ...identity, managedPolicyNames });
+      this.bindRole(context, { ...identity, managedPolicyNames }, traits.nodeAccount);
     }
 
     (beforeNodes ? cluster.stages.plugins : cluster.stages.controllers)._default(this);
@@ -114,12 +119,34 @@ export class Addon extends Construct implements IEksManagedAddon {
     });
   }
 
-  private bindRole(context: EksContext, identity: EksAddonIdentity): void {
-    const { namespace = "kube-system", type = context.identityType, serviceAccountName } = identity;
-    const role = createAccountRole(this, context, { ...identity, namespace, type });
+  /** Lays the user's configuration over what the cluster's own options need. */
+  public configure(needed: Record<string, unknown>): void {
+    if (Object.keys(needed).length === 0) return;
+    this.resource.configurationValues = json(overlay(needed, this.options.configuration));
+  }
+
+  private bindRole(context: EksContext, identity: EksAddonIdentity, nodeAccount: string | undefined): void {
+    const { namespace = "kube-system", type = context.identityType(namespace), serviceAccountName } = identity;
+    const companion = nodeAccount === serviceAccountName ? undefined : nodeAccount;
+    const role = createAccountRole(this, context, { ...identity, namespace, type, companion });
+    const accounts = companion ? [serviceAccountName, companion] : [serviceAccountName];
     const roleArn = role.resource.arn;
     if (type === EksIdentityType.IRSA) this.resource.serviceAccountRoleArn = roleArn;
-    else this.resource.putPodIdentityAssociation([{ roleArn, serviceAccount: serviceAccountName }]);
+    else this.resource.putPodIdentityAssociation(accounts.map((serviceAccount) => ({ roleArn, serviceAccount })));
     this.resource.node.addDependency(role);
   }
+}
+
+/** Maps merge key by key, and anything else of the user's wins. Terraform merges a map that only it knows. */
+function overlay(needed: unknown, given: unknown): unknown {
+  const isMap = (value: unknown): value is Record<string, unknown> =>
+    typeof value === "object" && value !== null && !Array.isArray(value);
+  if (!isMap(needed) || !isMap(given)) return given ?? needed;
+  if (isOpaque(needed)) return hcl`merge(${needed}, ${given})`;
+  const inner = Object.entries(needed).map(([key, value]) => {
+    if (!isOpaque(given)) return [key, overlay(value, given[key])];
+    return [key, isMap(value) ? hcl`merge(${value}, try(${given}[${key}], {}))` : hcl`try(${given}[${key}], ${value})`];
+  });
+  const merged = Object.fromEntries(inner);
+  return isOpaque(given) ? hcl`merge(${given}, ${merged})` : { ...given, ...merged };
 }

@@ -1,5 +1,5 @@
 import { Annotations } from "@cdktf/provider-kubernetes/lib/annotations";
-import { TerraformResource } from "cdktf";
+import { TerraformResource, Token } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { Controller } from "../constructs/controller";
 import { loadServiceAccount } from "../constructs/lazy";
@@ -9,16 +9,26 @@ import { ProgramStep, ProgramStepProps } from "../steps/step";
 import { addLifecycle } from "../terraform/lifecycle";
 import { after } from "../terraform/refer";
 import { TerraformData } from "../terraform/terraform-data";
-import { fail } from "../util/errors";
+import { hcl } from "../terraform/text";
+import { fail, isKnown } from "../util/errors";
 import { Addon } from "./addon";
 import { AwsNodeMode, EksClusterOptions } from "./cluster-props";
 import { EksContext } from "./context";
 import { Role } from "./role";
-import { EksIdentityType } from "./types";
+import { EksIdentityType, EksIpFamily, EksRights } from "./types";
 import { createAccountRole, ROLE_ANNOTATION } from "./workload-identity";
 
-export const CNI_POLICY = "AmazonEKS_CNI_Policy";
 const METADATA = { namespace: "kube-system", name: "aws-node" };
+
+/** AWS's policy has all that the CNI needs for IPv6 but one action. A family that is a token is left to Terraform. */
+export function cniPermissions(ipFamily: string): EksRights {
+  const managedPolicyNames = ["AmazonEKS_CNI_Policy"];
+  if (ipFamily === EksIpFamily.IPV4) return { managedPolicyNames };
+  const forIpv6 = ["ec2:AssignIpv6Addresses"];
+  // A policy cannot be empty, so for IPv4 it repeats an action that the managed one allows.
+  const either = Token.asList(hcl`${ipFamily} == "ipv6" ? ${forIpv6} : ["ec2:DescribeTags"]`);
+  return { managedPolicyNames, statements: [{ actions: isKnown(ipFamily) ? forIpv6 : either, resources: ["*"] }] };
+}
 
 export interface AwsNodePlan {
   readonly mode: AwsNodeMode;
@@ -28,6 +38,8 @@ export interface AwsNodePlan {
   readonly preinstalled: boolean;
   /** The node role is the library's, in a stack that outlives this one. */
   readonly nodeRoleStays: boolean;
+  /** It is left alone only because the cluster may run on Auto Mode alone, and then has no aws-node. */
+  readonly mayBeAbsent: boolean;
 }
 
 export function planAwsNode(
@@ -40,7 +52,8 @@ export function planAwsNode(
   const importable = preinstalled && (!owned || twoStacks);
   const withProgram = importable ? AwsNodeMode.IMPORT : AwsNodeMode.ANNOTATE;
   const withoutProgram = owned ? AwsNodeMode.ANNOTATE : AwsNodeMode.UNMANAGED;
-  const usual = options.orderingOnly ? withoutProgram : withProgram;
+  const mayBeAbsent = !owned && !!options.autoMode && options.awsNode === undefined;
+  const usual = mayBeAbsent ? AwsNodeMode.UNMANAGED : options.orderingOnly ? withoutProgram : withProgram;
   const mode = options.vpcCni === false ? AwsNodeMode.UNMANAGED : (options.awsNode ?? usual);
 
   if (mode === AwsNodeMode.IMPORT && !preinstalled) {
@@ -59,7 +72,7 @@ export function planAwsNode(
       ].join("\n"),
     );
   }
-  return { mode, importable, preinstalled, nodeRoleStays: owned && twoStacks && !options.nodeRoleArn };
+  return { mode, importable, preinstalled, mayBeAbsent, nodeRoleStays: owned && twoStacks && !options.nodeRoleArn };
 }
 
 /**
@@ -86,11 +99,12 @@ export class AwsNode extends Construct {
     if (cluster.vpcCni) new Controller(this, "controller", { cluster, provides: ["cni"] });
     if (managed) {
       const identity = { namespace: METADATA.namespace, serviceAccountName: METADATA.name, type: EksIdentityType.IRSA };
-      this.role = createAccountRole(this, context, { ...identity, managedPolicyNames: [CNI_POLICY] });
+      this.role = createAccountRole(this, context, { ...identity, ...context.cniPermissions });
     }
     if (!plan.preinstalled) return;
     // On a cluster that it creates, the library is there before the first pod, and so can do without the program.
-    if (cluster.orderingOnly && (!managed || (owned && plan.mode === AwsNodeMode.ANNOTATE))) {
+    const needsNoProgram = cluster.orderingOnly && (!managed || (owned && plan.mode === AwsNodeMode.ANNOTATE));
+    if (needsNoProgram || plan.mayBeAbsent) {
       this.refuseToDropImport();
       return;
     }

@@ -1,7 +1,7 @@
 import { TerraformProvider } from "cdktf";
 import { ClusterOptions, ExistingClusterOptions } from "../model/cluster-options";
 import { EksExistingNetwork, EksNetworkOptions } from "./network-plan";
-import { EksIdentityType } from "./types";
+import { EksIdentityType, EksIpFamily, EksRights } from "./types";
 
 /** How the VPC CNI's service account, `kube-system/aws-node`, gets an IAM role of its own. */
 export enum AwsNodeMode {
@@ -22,6 +22,34 @@ export enum EksLogType {
   SCHEDULER = "scheduler",
 }
 
+/** An OpenID Connect provider. EKS cannot change one, so after a change its users are locked out for some minutes. */
+export interface EksIdentityProviderOptions {
+  /** It must start with `https://`, and EKS must reach it over the internet. */
+  readonly issuerUrl: string;
+  /** The audience of its tokens. */
+  readonly clientId: string;
+  /**
+   * The claim that holds the user's name.
+   * @default "sub"
+   */
+  readonly usernameClaim?: string;
+  /**
+   * The claim that holds the user's groups.
+   * @default - users have no groups
+   */
+  readonly groupsClaim?: string;
+  /**
+   * Put before each user's and each group's name, such as "okta:".
+   * @default - the issuer's URL and "#" for users, unless the claim is "email", and nothing for groups
+   */
+  readonly prefix?: string;
+  /**
+   * Claims that a token must have, with their values.
+   * @default - none
+   */
+  readonly requiredClaims?: Record<string, string>;
+}
+
 /** What a new and an existing EKS cluster both take. */
 export interface EksClusterOptions extends ClusterOptions {
   /** The cluster's name in EKS. Changing it replaces a cluster that was created here. */
@@ -37,7 +65,39 @@ export interface EksClusterOptions extends ClusterOptions {
    */
   readonly tags?: Record<string, string>;
   /**
-   * How the VPC CNI's service account gets its IAM role.
+   * Also put `tags` on instances, disks, interfaces, volumes and load balancers. Turning it on rolls the nodes, and so
+   * does each later change to `tags`.
+   * @default false
+   */
+  readonly propagateTags?: boolean;
+  /**
+   * An IAM policy that bounds every role that is created here, those of controllers included. It changes in place.
+   * @default - no boundary
+   */
+  readonly permissionsBoundaryArn?: string;
+  /**
+   * The path of every role that is created here, such as "/platform/". A role keeps the path that it was created with.
+   * @default "/"
+   */
+  readonly rolePath?: string;
+  /**
+   * EKS runs nodes, load balancers and EBS volumes itself. To turn it on for a deployed cluster, also set
+   * `bootstrapSelfManagedAddons: true`. For an existing cluster, this says that it is on already.
+   * @default false
+   */
+  readonly autoMode?: boolean;
+  /**
+   * EKS cannot change it, so a plan that would is refused. For an existing cluster, this tells controllers what it has.
+   * @default EksIpFamily.IPV4
+   */
+  readonly ipFamily?: EksIpFamily;
+  /**
+   * For every node, in place of the cluster's own group. They must let nodes reach each other and the control plane.
+   * @default - the group that EKS creates for the cluster
+   */
+  readonly nodeSecurityGroupIds?: string[];
+  /**
+   * How the VPC CNI's service account gets its IAM role. An existing cluster with `autoMode` defaults to UNMANAGED.
    * @default - IMPORT on an existing cluster or with a `bootstrapStack`, else ANNOTATE. With `orderingOnly`, ANNOTATE on a
    * new cluster and UNMANAGED on an existing one.
    */
@@ -57,11 +117,16 @@ export interface EksClusterOptions extends ClusterOptions {
    * @default - a role is created
    */
   readonly nodeRoleArn?: string;
+  /**
+   * Further permissions for the role that is created for node groups.
+   * @default - only those that every node needs
+   */
+  readonly nodeRolePermissions?: EksRights;
 }
 
 /** Changing `name`, `serviceCidr`, `clusterRoleArn` or the VPC replaces the cluster. */
 export interface EksClusterProps extends EksClusterOptions {
-  /** The Kubernetes version, such as "1.35". EKS upgrades by one minor version at a time. */
+  /** The Kubernetes version, such as "1.35". A plan that would skip a minor version, or go back, is refused. */
   readonly version: string;
   /**
    * The VPC to create.
@@ -83,6 +148,41 @@ export interface EksClusterProps extends EksClusterOptions {
    * @default - a role is created
    */
   readonly clusterRoleArn?: string;
+  /**
+   * Further permissions for the role that is created for the control plane.
+   * @default - only those that the cluster's features need
+   */
+  readonly clusterRolePermissions?: EksRights;
+  /**
+   * Security groups for the control plane's interfaces, beside the one that EKS creates.
+   * @default - none. A plan that would take a group off a deployed cluster is refused.
+   */
+  readonly controlPlaneSecurityGroupIds?: string[];
+  /**
+   * Capacity that is set aside for the control plane, as EKS spells it, such as "tier-xl".
+   * @default - left as it is, which is "standard" for a new cluster
+   */
+  readonly controlPlaneTier?: string;
+  /**
+   * Auto Mode's built-in pools. Removing one terminates its nodes. `addNodePool` adds your own.
+   * @default ["general-purpose", "system"]
+   */
+  readonly autoModeNodePools?: string[];
+  /**
+   * Have the VPC CNI give nodes /28 blocks in place of single addresses, so that more pods fit. A change rolls the nodes.
+   * @default false
+   */
+  readonly prefixDelegation?: boolean;
+  /**
+   * Prepare the control plane and the VPC CNI for Windows node groups, and give those a role of their own.
+   * @default false
+   */
+  readonly windows?: boolean;
+  /**
+   * An OpenID Connect provider whose users may sign in to Kubernetes, beside IAM's.
+   * @default - none
+   */
+  readonly identityProvider?: EksIdentityProviderOptions;
   /**
    * The IAM roles and users that administer Kubernetes: name all that plan or apply. The ARNs must be known at plan
    * time. For a role created in the same deploy, use `grantAccess`.
@@ -112,7 +212,7 @@ export interface EksClusterProps extends EksClusterOptions {
    */
   readonly defaultAddons?: string[];
   /**
-   * Nodes also come from elsewhere, such as Fargate or your own Auto Scaling group in the `nodes` stage.
+   * Nodes also come from elsewhere, such as your own Auto Scaling group in the `nodes` stage.
    * @default false - a node group must be able to run CoreDNS
    */
   readonly externalNodes?: boolean;
@@ -122,7 +222,7 @@ export interface EksClusterProps extends EksClusterOptions {
    */
   readonly publicEndpoint?: boolean;
   /**
-   * Who may reach the public endpoint.
+   * Who may reach the public endpoint. While it is left out, a plan that would open a deployed cluster's is refused.
    * @default ["0.0.0.0/0"]
    */
   readonly publicAccessCidrs?: string[];
@@ -161,7 +261,7 @@ export interface EksClusterProps extends EksClusterOptions {
 /** What `ExistingEksCluster` takes. `name` finds the cluster. */
 export interface ExistingEksClusterProps extends EksClusterOptions, ExistingClusterOptions {
   /**
-   * For node groups that name none.
+   * For nodes and Fargate profiles that name none. Give it: the control plane's subnets may have no route out.
    * @default - the control plane's subnets
    */
   readonly nodeSubnetIds?: string[];

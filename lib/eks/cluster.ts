@@ -2,6 +2,7 @@ import type { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-
 import type { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
 import { Lazy, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
+import { Check } from "../model/check";
 import { beforeWiring } from "../model/late";
 import { addressOf } from "../terraform/elements";
 import { addLifecycle } from "../terraform/lifecycle";
@@ -9,15 +10,21 @@ import { fail, warn } from "../util/errors";
 import { grantAdministrators } from "./access";
 import { EksClusterBase } from "./cluster-base";
 import { checkClusterProps } from "./cluster-checks";
-import { EksClusterProps } from "./cluster-props";
-import { createControlPlane } from "./control-plane";
+import { EksClusterProps, EksLogType } from "./cluster-props";
+import { createControlPlane, hasSelfManagedAddons } from "./control-plane";
 import { obstaclesToCoreDns } from "./coredns";
-import { loadNetwork } from "./lazy";
+import { LogGroup } from "./log-group";
 import type { IEksNetwork } from "./network";
 import { checkZonesInRegion, planNetwork } from "./network-plan";
 import { sweepInterfaces } from "./sweep";
+import { EksIpFamily } from "./types";
 
-/** An EKS cluster, with its network, roles, key and logs. Add at least one node group. */
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- large bindings, which an existing network never uses
+const loadNetwork = (): typeof import("./network") => require("./network");
+
+const DEFAULT_LOGS = [EksLogType.API, EksLogType.AUDIT, EksLogType.AUTHENTICATOR];
+
+/** An EKS cluster, with its network, roles, key and logs. Give it a node group, a Fargate profile or `autoMode`. */
 export class EksCluster extends EksClusterBase {
   /** The `aws_eks_cluster`, for settings that have no prop here. */
   public readonly resource: ClusterResource;
@@ -31,24 +38,30 @@ export class EksCluster extends EksClusterBase {
   public readonly vpcId: string;
   public readonly nodeSubnetIds: string[];
   public readonly clusterSecurityGroupId: string;
+  public readonly isolated: boolean;
 
   public constructor(
     scope: Construct,
     id: string,
     private readonly props: EksClusterProps,
   ) {
-    const preinstalled = props.bootstrapSelfManagedAddons ?? true;
+    const preinstalled = hasSelfManagedAddons(props);
     super(scope, id, props, true, preinstalled);
     const given = props.existingNetwork;
     const plan = given ? undefined : planNetwork(this, props.network);
     checkClusterProps(this, props, (given ?? plan)?.cidr);
 
     const network = (this.network = plan && new (loadNetwork().Network)(this, "network", this, plan));
+    this.isolated = plan?.natGateways === 0;
+    this._hasOtherNodes = !!props.externalNodes;
     this.vpcId = given?.vpcId ?? network!.resource.id;
     this.nodeSubnetIds = given?.subnetIds ?? network!.privateSubnets.map((subnet) => subnet.id);
     // EKS never lets the control plane's zones change. With only the first two, more can be added for nodes.
     const subnetIds = given ? (given.controlPlaneSubnetIds ?? given.subnetIds) : this.nodeSubnetIds.slice(0, 2);
-    const resource = (this.resource = createControlPlane(this, this, props, subnetIds));
+    const { logTypes = DEFAULT_LOGS, logRetentionDays = 90 } = props;
+    const logs = logTypes.length > 0 ? new LogGroup(this, this, logRetentionDays) : undefined;
+    const resource = createControlPlane(this, this, props, { subnetIds, logTypes, logGroup: logs?.resource });
+    this.resource = resource;
     if (network) {
       // The provider would try to move the cluster, which EKS cannot do, after the old network has been taken apart.
       const vpcId = Lazy.stringValue({ produce: () => `${addressOf(network.resource)}.id` });
@@ -63,8 +76,17 @@ export class EksCluster extends EksClusterBase {
     const issuerUrl = resource.identity.get(0).oidc.get(0).issuer;
     this.oidcProvider = this._createOidcProvider(issuerUrl);
 
+    const podSubnets = network?.podSubnets.map((subnet) => [subnet.availabilityZone, subnet.id]) ?? [];
+    const { serviceIpv4Cidr, serviceIpv6Cidr } = resource.kubernetesNetworkConfig;
     this._bootstrap({
       id: resource.id,
+      ipFamily: this.ipFamily,
+      serviceCidr: this.ipFamily === EksIpFamily.IPV6 ? serviceIpv6Cidr : serviceIpv4Cidr,
+      podNetwork: {
+        subnetIds: podSubnets.length > 0 ? Object.fromEntries(podSubnets) : given?.podSubnetIds,
+        prefixDelegation: props.prefixDelegation,
+        windows: props.windows,
+      },
       caCertificate: resource.certificateAuthority.get(0).data,
       issuerUrl,
       oidcProviderArn: () => this.oidcProvider.arn,
@@ -73,9 +95,14 @@ export class EksCluster extends EksClusterBase {
         ...(this.vpcCni && !preinstalled ? ["vpc-cni"] : []),
       ],
       hasPodIdentityAgent: false,
+      addEndpoints: (services) => network?.endpoints?.add(services),
     });
     // Made now, so that the first stack does not change with what the second one holds.
     this._context.nodeRoleArn();
+    if (this.autoMode) {
+      const kinds = ["nodepools.karpenter.sh", "nodeclasses.eks.amazonaws.com"];
+      this.stages.cluster._expect(this, ...kinds.map(Check.crd));
+    }
     const administrators = props.administrators ?? (props.bootstrapClusterCreatorAdminPermissions ? [] : undefined);
     grantAdministrators(this, this._context, administrators, this._callerArn);
     for (const arn of administrators ?? []) this._principals.add(arn);
@@ -86,23 +113,38 @@ export class EksCluster extends EksClusterBase {
         fail(this, "administrators is empty, so nobody could use the cluster.", "Name the role that runs Terraform.");
       }
       if (this.orderingOnly) return;
-      sweepInterfaces(this, {
+      logs?.setRetention(resource, this._cli);
+      const sweep = sweepInterfaces(this, {
         cluster: this,
         aws: this._cli,
         controlPlane: resource,
-        subnets: network ? [...network.privateSubnets, ...network.publicSubnets] : [],
-        subnetIds: given && [given.subnetIds, subnetIds],
+        subnets: network ? [...network.privateSubnets, ...network.publicSubnets, ...network.podSubnets] : [],
+        subnetIds: given && [
+          given.subnetIds,
+          subnetIds,
+          ...(given.podSubnetIds ? [Object.values(given.podSubnetIds)] : []),
+        ],
+        securityGroupIds: props.nodeSecurityGroupIds,
       });
+      const efaGroup = this.node.tryFindChild("efa");
+      if (efaGroup) sweep.node.addDependency(efaGroup);
     });
   }
 
   /** @internal */
   protected override _checkNodes(): void {
+    if (this.autoMode || this._runsCoreDnsOnFargate) return;
     const coreDns = this._addons.get("coredns");
     const obstacles = this.props.externalNodes ? undefined : obstaclesToCoreDns(this._groups, coreDns);
     if (!obstacles) return;
+    if (this.hasFargateProfiles) {
+      // All of the namespace, as add-ons and the AWS controllers have nowhere else to run either.
+      this.addFargateProfile("kube-system-pods", { selectors: [{ namespace: "kube-system" }] });
+      return;
+    }
     const problem = `CoreDNS has nowhere to run: ${obstacles.join(", ") || "the cluster has no node group"}.`;
-    const remedy = "Add a Linux group with nodes and without taints. If nodes come from elsewhere, set externalNodes.";
+    const remedy =
+      "Add a Linux group with nodes and without taints, or a Fargate profile. If nodes come from elsewhere, set externalNodes.";
     // Two stacks let a control plane stand by itself, before its bootstrap has been written.
     if (obstacles.length > 0 || coreDns || this.homeStack === TerraformStack.of(this)) fail(this, problem, remedy);
     warn(this, problem, remedy);

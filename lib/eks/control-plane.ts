@@ -1,28 +1,40 @@
-import { CloudwatchLogGroup } from "@cdktf/provider-aws/lib/cloudwatch-log-group";
 import { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-cluster";
 import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
-import { TerraformResource, Token } from "cdktf";
+import { Lazy, TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
-import { addLifecycle } from "../terraform/lifecycle";
+import { addLifecycle, onRendering } from "../terraform/lifecycle";
 import { after } from "../terraform/refer";
-import { hcl, text } from "../terraform/text";
-import { EksClusterProps, EksLogType } from "./cluster-props";
-import { loadIngressRule } from "./lazy";
+import { deepText, hcl } from "../terraform/text";
+import { autoModePermissions, autoModeSettings, createAutoModeRole } from "./auto-mode";
+import { EksClusterProps } from "./cluster-props";
+import { requireAfterPlan } from "./conditions";
+import { loadIdentityProvider, loadIngressRule } from "./lazy";
 import { markKey } from "./left-overs";
-import { Role, trustService } from "./role";
-import { IEksCluster } from "./types";
+import { compareWithLive } from "./live-checks";
+import { combine, Role, trustService } from "./role";
+import { EksIpFamily, IEksCluster } from "./types";
 
-const DEFAULT_LOGS = [EksLogType.API, EksLogType.AUDIT, EksLogType.AUTHENTICATOR];
 const KEY_ARN = "encryption_config[0].provider[0].key_arn";
+
+interface Surroundings {
+  readonly subnetIds: string[];
+  readonly logTypes: string[];
+  readonly logGroup?: TerraformResource;
+}
+
+/** EKS creates an Auto Mode cluster only without its unmanaged add-ons. */
+export function hasSelfManagedAddons(props: EksClusterProps): boolean {
+  return props.bootstrapSelfManagedAddons ?? !props.autoMode;
+}
 
 export function createControlPlane(
   scope: Construct,
   cluster: IEksCluster,
   props: EksClusterProps,
-  subnetIds: string[],
+  { subnetIds, logTypes, logGroup }: Surroundings,
 ): ClusterResource {
   const common = { provider: cluster.awsProvider, tags: cluster.tags };
-  const { name, publicEndpoint = true, logTypes = DEFAULT_LOGS } = props;
+  const { name, publicEndpoint = true, autoMode, ipFamily, serviceCidr } = props;
   const createKey = (): KmsKey => {
     const description = `Secrets of EKS cluster ${name}`;
     const key = new KmsKey(scope, "key", { ...common, description, enableKeyRotation: true });
@@ -40,27 +52,29 @@ export function createControlPlane(
   const dependsOn: TerraformResource[] = [];
   let roleArn = props.clusterRoleArn;
   if (!roleArn) {
+    const actions = ["kms:Encrypt", "kms:Decrypt", "kms:ListGrants", "kms:DescribeKey"];
     const role = new Role(scope, "cluster-role", {
       cluster,
       purpose: "cluster",
       trust: trustService("eks.amazonaws.com", "sts:TagSession"),
-      managedPolicyNames: ["AmazonEKSClusterPolicy"],
-      statements: keyArn
-        ? [{ actions: ["kms:Encrypt", "kms:Decrypt", "kms:ListGrants", "kms:DescribeKey"], resources: [keyArn] }]
-        : [],
+      ...combine(
+        scope,
+        { managedPolicyNames: ["AmazonEKSClusterPolicy"] },
+        keyArn ? { statements: [{ actions, resources: [keyArn] }] } : undefined,
+        autoMode ? autoModePermissions() : undefined,
+        props.windows ? { managedPolicyNames: ["AmazonEKSVPCResourceController"] } : undefined,
+        props.clusterRolePermissions,
+      ),
     });
     roleArn = role.resource.arn;
     dependsOn.push(...role.policies);
   }
-  // Left to itself, EKS creates a group that keeps its logs for ever and outlives the cluster.
-  if (logTypes.length > 0) {
-    const retentionInDays = props.logRetentionDays ?? 90;
-    dependsOn.push(
-      new CloudwatchLogGroup(scope, "logs", { ...common, name: `/aws/eks/${name}/cluster`, retentionInDays }),
-    );
-  }
+  if (logGroup) dependsOn.push(logGroup);
+  const autoRole =
+    autoMode && createAutoModeRole(scope, "auto-node-role", cluster, "auto-node", props.nodeRolePermissions);
+  if (autoRole) dependsOn.push(...autoRole.policies);
 
-  const selfManaged = props.bootstrapSelfManagedAddons ?? true;
+  const selfManaged = hasSelfManagedAddons(props);
   const creatorIsAdmin = props.bootstrapClusterCreatorAdminPermissions ?? false;
   const resource = new ClusterResource(scope, "resource", {
     ...common,
@@ -69,12 +83,18 @@ export function createControlPlane(
     roleArn,
     vpcConfig: {
       subnetIds,
+      securityGroupIds: props.controlPlaneSecurityGroupIds,
       endpointPrivateAccess: true,
       endpointPublicAccess: publicEndpoint,
       // Left out, the provider would keep an earlier restriction.
       publicAccessCidrs: publicEndpoint ? (props.publicAccessCidrs ?? ["0.0.0.0/0"]) : undefined,
     },
-    kubernetesNetworkConfig: props.serviceCidr ? { serviceIpv4Cidr: props.serviceCidr } : undefined,
+    kubernetesNetworkConfig:
+      serviceCidr || ipFamily || autoMode
+        ? { serviceIpv4Cidr: serviceCidr, ipFamily, elasticLoadBalancing: autoMode ? { enabled: true } : undefined }
+        : undefined,
+    ...(autoRole && autoModeSettings(props, autoRole)),
+    controlPlaneScalingConfig: props.controlPlaneTier === undefined ? undefined : { tier: props.controlPlaneTier },
     accessConfig: {
       authenticationMode: props.awsAuthConfigMap ? "API_AND_CONFIG_MAP" : "API",
       bootstrapClusterCreatorAdminPermissions: creatorIsAdmin,
@@ -93,6 +113,9 @@ export function createControlPlane(
     "bootstrapSelfManagedAddons",
     "bootstrap_self_managed_addons",
     hcl`self.bootstrap_self_managed_addons == ${selfManaged}`,
+    autoMode && !selfManaged
+      ? "To turn on Auto Mode for a deployed cluster, set bootstrapSelfManagedAddons: true."
+      : undefined,
   );
   refuseChange(
     resource,
@@ -103,7 +126,17 @@ export function createControlPlane(
   // A first key can be added in place. Dropping the library's own would ruin the cluster for good.
   const sameKey = hcl`try(self.encryption_config[0].provider[0].key_arn, "") == ${keyArn ?? ""}`;
   refuseChange(resource, "kmsKeyArn or createKmsKey", keyArn ? KEY_ARN : "encryption_config", sameKey);
+  keepModes(scope, resource, ipFamily);
+  compareWithLive(scope, resource, props);
 
+  if (props.identityProvider) {
+    const { prefix, ...settings } = deepText(props.identityProvider);
+    new (loadIdentityProvider().EksIdentityProviderConfig)(scope, "identity-provider", {
+      ...common,
+      clusterName: resource.id,
+      oidc: { ...settings, identityProviderConfigName: "oidc", usernamePrefix: prefix, groupsPrefix: prefix },
+    });
+  }
   if (props.privateAccessCidrs?.length) {
     const rule = new (loadIngressRule().VpcSecurityGroupIngressRule)(scope, "private-access", {
       ...common,
@@ -119,11 +152,38 @@ export function createControlPlane(
   return resource;
 }
 
-/** Refuses the plan in which a setting that looks harmless would replace the cluster. */
-function refuseChange(resource: ClusterResource, prop: string, attribute: string, unchanged: string): void {
-  const errorMessage = text(
-    `[${resource.node.scope?.node.path}] ${prop} differs from what the cluster has, and EKS cannot change it. ` +
-      "Set it back, or see docs/eks.md on replacing the cluster.",
+/**
+ * The provider keeps an IP family and Auto Mode that leave the code, while the routes and the policies that they need
+ * would go. The block is read as it is written, because an app may set either through `resource`.
+ */
+function keepModes(scope: Construct, resource: ClusterResource, ipFamily: EksIpFamily | undefined): void {
+  const written = { family: EksIpFamily.IPV4 as unknown, setsAutoMode: false };
+  onRendering(resource, (block) => {
+    const [network] = [block.kubernetes_network_config].flat() as ({ ip_family?: unknown } | undefined)[];
+    written.family = network?.ip_family ?? EksIpFamily.IPV4;
+    written.setsAutoMode = block.compute_config !== undefined;
+  });
+  const family = Lazy.anyValue({ produce: () => written.family });
+  const sameFamily = hcl`self.kubernetes_network_config[0].ip_family == ${family}`;
+  refuseChange(resource, "ipFamily", ipFamily && "kubernetes_network_config[0].ip_family", sameFamily);
+  requireAfterPlan(
+    resource,
+    scope,
+    hcl`${Lazy.anyValue({ produce: () => written.setsAutoMode })} || try(self.compute_config[0].enabled, false) != true`,
+    "The cluster runs Auto Mode, but autoMode is not set. Turning it off terminates its nodes and deletes its load balancers.",
+    "Set autoMode: true. To turn it off, do so in EKS first: see docs/eks-compute.md.",
   );
-  addLifecycle(resource, { ignoreChanges: [attribute], postcondition: [{ condition: unchanged, errorMessage }] });
+}
+
+/** Refuses the plan in which a setting that looks harmless would replace the cluster. */
+function refuseChange(
+  resource: ClusterResource,
+  prop: string,
+  attribute: string | undefined,
+  unchanged: string,
+  remedy = "Set it back, or see docs/eks.md on replacing the cluster.",
+): void {
+  if (attribute) addLifecycle(resource, { ignoreChanges: [attribute] });
+  const problem = `${prop} differs from what the cluster has, and EKS cannot change it.`;
+  requireAfterPlan(resource, resource.node.scope!, unchanged, problem, remedy);
 }

@@ -1,12 +1,14 @@
 import { isKnown } from "../util/errors";
 import { TaintEffect } from "../util/node-labels";
 import { Addon } from "./addon";
-import { NodeGroup } from "./node-group";
+import { AnyGroup } from "./hand-over";
 
 interface Toleration {
   readonly key?: string;
   readonly operator?: string;
 }
+
+export const COREDNS_LABELS = { "k8s-app": "kube-dns", "eks.amazonaws.com/component": "coredns" };
 
 /** What CoreDNS tolerates unless it is configured otherwise. */
 const TOLERATED: Toleration[] = [{ key: "CriticalAddonsOnly" }, { key: "node-role.kubernetes.io/control-plane" }];
@@ -14,7 +16,7 @@ const TOLERATED: Toleration[] = [{ key: "CriticalAddonsOnly" }, { key: "node-rol
 const PASSING = "node.cilium.io/agent-not-ready";
 
 /** Why each group cannot take CoreDNS, or undefined if one can. A token counts in a group's favour. */
-export function obstaclesToCoreDns(groups: NodeGroup[], addon: Addon | undefined): string[] | undefined {
+export function obstaclesToCoreDns(groups: AnyGroup[], addon: Addon | undefined): string[] | undefined {
   const { configuration } = addon?.options ?? {};
   const tolerations = (configuration?.tolerations ?? TOLERATED) as Toleration[];
   if ((configuration && !isKnown(configuration)) || !isKnown(tolerations)) return groups.length > 0 ? undefined : [];

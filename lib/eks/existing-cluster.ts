@@ -1,9 +1,12 @@
-import type { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
-import { Construct } from "constructs";
-import { preferKnown } from "../util/errors";
+import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
+import { TerraformResource } from "cdktf";
+import { Construct, IConstruct } from "constructs";
+import { addLifecycle } from "../terraform/lifecycle";
+import { hcl, text } from "../terraform/text";
+import { describe, preferKnown, warn } from "../util/errors";
 import { EksClusterBase } from "./cluster-base";
-import { ExistingEksClusterProps } from "./cluster-props";
-import { loadClusterData, loadOidcData } from "./lazy";
+import { AwsNodeMode, ExistingEksClusterProps } from "./cluster-props";
+import { loadNodeGroupsData, loadOidcData } from "./lazy";
 import { checkSubnetIds } from "./network-plan";
 
 /** An EKS cluster that something else created. Whoever runs Terraform must already be let in. */
@@ -16,6 +19,7 @@ export class ExistingEksCluster extends EksClusterBase {
   public readonly vpcId: string;
   public readonly nodeSubnetIds: string[];
   public readonly clusterSecurityGroupId: string;
+  public readonly isolated: boolean = false;
 
   public constructor(scope: Construct, id: string, props: ExistingEksClusterProps) {
     super(scope, id, props, false, true);
@@ -23,7 +27,7 @@ export class ExistingEksCluster extends EksClusterBase {
     checkSubnetIds(this, "nodeSubnetIds", props.nodeSubnetIds, 1);
     for (const prop of ["createOidcProvider", "hasPodIdentityAgent"] as const) preferKnown(this, prop, props[prop]);
 
-    const resource = (this.resource = new (loadClusterData().DataAwsEksCluster)(this, "resource", {
+    const resource = (this.resource = new DataAwsEksCluster(this, "resource", {
       provider,
       name: props.name,
     }));
@@ -38,14 +42,51 @@ export class ExistingEksCluster extends EksClusterBase {
     const url = resource.identity.get(0).oidc.get(0).issuer;
     const findOidcProvider = (): string =>
       new (loadOidcData().DataAwsIamOpenidConnectProvider)(this, "oidc", { provider, url }).arn;
+    const { ipFamily, serviceIpv4Cidr, serviceIpv6Cidr } = resource.kubernetesNetworkConfig.get(0);
     this._bootstrap({
       id: resource.name,
+      ipFamily,
+      serviceCidr: hcl`coalesce(${serviceIpv6Cidr}, ${serviceIpv4Cidr})`,
+      podNetwork: {},
+      onDefaultSubnets: props.nodeSubnetIds ? undefined : warnOfSubnets,
+      requireAccessEntries: (entry) => this.requireAccessEntries(entry),
       caCertificate: resource.certificateAuthority.get(0).data,
       issuerUrl: url,
       defaultAddons: [],
       hasPodIdentityAgent: props.hasPodIdentityAgent ?? false,
       oidcProviderArn: props.createOidcProvider ? () => this._createOidcProvider(url).arn : findOidcProvider,
     });
-    this.expectReadyNodes(props);
+    // An idle Auto Mode cluster has no node.
+    this.expectReadyNodes({ minReadyNodes: props.minReadyNodes ?? (this.autoMode ? 0 : 1) });
+    if (this._awsNodePlan.mode === AwsNodeMode.IMPORT && props.awsNode === undefined) this.refusePureAutoMode();
   }
+
+  private requireAccessEntries(entry: TerraformResource): void {
+    const condition = hcl`${this.resource.accessConfig.get(0).authenticationMode} != "CONFIG_MAP"`;
+    const problem = "It needs an access entry, but the cluster's authentication mode is CONFIG_MAP, which has none.";
+    const remedy = "Change the mode to API_AND_CONFIG_MAP first, which keeps the aws-auth ConfigMap working.";
+    const errorMessage = text(describe(entry.node.scope!, problem, remedy));
+    addLifecycle(entry, { precondition: [{ condition, errorMessage }] });
+  }
+
+  /** Such a cluster has no aws-node to import. One with node groups beside Auto Mode has, and goes on as before. */
+  private refusePureAutoMode(): void {
+    const groups = new (loadNodeGroupsData().DataAwsEksNodeGroups)(this, "node-groups", {
+      provider: this.awsProvider,
+      clusterName: this.resource.name,
+    });
+    groups.addOverride("count", hcl`try(${this.resource.computeConfig.get(0).enabled}, false) == true ? 1 : 0`);
+    const problem = "The cluster runs Auto Mode and has no node group, so it may have no aws-node and no node.";
+    const remedy = "Set autoMode: true. If other nodes run the VPC CNI, also set awsNode: AwsNodeMode.IMPORT.";
+    const errorMessage = text(describe(this, problem, remedy));
+    groups.lifecycle = { postcondition: [{ condition: hcl`length(self.names) > 0`, errorMessage }] };
+  }
+}
+
+function warnOfSubnets(user: IConstruct): void {
+  warn(
+    user,
+    "Its nodes default to the control plane's subnets, which may have no route out.",
+    "Give the cluster nodeSubnetIds. If its other nodes have a security group of their own, give nodeSecurityGroupIds too.",
+  );
 }

@@ -14,6 +14,12 @@ function knownTypes(instanceTypes: string[] | undefined): string[] {
   return isKnown(instanceTypes) ? instanceTypes.filter(isKnown) : [];
 }
 
+/** The first type that is not built on the Nitro System. AWS adds no more such families. */
+export function findXen(instanceTypes: string[] | undefined): string | undefined {
+  const xen = /^(t[12]|m[1-4]|c[134]|r[34]|i[23]|d2|h1|p[23]|g3s?|x1e?|f1)\.(?!metal)/;
+  return knownTypes(instanceTypes).find((type) => xen.test(type));
+}
+
 export function defaultAmiType(instanceTypes: string[] | undefined): string {
   const types = knownTypes(instanceTypes);
   const all = (test: (type: string) => boolean): boolean => types.length > 0 && types.every(test);

@@ -22,10 +22,28 @@ export interface EksNetworkOptions {
    */
   readonly zoneCount?: number;
   /**
-   * Fewer cost less, but the zones that share one lose their egress together.
+   * Fewer cost less, but the zones that share one lose their egress together. With 0 there is no route out, and nodes
+   * reach AWS through VPC endpoints.
    * @default - one in each zone
    */
   readonly natGateways?: number;
+  /**
+   * AWS services to reach through VPC endpoints, such as "logs". Giving a list, even an empty one, also creates the
+   * endpoints that nodes and the ready-made controllers need.
+   * @default - none, or with `natGateways: 0` only those that are needed
+   */
+  readonly endpoints?: string[];
+  /**
+   * A second range for pods alone, from /16 to /22, such as "100.64.0.0/16". Each zone gets an eighth of it. Adding it
+   * rolls the nodes. A plan that would change or remove it is refused.
+   * @default - pods share their nodes' subnets
+   */
+  readonly podCidr?: string;
+  /**
+   * Give instances in the public subnets a public address, which a node group there needs.
+   * @default false
+   */
+  readonly publicAddresses?: boolean;
 }
 
 /** A VPC of your own. The library neither changes nor tags it. */
@@ -44,12 +62,28 @@ export interface EksExistingNetwork {
    * @default - not checked
    */
   readonly cidr?: string;
+  /**
+   * Subnets for pods alone: each zone's name, to a subnet in it. Every zone that has nodes needs one.
+   * @default - pods share their nodes' subnets
+   */
+  readonly podSubnetIds?: Record<string, string>;
+}
+
+interface ZonePlan {
+  readonly name?: string;
+  readonly privateCidr: string;
+  readonly publicCidr: string;
+  readonly podCidr?: string;
 }
 
 export interface NetworkPlan {
   readonly cidr: string;
+  readonly podCidr?: string;
   readonly natGateways: number;
-  readonly zones: { readonly name?: string; readonly privateCidr: string; readonly publicCidr: string }[];
+  /** Undefined for a VPC with no endpoints at all. */
+  readonly endpoints?: string[];
+  readonly publicAddresses?: boolean;
+  readonly zones: ZonePlan[];
 }
 
 const DEFAULT_CIDR = "10.0.0.0/16";
@@ -58,8 +92,8 @@ const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 
 /** A zone's ranges depend on its position alone, so that a further zone moves no subnet. */
 export function planNetwork(scope: IConstruct, options: EksNetworkOptions = {}): NetworkPlan {
-  const { cidr = DEFAULT_CIDR, zones } = options;
-  for (const prop of ["zones", "zoneCount", "natGateways"] as const)
+  const { cidr = DEFAULT_CIDR, zones, podCidr } = options;
+  for (const prop of ["zones", "zoneCount", "natGateways", "endpoints"] as const)
     requireKnown(scope, `network.${prop}`, options[prop]);
   if (zones && options.zoneCount !== undefined) fail(scope, "network has both zones and zoneCount.", "Give only one.");
   const count = zones?.length ?? options.zoneCount ?? 3;
@@ -74,28 +108,51 @@ export function planNetwork(scope: IConstruct, options: EksNetworkOptions = {}):
     );
     if (zones.indexOf(zone) !== index) fail(scope, `network.zones has "${zone}" twice.`, "Name each zone once.");
   });
-  checkInteger(scope, "network.natGateways", options.natGateways, 1, count);
+  checkInteger(scope, "network.natGateways", options.natGateways, 0, count);
 
-  const range = Cidr.parse(scope, "network.cidr", cidr);
-  if (range && (range.prefix < 16 || range.prefix > 22)) {
-    fail(
-      scope,
-      `network.cidr is "${cidr}".`,
-      "Use a range from /16, the largest VPC, to /22, which just holds the subnets.",
-    );
-  }
-  const subnet = (bits: number, index: number): string =>
-    range ? range.subnet(bits, index).toString() : Fn.cidrsubnet(cidr, bits, index);
+  for (const service of options.endpoints ?? []) checkService(scope, "An item of network.endpoints", service);
+
+  checkDisjoint(scope, [vpcRange(scope, "network.cidr", cidr), vpcRange(scope, "network.podCidr", podCidr)]);
+  const part = (whole: string, bits: number, index: number): string =>
+    Cidr.parse(scope, "", whole)?.subnet(bits, index).toString() ?? Fn.cidrsubnet(whole, bits, index);
   return {
     cidr,
+    podCidr,
+    endpoints: options.endpoints ?? (options.natGateways === 0 ? [] : undefined),
+    publicAddresses: options.publicAddresses,
     natGateways: options.natGateways ?? count,
     // The public subnets share the last eighth.
     zones: Array.from({ length: count }, (_, index) => ({
       name: zones?.[index],
-      privateCidr: subnet(3, index),
-      publicCidr: subnet(6, 56 + index),
+      privateCidr: part(cidr, 3, index),
+      publicCidr: part(cidr, 6, 56 + index),
+      podCidr: podCidr && part(podCidr, 3, index),
     })),
   };
+}
+
+function vpcRange(scope: IConstruct, prop: string, cidr: string | undefined): Cidr | undefined {
+  const range = Cidr.parse(scope, prop, cidr);
+  if (range && (range.prefix < 16 || range.prefix > 22)) {
+    fail(
+      scope,
+      `${prop} is "${cidr}".`,
+      "Use a range from /16, the largest VPC, to /22, which just holds the subnets.",
+    );
+  }
+  return range;
+}
+
+export function checkService(scope: IConstruct, prop: string, service: string): void {
+  requireKnown(scope, prop, service);
+  const rule = `the end of an endpoint's service name, such as "logs" or "ecr.api"`;
+  checkPattern(scope, prop, service, /^(?!(cn\.)?com\.)[a-z0-9]+([-.][a-z0-9]+)*$/, rule);
+}
+
+export function checkSecurityGroupIds(scope: IConstruct, prop: string, ids: string[] | undefined): void {
+  for (const id of isKnown(ids) ? ids : []) {
+    checkPattern(scope, `An item of ${prop}`, id, /^sg-\w+$/, 'an ID like "sg-0a1b2c3d"');
+  }
 }
 
 export function checkZonesInRegion(scope: IConstruct, zones: string[] = [], region: string | undefined): void {
@@ -119,6 +176,9 @@ export function checkExistingNetwork(scope: IConstruct, network: EksExistingNetw
   checkPattern(scope, "existingNetwork.vpcId", network.vpcId, /^vpc-\w+$/, 'an ID like "vpc-0a1b2c3d"');
   checkSubnetIds(scope, "existingNetwork.subnetIds", network.subnetIds, network.controlPlaneSubnetIds ? 1 : 2);
   checkSubnetIds(scope, "existingNetwork.controlPlaneSubnetIds", network.controlPlaneSubnetIds, 2);
+  requireKnown(scope, "existingNetwork.podSubnetIds", network.podSubnetIds);
+  const podSubnetIds = network.podSubnetIds && Object.values(network.podSubnetIds);
+  checkSubnetIds(scope, "existingNetwork.podSubnetIds", podSubnetIds, 1);
 }
 
 export function checkServiceCidr(scope: IConstruct, serviceCidr: string | undefined, vpc: Cidr | undefined): void {

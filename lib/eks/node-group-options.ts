@@ -24,6 +24,41 @@ export class EksLaunchTemplate {
   }
 }
 
+/** A further encrypted gp3 disk on each node. It is deleted with its node, and user data must mount it. */
+export interface EksNodeDisk {
+  /** Such as "/dev/xvdc". */
+  readonly deviceName: string;
+  /**
+   * Its size.
+   * @default - that of the snapshot
+   */
+  readonly sizeGb?: number;
+  /**
+   * What it starts with, such as a cache of images.
+   * @default - it starts empty
+   */
+  readonly snapshotId?: string;
+}
+
+/** The reserved capacity that nodes launch into: an `id` or a `resourceGroupArn`. */
+export interface EksCapacityReservation {
+  /**
+   * One reservation.
+   * @default - any in the resource group
+   */
+  readonly id?: string;
+  /**
+   * A resource group of reservations.
+   * @default - only the one of `id`
+   */
+  readonly resourceGroupArn?: string;
+  /**
+   * `id` is a Capacity Block for ML. Changing this replaces the group.
+   * @default false
+   */
+  readonly capacityBlock?: boolean;
+}
+
 /**
  * What `addNodeGroup` takes. A change that EKS cannot make in place creates a new group, and then removes the old one.
  */
@@ -70,10 +105,17 @@ export interface EksNodeGroupOptions {
    */
   readonly version?: string;
   /**
-   * Pins the image's release. Changing it rolls the nodes.
+   * Pins the image's release. Changing it rolls the nodes. EKS would take the latest image along with any other change
+   * that rolls them, so such a plan is refused.
    * @default - the latest image at the time of each creation or upgrade
    */
   readonly releaseVersion?: string;
+  /**
+   * An image of your own, built on the AL2023 or Bottlerocket that `amiType` names. A new ID rolls the nodes, and is the
+   * only way to upgrade them. Giving or removing it replaces the group.
+   * @default - EKS's image
+   */
+  readonly imageId?: string;
   /**
    * Kubernetes labels for each node.
    * @default - only `kube-lifecycle/node-group`, whose value is the group's ID
@@ -90,10 +132,38 @@ export interface EksNodeGroupOptions {
    */
   readonly diskSizeGb?: number;
   /**
-   * The key that encrypts the disks.
+   * The key that encrypts the disks. Its policy must let the role `AWSServiceRoleForAutoScaling` use it and create
+   * grants, or no node starts.
    * @default - the account's default key for EBS
    */
   readonly diskKmsKeyArn?: string;
+  /**
+   * Disks beside the image's own.
+   * @default - none
+   */
+  readonly extraDisks?: EksNodeDisk[];
+  /**
+   * For AL2023, the `spec` of a NodeConfig, such as `{ kubelet: { config: { maxPods: 58 } } }`. `userData` must then be
+   * a script.
+   * @default - none
+   */
+  readonly nodeConfig?: Record<string, unknown>;
+  /**
+   * Give each network card an Elastic Fabric Adapter, and put the nodes close together. It needs one instance type and
+   * one subnet. Changing it replaces the group.
+   * @default false
+   */
+  readonly efa?: boolean;
+  /**
+   * Launch into reserved capacity. It needs one instance type, and subnets in the reservation's zone.
+   * @default - any open reservation that fits is used
+   */
+  readonly capacityReservation?: EksCapacityReservation;
+  /**
+   * Have EKS replace nodes that stay unhealthy. The add-on `eks-node-monitoring-agent` lets it see more faults.
+   * @default - left as it is, which is off for a new group
+   */
+  readonly nodeRepair?: boolean;
   /**
    * IMDSv2 is always required. 2 lets pods reach it, and so use the node's role.
    * @default 1
@@ -105,12 +175,12 @@ export interface EksNodeGroupOptions {
    */
   readonly userData?: string;
   /**
-   * Added to the cluster's security group.
+   * Added to the security groups that every node has.
    * @default - only the cluster's security group
    */
   readonly securityGroupIds?: string[];
   /**
-   * For instances, volumes and interfaces. A change rolls the nodes, which is why the cluster's `tags` stay off them.
+   * For instances, volumes and interfaces. A change rolls the nodes, so the cluster's `tags` join them only with `propagateTags`.
    * @default - only `Name`
    */
   readonly instanceTags?: Record<string, string>;
@@ -147,7 +217,19 @@ export interface Sizes {
   readonly desiredSize: number;
 }
 
-const TEMPLATE_PROPS = ["diskKmsKeyArn", "metadataHopLimit", "userData", "securityGroupIds", "instanceTags"] as const;
+const TEMPLATE_PROPS = [
+  "diskKmsKeyArn",
+  "metadataHopLimit",
+  "userData",
+  "securityGroupIds",
+  "instanceTags",
+  "imageId",
+  "extraDisks",
+  "nodeConfig",
+  "efa",
+  "capacityReservation",
+] as const;
+const NAME_RULE = "letters, digits, hyphens and underscores, starting with a letter or digit";
 const RESERVED_LABEL = /^(kubernetes\.io|k8s\.io|eks\.amazonaws\.com|node-role\.kubernetes\.io|kube-lifecycle)\//;
 
 export function checkRoleArn(scope: IConstruct, prop: string, arn: string | undefined): void {
@@ -177,18 +259,23 @@ export function sizesOf(scope: IConstruct, options: EksNodeGroupOptions): Sizes 
   return { minSize, maxSize, desiredSize };
 }
 
-export function checkNodeGroup(scope: IConstruct, id: string, options: EksNodeGroupOptions): void {
-  const rule = "letters, digits, hyphens and underscores, starting with a letter or digit";
-  requireKnown(scope, "The node group's ID", id);
+/** It leaves room for a hash in the name. */
+export function checkGroupId(scope: IConstruct, what: string, id: string): void {
+  requireKnown(scope, what, id);
   checkPattern(
     scope,
-    "The node group's ID",
+    what,
     id,
     /^[A-Za-z0-9]([-\w]{0,52}[A-Za-z0-9])?$/,
-    `at most 54 ${rule} and ending with one`,
+    `at most 54 ${NAME_RULE} and ending with one`,
   );
-  for (const prop of ["name", "spot", "enforceDesiredSize"] as const) requireKnown(scope, prop, options[prop]);
-  checkPattern(scope, "name", options.name, /^[A-Za-z0-9][-\w]{0,62}$/, `at most 63 ${rule}`);
+}
+
+export function checkNodeGroup(scope: IConstruct, id: string, options: EksNodeGroupOptions): void {
+  checkGroupId(scope, "The node group's ID", id);
+  for (const prop of ["name", "spot", "enforceDesiredSize", "efa", "extraDisks"] as const)
+    requireKnown(scope, prop, options[prop]);
+  checkPattern(scope, "name", options.name, /^[A-Za-z0-9][-\w]{0,62}$/, `at most 63 ${NAME_RULE}`);
   if (options.instanceTypes?.length === 0)
     fail(scope, "instanceTypes is empty.", "Name at least one, or leave it out.");
   checkVersion(scope, options.version);
@@ -205,7 +292,11 @@ export function checkNodeGroup(scope: IConstruct, id: string, options: EksNodeGr
 function checkTemplate(scope: IConstruct, options: EksNodeGroupOptions): void {
   const own = options.launchTemplate?._reference;
   if (options.amiType === "CUSTOM" && !own) {
-    fail(scope, 'amiType is "CUSTOM", but nothing names the image.', "Give a launchTemplate of your own that does.");
+    fail(
+      scope,
+      'amiType is "CUSTOM", but nothing names the image.',
+      "Give imageId, with the amiType that it is built on, or a launchTemplate of your own.",
+    );
   }
   const props = options.launchTemplate ? [...TEMPLATE_PROPS, ...(own ? (["diskSizeGb"] as const) : [])] : [];
   const idle = props.find((prop) => options[prop] !== undefined);

@@ -5,18 +5,21 @@ import { Construct, IConstruct } from "constructs";
 import { Check } from "../model/check";
 import type { NodeGroupLabel } from "../protocol/eks-node-input";
 import { addLifecycle } from "../terraform/lifecycle";
-import { mergeMaps } from "../terraform/text";
+import { TerraformData } from "../terraform/terraform-data";
+import { hcl, mergeMaps } from "../terraform/text";
 import { isKnown } from "../util/errors";
 import { shortHash } from "../util/names";
 import { effectConstant } from "../util/node-labels";
 import { withoutTokens } from "../util/tokens";
+import { keepFirstInput } from "./conditions";
 import { EksContext } from "./context";
 import { createLaunchTemplate } from "./launch-template";
-import { markByName } from "./left-overs";
 import { checkMachine, checkNotNewer, defaultAmiType } from "./machine";
+import { checkCombinations } from "./node-checks";
 import { checkNodeGroup, EksNodeGroupOptions, Sizes, sizesOf } from "./node-group-options";
 
-const LABEL: NodeGroupLabel = "kube-lifecycle/node-group";
+export const LABEL: NodeGroupLabel = "kube-lifecycle/node-group";
+const GROUP_NAME = "eks.amazonaws.com/nodegroup";
 
 /** A managed node group. */
 export interface IEksNodeGroup extends IConstruct {
@@ -58,16 +61,20 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
     const version = options.version ?? cluster.version;
     checkNotNewer(this, version, cluster.version);
     checkMachine(this, types, amiType, version);
+    const machine = { ...options, instanceTypes: types, amiType, version };
+    checkCombinations(this, context, machine);
+    const ownImage = options.imageId !== undefined;
+    const windowsRoleArn = amiType.startsWith("WINDOWS") && !options.nodeRoleArn && context.windowsRoleArn();
 
     // In the template, an instance type can change in place. That has room for only one.
     const inTemplate = !options.launchTemplate && isKnown(types) && types.length === 1;
     const fixed = {
-      amiType: types ? amiType : options.amiType,
-      capacityType: options.spot ? "SPOT" : "ON_DEMAND",
+      amiType: ownImage ? "CUSTOM" : types ? amiType : options.amiType,
+      capacityType: options.capacityReservation?.capacityBlock ? "CAPACITY_BLOCK" : options.spot ? "SPOT" : "ON_DEMAND",
       instanceTypes: inTemplate ? undefined : types,
       diskSize: options.launchTemplate ? options.diskSizeGb : undefined,
-      subnetIds: options.subnetIds ?? cluster.nodeSubnetIds,
-      nodeRoleArn: options.nodeRoleArn ?? context.nodeRoleArn(),
+      subnetIds: options.subnetIds ?? context.nodeSubnetIds(this),
+      nodeRoleArn: options.nodeRoleArn ?? (windowsRoleArn || context.nodeRoleArn()),
     };
     const template = options.launchTemplate ? (given?.id ?? "none") : "own";
     const subnets = isKnown(fixed.subnetIds) ? fixed.subnetIds.map(withoutTokens).sort() : [];
@@ -79,6 +86,9 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
       subnets,
       fixed.nodeRoleArn,
       template,
+      // Only where they apply, as any further item would rename every group.
+      ...(options.efa ? ["efa"] : []),
+      ...(windowsRoleArn ? ["windows-role"] : []),
     ];
     const hash = shortHash(withoutTokens(options.name ?? this.fixedSettings));
     this.generation = `${groupId}-${hash}`;
@@ -87,11 +97,13 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
     // The template moves too: a change to the old group's template would have to wait for that group's deletion.
     const current = new Construct(this, hash);
     const instanceType = inTemplate ? types[0] : undefined;
-    const own = options.launchTemplate
+    const labels = mergeMaps(options.labels, { [LABEL]: groupId });
+    // EKS labels and taints the node of a custom image only some time after it has joined.
+    const joinWith = ownImage ? mergeMaps(labels, { [GROUP_NAME]: this.nodeGroupName }) : undefined;
+    const created = options.launchTemplate
       ? undefined
-      : createLaunchTemplate(current, { ...options, cluster, groupId, amiType, instanceType });
-    if (own) markByName(cluster, own);
-    this.launchTemplate = own;
+      : createLaunchTemplate(current, context, { ...machine, groupId, instanceType, joinWith });
+    const own = (this.launchTemplate = created?.resource);
     const enforced = options.enforceDesiredSize ?? sizes.minSize === sizes.maxSize;
     this.resource = new NodeGroupResource(current, "resource", {
       ...fixed,
@@ -100,18 +112,45 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
       clusterName: context.clusterId,
       nodeGroupName: this.nodeGroupName,
       launchTemplate: own ? { id: own.id, version: Token.asString(own.latestVersion) } : given,
-      version: amiType === "CUSTOM" ? undefined : version,
+      version: fixed.amiType === "CUSTOM" ? undefined : version,
       releaseVersion: options.releaseVersion,
       scalingConfig: sizes,
       updateConfig: { maxUnavailable: options.maxUnavailable ?? 1 },
-      labels: mergeMaps(options.labels, { [LABEL]: groupId }),
+      nodeRepairConfig: options.nodeRepair === undefined ? undefined : { enabled: options.nodeRepair },
+      labels,
       taint: options.taints?.map((taint) => ({ ...taint, effect: effectConstant(taint.effect) })),
     });
     if (!enforced) addLifecycle(this.resource, { ignoreChanges: ["scaling_config[0].desired_size"] });
+    if (fixed.amiType !== "CUSTOM") this.guardPin(current, created?.settings ?? given, cluster.version);
 
     cluster.stages.nodes._default(this);
-    const labels = { "eks.amazonaws.com/nodegroup": this.nodeGroupName };
-    const check = Check.nodes({ group: `node group ${groupId}`, labels, minimum: sizes.minSize });
+    const selector = { [GROUP_NAME]: this.nodeGroupName };
+    const check = Check.nodes({ group: `node group ${groupId}`, labels: selector, minimum: sizes.minSize });
     if (sizes.minSize !== 0) cluster.stages.nodes._expect(this, check);
+  }
+
+  /**
+   * The provider sends a version or a release only when it has changed, and EKS takes a missing one for the latest. So
+   * a change that rolls the nodes would take them past a pin, with no way back.
+   */
+  private guardPin(scope: Construct, template: object | undefined, clusterVersion: string): void {
+    const { version, releaseVersion } = this.options;
+    if (version === undefined && releaseVersion === undefined) return;
+    const onRelease = releaseVersion !== undefined;
+    const isLevel = hcl`${version} == ${clusterVersion}`;
+    // It forgets its first input whenever the pin moves.
+    const record = new TerraformData(scope, "pin", {
+      input: hcl`sha256(jsonencode(${[template, onRelease && (version ?? clusterVersion)]}))`,
+      triggers_replace: onRelease ? [releaseVersion] : [version, isLevel],
+    });
+    const pin = onRelease ? "releaseVersion" : "version";
+    keepFirstInput(
+      record,
+      this,
+      `This change rolls the nodes, and EKS would then take them past their pinned ${pin}.`,
+      `Raise ${pin} in the same deploy. To keep it, give the group a new ID, so that a new group takes its place.`,
+      onRelease ? undefined : isLevel,
+    );
+    for (const resource of [this.launchTemplate, this.resource]) resource?.node.addDependency(record);
   }
 }

@@ -1,27 +1,35 @@
 import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
 import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { Construct } from "constructs";
-import { requireKnown } from "../util/errors";
 import { EksContext } from "./context";
-import { Role, trustService } from "./role";
-import { EksRights, IEksNodeRole } from "./types";
+import { loadInstanceProfile } from "./lazy";
+import { combine, Role, trustService } from "./role";
+import { EksRights, IEksCluster, IEksNodeRole } from "./types";
 
-export function createNodeRole(
+export function createInstanceRole(
   scope: Construct,
   id: string,
-  context: EksContext,
+  cluster: IEksCluster,
   purpose: string,
-  rights: EksRights = {},
+  ...permissions: (EksRights | undefined)[]
 ): Role {
-  const { cluster, nodePolicies } = context;
-  return new Role(scope, id, {
-    ...rights,
-    cluster,
-    purpose,
-    // EC2 is one of the few services whose principal differs by partition.
-    trust: trustService(`ec2.${cluster.dnsSuffix}`),
-    managedPolicyNames: [...nodePolicies, ...(rights.managedPolicyNames ?? [])],
+  // EC2 is one of the few services whose principal differs by partition.
+  const trust = trustService(`ec2.${cluster.dnsSuffix}`);
+  return new Role(scope, id, { ...combine(scope, ...permissions), cluster, purpose, trust });
+}
+
+/** Lets a role's instances join. EKS does this itself only for managed groups and for Auto Mode's built-in pools. */
+export function admitNodes(scope: Construct, context: EksContext, role: Role, type: string): EksAccessEntry {
+  const entry = new EksAccessEntry(scope, "entry", {
+    provider: context.cluster.awsProvider,
+    tags: context.cluster.tags,
+    clusterName: context.clusterId,
+    principalArn: role.resource.arn,
+    type,
+    dependsOn: role.policies,
   });
+  context.requireAccessEntries(entry);
+  return entry;
 }
 
 /** A node role, with its resource. */
@@ -30,28 +38,30 @@ export interface IEksManagedNodeRole extends IEksNodeRole {
   readonly resource: IamRole;
 }
 
-/** EKS makes the access entry for a managed group's role, but not for nodes that something else launches. */
+/** For nodes that EKS does not launch. */
 export class NodeRole extends Construct implements IEksManagedNodeRole {
   public readonly resource: IamRole;
   public readonly roleArn: string;
   public readonly roleName: string;
+  public readonly instanceProfileName?: string;
 
-  constructor(scope: Construct, id: string, context: EksContext, rights: EksRights) {
+  constructor(scope: Construct, id: string, context: EksContext, rights: EksRights, withProfile: boolean) {
     super(scope, `node-role-${id}`);
     const { cluster } = context;
-    requireKnown(this, "managedPolicyNames", rights.managedPolicyNames);
-    const role = createNodeRole(this, "role", context, id, rights);
+    const role = createInstanceRole(this, "role", cluster, id, context.nodePermissions, rights);
     this.resource = role.resource;
     this.roleArn = role.resource.arn;
     this.roleName = role.resource.name;
-    new EksAccessEntry(this, "entry", {
-      provider: cluster.awsProvider,
-      tags: cluster.tags,
-      clusterName: context.clusterId,
-      principalArn: this.roleArn,
-      type: "EC2_LINUX",
-      dependsOn: role.policies,
-    });
+    admitNodes(this, context, role, "EC2_LINUX");
+    if (withProfile) {
+      this.instanceProfileName = new (loadInstanceProfile().IamInstanceProfile)(this, "profile", {
+        provider: cluster.awsProvider,
+        tags: cluster.tags,
+        name: this.roleName,
+        path: role.resource.path,
+        role: this.roleName,
+      }).name;
+    }
     cluster.stages.plugins._default(this);
   }
 }

@@ -3,6 +3,7 @@ import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import { IamRolePolicyAttachment } from "@cdktf/provider-aws/lib/iam-role-policy-attachment";
 import { Fn, TerraformResource, Token } from "cdktf";
 import { Construct, IConstruct } from "constructs";
+import { addLifecycle } from "../terraform/lifecycle";
 import { hcl } from "../terraform/text";
 import { checkPattern, fail, isKnown, requireKnown } from "../util/errors";
 import { isOpaque } from "../util/tokens";
@@ -25,6 +26,17 @@ export function trustService(service: string, ...moreActions: string[]): Record<
   return { Principal: { Service: service }, Action: ["sts:AssumeRole", ...moreActions] };
 }
 
+/** All that the parts allow. Each is checked first, because a token cannot be spread. */
+export function combine(scope: IConstruct, ...parts: (EksRights | undefined)[]): EksRights {
+  const given = parts.filter((part) => part !== undefined);
+  for (const part of given) checkRights(scope, part);
+  return {
+    managedPolicyNames: given.flatMap((part) => part.managedPolicyNames ?? []),
+    statements: given.flatMap((part) => part.statements ?? []),
+    policyArns: Object.assign({}, ...given.map((part) => part.policyArns)),
+  };
+}
+
 /** An IAM role with its policies. Its name has a unique suffix, because role names span all regions. */
 export class Role extends Construct {
   public readonly resource: IamRole;
@@ -39,9 +51,13 @@ export class Role extends Construct {
     this.resource = new IamRole(this, "resource", {
       provider,
       tags: cluster.tags,
+      path: cluster.rolePath,
+      permissionsBoundary: cluster.permissionsBoundaryArn,
       namePrefix: namePrefix(cluster.clusterName, props.purpose),
       assumeRolePolicy: JSON.stringify({ Version: POLICY_VERSION, Statement: [{ Effect: "Allow", ...props.trust }] }),
     });
+    // A new path would replace the role, and with it the cluster or the node groups that use it.
+    addLifecycle(this.resource, { ignoreChanges: ["path"] });
     markByDescription(cluster, this.resource);
     const role = this.resource.name;
 
@@ -75,6 +91,10 @@ function policyDocument(statements: PolicyStatement[]): unknown {
   };
 }
 
+export function checkPolicyArn(scope: IConstruct, prop: string, arn: string | undefined): void {
+  checkPattern(scope, prop, arn, /^arn:[\w-]+:iam::(\d{12}|aws):policy\/.+$/, "the ARN of an IAM policy");
+}
+
 function checkRights(
   scope: IConstruct,
   { statements = [], managedPolicyNames = [], policyArns = {} }: EksRights,
@@ -89,13 +109,7 @@ function checkRights(
   }
   for (const [name, arn] of Object.entries(policyArns)) {
     requireKnown(scope, "A key of policyArns", name);
-    checkPattern(
-      scope,
-      `policyArns.${name}`,
-      arn,
-      /^arn:[\w-]+:iam::(\d{12}|aws):policy\/.+$/,
-      "the ARN of an IAM policy",
-    );
+    checkPolicyArn(scope, `policyArns.${name}`, arn);
   }
   statements.forEach(({ actions, resources }, index) => {
     if (actions.length === 0 || resources.length === 0) {

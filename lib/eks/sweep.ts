@@ -16,13 +16,15 @@ interface SweepProps {
   readonly subnets: TerraformResource[];
   /** The user's, which may be resources of this stack. */
   readonly subnetIds?: string[][];
+  /** The user's for nodes. A leaked interface would block them too. */
+  readonly securityGroupIds?: string[];
 }
 
 /** On destroy, runs between the control plane and the network, which an interface that the CNI leaked would block. */
 export function sweepInterfaces(
   scope: Construct,
-  { cluster, aws, controlPlane, subnets, subnetIds }: SweepProps,
-): void {
+  { cluster, aws, controlPlane, subnets, subnetIds, securityGroupIds }: SweepProps,
+): ProgramStep {
   // Tokens come from state on destroy. A renamed cluster must be swept under the name that it had.
   const target: Pick<EksSweepInput, "clusterName" | "vpcId"> = {
     clusterName: hcl`${cluster.clusterName}`,
@@ -35,11 +37,12 @@ export function sweepInterfaces(
     feature: "The sweep",
     connection: false,
     // Whether the VPC is the library's must come from state, as its ID does.
-    input: { ...target, aws, subnetIds: subnetIds ?? raw("null") },
+    input: { ...target, aws, subnetIds: subnetIds ?? raw("null"), ...(securityGroupIds && { securityGroupIds }) },
   });
   step.attributes.triggers_replace = target;
   // What has no token comes from today's code. An update so far upstream would only hold up other changes.
   if (!hasToken(aws)) addLifecycle(step, { ignoreChanges: ["input"] });
   after(subnets, step);
   controlPlane.node.addDependency(step);
+  return step;
 }

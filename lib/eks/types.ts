@@ -41,6 +41,14 @@ export interface EksRights {
   readonly policyArns?: Record<string, string>;
 }
 
+/** The kind of address that pods and Services get. */
+export enum EksIpFamily {
+  /** From the VPC's private ranges. */
+  IPV4 = "ipv4",
+  /** From the VPC's IPv6 range. Nodes have both kinds, and pods reach IPv4 through their node. */
+  IPV6 = "ipv6",
+}
+
 /** How pods assume an IAM role. */
 export enum EksIdentityType {
   /** IAM roles for service accounts: the cluster's OIDC provider, and an annotation on the account. */
@@ -137,6 +145,8 @@ export interface IEksNodeRole extends IConstruct {
   readonly roleArn: string;
   /** For an instance profile, or for further policy attachments. */
   readonly roleName: string;
+  /** Only on an `isolated` cluster, where whatever launches the nodes cannot reach IAM to make one. */
+  readonly instanceProfileName?: string;
 }
 
 /** An EKS cluster, created here or existing. Its strings may be tokens. */
@@ -163,13 +173,31 @@ export interface IEksCluster extends ICluster {
   readonly nodeSubnetIds: string[];
   /** The group that EKS creates for the control plane and the managed nodes. */
   readonly clusterSecurityGroupId: string;
+  /** The security groups that every node gets. */
+  readonly nodeSecurityGroupIds: string[];
+  /** The kind of address that pods and Services get. */
+  readonly ipFamily: EksIpFamily;
+  /** Whether EKS itself runs nodes, load balancers and EBS volumes. */
+  readonly autoMode: boolean;
+  /** Whether the VPC was created here with no NAT gateway, so that pods reach only what has a VPC endpoint. */
+  readonly isolated: boolean;
+  /** Whether a Fargate profile has been added so far. */
+  readonly hasFargateProfiles: boolean;
   /** False when the cluster was told to run without the VPC CNI, to make room for another. */
   readonly vpcCni: boolean;
   /** The `provider` for further AWS resources. Undefined stands for the stack's default. */
   readonly awsProvider?: TerraformProvider;
   /** The `tags` for further AWS resources. */
   readonly tags?: Record<string, string>;
+  /** The tags for what controllers create, such as volumes and load balancers. Undefined without `propagateTags`. */
+  readonly propagatedTags?: Record<string, string>;
+  /** The `permissionsBoundary` for further IAM roles. */
+  readonly permissionsBoundaryArn?: string;
+  /** The `path` for further IAM roles. */
+  readonly rolePath?: string;
 
+  /** Says that pods call these AWS services, such as "sqs". A VPC that was created here with endpoints gets theirs. */
+  requireAwsServices(...services: string[]): void;
   /** Gives a service account an IAM role, in `plugins`: before the nodes come, and until they have gone. */
   addWorkloadIdentity(id: string, options: EksWorkloadIdentityOptions): IEksWorkloadIdentity;
   /** Installs a managed add-on in its stage. It takes the place of a default add-on of that name. */

@@ -1,6 +1,8 @@
 import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { Construct } from "constructs";
 import { checkServiceAccount, WorkloadIdentityBase } from "../constructs/workload-identity";
+import { ProgramStep } from "../steps/step";
+import { after } from "../terraform/refer";
 import { preferKnown } from "../util/errors";
 import { EksContext } from "./context";
 import { loadPodIdentity } from "./lazy";
@@ -13,23 +15,26 @@ interface AccountRoleProps extends EksRights {
   readonly namespace: string;
   readonly serviceAccountName: string;
   readonly type: EksIdentityType;
+  /** A second account in the same namespace that may assume the role. */
+  readonly companion?: string;
 }
 
 /** A role that this one service account can assume. It is in `plugins`, so it outlives every pod that uses it. */
 export function createAccountRole(scope: Construct, context: EksContext, props: AccountRoleProps): Role {
   const { cluster } = context;
-  const { namespace, serviceAccountName } = props;
+  const { namespace, serviceAccountName, companion } = props;
   checkServiceAccount(scope, props);
   preferKnown(scope, "type", props.type, "IRSA");
 
   let trust = trustService("pods.eks.amazonaws.com", "sts:TagSession");
   if (props.type === EksIdentityType.POD_IDENTITY) {
-    context.usePodIdentity();
+    context.usePodIdentity(scope, namespace);
   } else {
     const { arn, issuer } = context.oidcProvider();
+    const subject = (name: string): string => `system:serviceaccount:${namespace}:${name}`;
     const claims = {
       [`${issuer}:aud`]: "sts.amazonaws.com",
-      [`${issuer}:sub`]: `system:serviceaccount:${namespace}:${serviceAccountName}`,
+      [`${issuer}:sub`]: companion ? [serviceAccountName, companion].map(subject) : subject(serviceAccountName),
     };
     trust = {
       Principal: { Federated: arn },
@@ -58,7 +63,7 @@ export class WorkloadIdentity extends WorkloadIdentityBase implements IEksManage
   constructor(scope: Construct, id: string, context: EksContext, options: EksWorkloadIdentityOptions) {
     super(scope, id, context.cluster, options);
     const { cluster } = context;
-    const { namespace, serviceAccountName, type = context.identityType } = options;
+    const { namespace, serviceAccountName, type = context.identityType(namespace) } = options;
     const role = createAccountRole(this, context, { ...options, type });
     this.resource = role.resource;
     this.roleArn = role.resource.arn;
@@ -66,7 +71,7 @@ export class WorkloadIdentity extends WorkloadIdentityBase implements IEksManage
     this.serviceAccountAnnotations = type === EksIdentityType.IRSA ? { [ROLE_ANNOTATION]: this.roleArn } : {};
 
     if (type === EksIdentityType.POD_IDENTITY) {
-      new (loadPodIdentity().EksPodIdentityAssociation)(this, "association", {
+      const association = new (loadPodIdentity().EksPodIdentityAssociation)(this, "association", {
         provider: cluster.awsProvider,
         tags: cluster.tags,
         clusterName: context.clusterId,
@@ -75,6 +80,18 @@ export class WorkloadIdentity extends WorkloadIdentityBase implements IEksManage
         roleArn: this.roleArn,
         dependsOn: role.policies,
       });
+      if (!cluster.orderingOnly) {
+        const wait = new ProgramStep(this, "injection", {
+          cluster,
+          command: "eks-pod-identity",
+          when: "create",
+          feature: "The wait for Pod Identity",
+          input: { namespace, serviceAccountName },
+          rerunOn: [association.associationId],
+          timeoutSeconds: 60,
+        });
+        after([association], wait);
+      }
     }
     this.createServiceAccount(cluster, options);
   }

@@ -24,6 +24,8 @@ export interface AwsCliInput {
  * `eks-sweep`: runs on destroy, after the cluster has gone and before its network goes, and deletes the detached network
  * interfaces and the security groups that the cluster left in its VPC. It needs no connection to Kubernetes.
  *
+ * In the library's own VPC it also deletes GuardDuty's endpoint and security group.
+ *
  * While the cluster stands, it deletes only detached interfaces whose node has been terminated.
  */
 export interface EksSweepInput {
@@ -58,5 +60,20 @@ export interface EksLeftOversInput {
   readonly clusterName: string;
   /** The name that it had when the step was created. A cluster of that name may have been kept. */
   readonly firstClusterName?: string;
+  readonly aws: AwsCliInput;
+}
+
+/** `eks-log-retention`: sets the retention of a log group that was there before Terraform, and so is not in state. */
+export interface EksLogRetentionInput {
+  readonly version: 1;
+  /** The cluster's construct path. */
+  readonly cluster: string;
+  readonly timeoutSeconds: number;
+  /** The group that EKS writes to. */
+  readonly logGroupName: string;
+  /** The group in state. If it is the same one, there is nothing to do. */
+  readonly managedName: string;
+  /** 0 keeps logs for ever. */
+  readonly retentionDays: number;
   readonly aws: AwsCliInput;
 }

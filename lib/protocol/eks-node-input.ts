@@ -1,4 +1,5 @@
 /** The inputs of the commands that look after EKS's nodes. The rules of ./input.ts hold here too. */
+import type { AwsCliInput } from "./eks-input";
 import type { BaseInput, MarkerInput } from "./input";
 
 /** `aws-node-restore` undoes what the commands below did. */
@@ -25,8 +26,26 @@ export interface AwsNodeDeclared {
   readonly nodeRoleLacksRights?: boolean;
 }
 
+/** `eks-pod-identity`: waits until new pods of a service account get the credentials of its association. */
+export interface PodIdentityInput extends BaseInput {
+  readonly namespace: string;
+  readonly serviceAccountName: string;
+}
+
 /** On every node of a group that the library manages. Its value is the group's ID. */
 export type NodeGroupLabel = "kube-lifecycle/node-group";
+
+/** On every node of a self-managed group. Its value is the group's name in a hand-over. */
+export type SelfManagedLabel = "kube-lifecycle/self-managed";
+
+/** `eks-refresh`: drains each node that an instance refresh is about to terminate, until none has an old template. */
+export interface RefreshInput extends BaseInput {
+  readonly autoScalingGroupName: string;
+  /** The lifecycle hook that holds an instance meanwhile. */
+  readonly hookName: string;
+  readonly templateVersion: string;
+  readonly aws: AwsCliInput;
+}
 
 /** `eks-hand-over`: runs just before a node group is deleted, and holds it until other nodes can take its pods. */
 export interface HandOverInput extends BaseInput {
@@ -34,9 +53,14 @@ export interface HandOverInput extends BaseInput {
   /** The group's name in EKS. */
   readonly name: string;
   readonly marker: MarkerInput;
+  /** Set when it is a Fargate profile that leaves, whose pods EKS deletes with it. */
+  readonly fargate?: { readonly clusterName: string; readonly aws: AwsCliInput };
 }
 
 /** In `KUBE_LIFECYCLE_DECLARED`: the groups of today's configuration. */
 export interface HandOverDeclared {
   readonly groups: { readonly id: string; readonly name: string; readonly minimum: number }[];
+  readonly profiles?: { readonly id: string; readonly name: string }[];
+  /** Auto Mode launches nodes once pods need them. */
+  readonly autoMode?: boolean;
 }

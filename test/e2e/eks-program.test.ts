@@ -77,6 +77,57 @@ describe("the hand-over of a node group", () => {
   });
 });
 
+describe("the hand-over with no node group left", () => {
+  const handOver = (name: string, declared: object, timeoutSeconds = 240) =>
+    program.start(
+      "eks-hand-over",
+      { id: "web", name, timeoutSeconds },
+      { KUBE_LIFECYCLE_DECLARED: JSON.stringify({ groups: [], ...declared }) },
+    );
+
+  beforeEach(() => program.seal());
+
+  test("waits for Auto Mode to have a pool, and for no node of it", async () => {
+    await kubelet.addNode("old-1", {
+      labels: { "eks.amazonaws.com/nodegroup": "web-old", "kube-lifecycle/node-group": "web" },
+    });
+    const run = handOver("web-old", { autoMode: true });
+    await run.says(/a Ready node outside web-old/);
+
+    await program.install([], ["karpenter.sh/v1", "NodePool", { scope: "Cluster" }]);
+    const pools = "/apis/karpenter.sh/v1/nodepools";
+    await program.kube.api.waitFor(pools);
+    const spec = { template: { spec: { nodeClassRef: { group: "eks.amazonaws.com" } } } };
+    await program.create(object("karpenter.sh/v1", "NodePool", "general", { spec }));
+    await program.kube.api.patch(`${pools}/general/status`, {
+      status: { conditions: [{ type: "Ready", status: "True" }] },
+    });
+
+    await run.passes();
+  });
+
+  test("drains a self-managed group as far as disruption budgets allow, also in a second run", async () => {
+    await kubelet.addNode("own-1", {
+      labels: { "kube-lifecycle/self-managed": "self-web", "kube-lifecycle/node-group": "web" },
+    });
+    const pod = (name: string) => ({
+      ...{ apiVersion: "v1", kind: "Pod", metadata: { name, namespace: "default", labels: { app: name } } },
+      spec: { nodeName: "own-1", containers: [{ name, image: name }] },
+    });
+    const budget = { spec: { minAvailable: 1, selector: { matchLabels: { app: "held" } } } };
+    await program.create(object("policy/v1", "PodDisruptionBudget", "default/held", budget), pod("free"), pod("held"));
+    await program.kube.timeline.waitFor("pod ready default/held");
+    await kubelet.addNode("other");
+
+    expect(await handOver("self-web", {}, 5).fails()).toMatch(/default\/held to leave own-1[^]*PodDisruptionBudget/);
+    expect(await program.standing("/api/v1/namespaces/default/pods")).toEqual(["held"]);
+
+    await program.kube.api.delete("/apis/policy/v1/namespaces/default/poddisruptionbudgets/held");
+    await handOver("self-web", {}).passes();
+    expect(await program.standing("/api/v1/namespaces/default/pods")).toEqual([]);
+  });
+});
+
 describe("aws-node", () => {
   const roleArn = "arn:aws:iam::111122223333:role/ours";
   const earlier = "arn:aws:iam::111122223333:role/earlier";

@@ -74,3 +74,8 @@ export async function fewestReadyNodes(cluster: EksStandIn, timeline: Timeline, 
   await action().finally(end);
   return fewest;
 }
+
+/** What AWS had to refuse, and what broke in the stand-in. */
+export function faultsIn(timeline: Timeline): string[] {
+  return timeline.all(/^(aws refused|stand-in error)/).map(({ name }) => name);
+}

@@ -4,7 +4,7 @@ import { DrainStep, HelmChart } from "../..";
 import type { IEksCluster, IEksWorkloadIdentity } from "../../eks/types";
 import { ChartSource, identityValues } from "../support/chart";
 import { ChartOptions } from "../support/options";
-import { requireEks } from "../support/platform";
+import { isIpv6, requireEks, targetType, warnIfBuiltIn } from "../support/platform";
 import { nameAt, valueAt } from "../support/values";
 import { loadBalancerPolicy } from "./policy";
 
@@ -37,6 +37,8 @@ export class AwsLoadBalancerController extends Construct {
     super(scope, id);
     const { cluster, values } = props;
     requireEks(this, cluster);
+    warnIfBuiltIn(this, cluster, "load balancers", "an IngressClass with the controller eks.amazonaws.com/alb");
+    cluster.requireAwsServices("elasticloadbalancing");
     const source = new ChartSource(this, props, CHART);
     this.ingressClassName = nameAt(values, "ingressClass") ?? "alb";
     this.identity = cluster.addWorkloadIdentity("controller", {
@@ -55,6 +57,11 @@ export class AwsLoadBalancerController extends Construct {
         keepTLSSecret: true,
         // CoreDNS has a Service too, so it comes after this controller's webhook.
         dnsPolicy: "Default",
+        defaultTargetType: targetType(cluster),
+        defaultTags: cluster.propagatedTags,
+        ...(isIpv6(cluster) && { ingressClassParams: { spec: { ipAddressType: "dualstack" } } }),
+        // It would ask these about every load balancer, and they have no endpoint here.
+        ...(cluster.isolated && { enableShield: false, enableWaf: false, enableWafv2: false }),
       },
       controller: {
         provides: ["load-balancer"],

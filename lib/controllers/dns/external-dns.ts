@@ -34,6 +34,12 @@ export interface ExternalDnsProps extends ChartOptions {
    */
   readonly ownerId?: string;
   /**
+   * Name its ownership records so that it can also update and delete the record at a zone's apex. Set it before the first
+   * deploy: after a change, it no longer knows its earlier records, and leaves them as they are.
+   * @default false - external-dns's own names, which for an apex fall outside the zone
+   */
+  readonly ownApex?: boolean;
+  /**
    * How often it compares the records with the cluster. A drain waits this long and 10 s more.
    * @default 60
    */
@@ -60,6 +66,9 @@ export class ExternalDns extends Construct {
     if (valueAt(values, "interval") !== undefined) {
       fail(this, "values.interval is set, but the drain must know how long to wait.", "Use intervalSeconds.");
     }
+    requireKnown(this, "ownApex", props.ownApex);
+    const affix = ["txtPrefix", "txtSuffix"].find((key) => nameAt(values, key));
+    if (props.ownApex && affix) fail(this, `Both ownApex and values.${affix} are given.`, "Give only one.");
     if (dnsZones.length === 0 && !isOpaque(values) && !valueAt(values, "provider")) {
       fail(this, "It has no zone to manage.", "Pass dnsZones, or set values.provider for a DNS service of your own.");
     }
@@ -84,6 +93,7 @@ export class ExternalDns extends Construct {
         ...identityValues(this.identity),
         domainFilters: dnsZones.map((zone) => zone.domain),
         txtOwnerId,
+        txtPrefix: props.ownApex ? "owner-%{record_type}." : undefined,
         // The chart's default never deletes a record.
         policy: "sync",
         interval: `${intervalSeconds}s`,

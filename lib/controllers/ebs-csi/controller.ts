@@ -6,7 +6,7 @@ import { checkPattern, requireKnown } from "../../util/errors";
 import { ChartSource, identityValues } from "../support/chart";
 import { checkObjectName, configure } from "../support/config";
 import { ChartOptions } from "../support/options";
-import { requireEks } from "../support/platform";
+import { requireEks, warnIfBuiltIn } from "../support/platform";
 import { ebsPolicy } from "./policy";
 
 const CHART = {
@@ -74,6 +74,7 @@ export class EbsCsiDriver extends Construct {
     const { cluster, kmsKeyArn } = props;
     const { name = "gp3", isDefault = true, retainVolumes = false, parameters } = props.storageClass ?? {};
     requireEks(this, cluster);
+    warnIfBuiltIn(this, cluster, "EBS volumes", "a StorageClass with the provisioner ebs.csi.eks.amazonaws.com");
     const source = new ChartSource(this, props, CHART);
     checkObjectName(this, name);
     for (const [prop, value] of Object.entries({ isDefault, retainVolumes, parameters })) {
@@ -88,7 +89,12 @@ export class EbsCsiDriver extends Construct {
     this.chart = source.install({
       identity: this.identity,
       values: {
-        controller: { region: cluster.region, k8sTagClusterId: cluster.clusterName, ...identityValues(this.identity) },
+        controller: {
+          region: cluster.region,
+          k8sTagClusterId: cluster.clusterName,
+          extraVolumeTags: cluster.propagatedTags,
+          ...identityValues(this.identity),
+        },
       },
       controller: {
         provides: ["ebs-csi"],

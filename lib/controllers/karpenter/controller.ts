@@ -6,7 +6,7 @@ import type { EksRights, IEksCluster, IEksNodeRole, IEksWorkloadIdentity } from 
 import { checkInteger, fail, isKnown, requireKnown } from "../../util/errors";
 import { ChartSource, identityValues, isAtHome, isLocated } from "../support/chart";
 import { ChartOptions } from "../support/options";
-import { requireEks } from "../support/platform";
+import { requireEks, warnIfBuiltIn } from "../support/platform";
 import { KarpenterNodePool, NodePoolHost } from "./node-pool";
 import { KarpenterNodePoolOptions } from "./node-pool-options";
 import { karpenterPolicy } from "./policy";
@@ -65,6 +65,8 @@ export class Karpenter extends Construct {
     super(scope, id);
     const { cluster, replicas, upgradeCrds = props.chart === undefined } = props;
     requireEks(this, cluster);
+    warnIfBuiltIn(this, cluster, "Karpenter", "cluster.addNodePool");
+    cluster.requireAwsServices("eks", "sqs", "ssm");
     const source = new ChartSource(this, props, CHART);
     checkInteger(this, "replicas", replicas, 1);
     requireKnown(this, "upgradeCrds", upgradeCrds);
@@ -90,7 +92,11 @@ export class Karpenter extends Construct {
       values: {
         replicas,
         ...identityValues(this.identity),
-        settings: { clusterName, clusterEndpoint, interruptionQueue: queue.resource.name },
+        settings: {
+          ...{ clusterName, clusterEndpoint, interruptionQueue: queue.resource.name },
+          // The price list has no endpoint.
+          isolatedVPC: cluster.isolated || undefined,
+        },
         controller: { env: [{ name: "AWS_REGION", value: cluster.region }] },
       },
       controller: {

@@ -85,10 +85,10 @@ function nodeClassSpec({ cluster, nodeRole }: NodePoolHost, options: KarpenterNo
   const byId = (ids: string[]): unknown =>
     isOpaque(ids) ? hcl`[for id in ${ids} : { id = id }]` : ids.map((id) => ({ id }));
   return {
-    role: nodeRole.roleName,
+    ...(nodeRole.instanceProfileName ? { instanceProfile: nodeRole.instanceProfileName } : { role: nodeRole.roleName }),
     amiSelectorTerms: [{ alias: amiAlias }],
     subnetSelectorTerms: byId(options.subnetIds ?? cluster.nodeSubnetIds),
-    securityGroupSelectorTerms: byId(options.securityGroupIds ?? [cluster.clusterSecurityGroupId]),
+    securityGroupSelectorTerms: byId(options.securityGroupIds ?? cluster.nodeSecurityGroupIds),
     blockDeviceMappings: diskSizeGb === undefined ? undefined : disks(amiAlias, diskSizeGb),
     // Karpenter refuses the tags that it sets itself.
     tags: hcl`{for k, v in merge(${cluster.tags ?? {}}, ${options.tags ?? {}}) : k => v if !startswith(k, "kubernetes.io/cluster/")}`,

@@ -1,9 +1,10 @@
+import { Lazy } from "cdktf";
 import { IConstruct } from "constructs";
 import type { IAksCluster } from "../../aks/types";
-import type { IEksCluster } from "../../eks/types";
+import { EksIpFamily, IEksCluster } from "../../eks/types";
 import type { IGkeCluster } from "../../gke/types";
 import { ICluster } from "../..";
-import { fail } from "../../util/errors";
+import { fail, warn } from "../../util/errors";
 
 export const isEks = (cluster: ICluster): cluster is IEksCluster => cluster.platform === "eks";
 export const isAks = (cluster: ICluster): cluster is IAksCluster => cluster.platform === "aks";
@@ -17,4 +18,19 @@ export function requireEks(scope: IConstruct, cluster: ICluster): void {
     `It runs only on EKS, but the platform of ${cluster.node.path} is "${cluster.platform}".`,
     "Pass an EksCluster or an ExistingEksCluster.",
   );
+}
+
+/** Only a warning, because a cluster that moves to Auto Mode needs both until its objects have moved. */
+export function warnIfBuiltIn(scope: IConstruct, cluster: IEksCluster, what: string, instead: string): void {
+  if (!cluster.autoMode) return;
+  warn(scope, `Auto Mode already provides ${what}.`, `Use ${instead}, and remove this once nothing depends on it.`);
+}
+
+export function isIpv6(cluster: ICluster): boolean {
+  return isEks(cluster) && cluster.ipFamily === EksIpFamily.IPV6;
+}
+
+/** A load balancer reaches pods on IPv6 or on Fargate only by their own addresses. A profile may be added later. */
+export function targetType(cluster: IEksCluster): string {
+  return Lazy.stringValue({ produce: () => (isIpv6(cluster) || cluster.hasFargateProfiles ? "ip" : "instance") });
 }

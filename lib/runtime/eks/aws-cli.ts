@@ -19,6 +19,12 @@ export class AwsRefusal extends Failure {
     return this.code.endsWith(".NotFound");
   }
 
+  /** As EKS says it, in either of its two ways. */
+  get noSuchCluster(): boolean {
+    const vague = this.code === "ClientException" && this.problem.includes("No cluster found for name");
+    return vague || this.code === "ResourceNotFoundException";
+  }
+
   get denied(): boolean {
     return /^(UnauthorizedOperation|AccessDenied)/.test(this.code);
   }
@@ -37,6 +43,8 @@ export class AwsCli {
       ...input.env,
       AWS_PAGER: "",
       AWS_CLI_AUTO_PROMPT: "off",
+      // The user's configuration may ask for errors as JSON, YAML or a table.
+      AWS_CLI_ERROR_FORMAT: "legacy",
     });
     for (const role of input.assumeRoles ?? []) cli = await cli.assume(role);
     return cli;

@@ -1,8 +1,10 @@
+import { Failure } from "../errors";
 import type { KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/types";
 import { some } from "../output";
 import type { Pending } from "../wait";
 import { isReady, listNodes } from "./nodes";
+import { hasPodIdentity } from "./pod-identity";
 
 const DAEMON_SET = "/apis/apps/v1/namespaces/kube-system/daemonsets/aws-node";
 const RESTARTED_AT = "kubectl.kubernetes.io/restartedAt";
@@ -20,6 +22,16 @@ export function listPods(client: KubeClient): Promise<Pod[]> {
 export function hasRole(pod: Pod, roleArn: string): boolean {
   const variables = pod.spec?.containers.flatMap(({ env }) => env ?? []) ?? [];
   return variables.some(({ name, value }) => name === "AWS_ROLE_ARN" && value === roleArn);
+}
+
+/** An association wins over the annotation, so no restart would ever give such pods our role. */
+export function refusePodIdentity(pods: Pod[]): void {
+  if (!pods.some(hasPodIdentity)) return;
+  throw new Failure(
+    "aws-node gets its role from a Pod Identity association, which wins over the library's. Its pods are untouched.",
+    "Leave it as it is, with awsNode: AwsNodeMode.UNMANAGED. If it is imported here, first remove it with " +
+      "`terraform state rm`, or Terraform deletes it, and it is created again and its pods are rolled.",
+  );
 }
 
 /** As `kubectl rollout restart`, so the DaemonSet's own strategy decides how many pods are down at once. */

@@ -3,6 +3,7 @@ import { Failure } from "../errors";
 import { KubeClient } from "../kube/client";
 import { Waiter } from "../wait";
 import { Account, ACCOUNT, isForeign, readBackup, ROLE_ANNOTATION, roleOf, writeBackup } from "./aws-node-account";
+import { listPods, refusePodIdentity } from "./aws-node-pods";
 
 export async function run(input: AwsNodeInput): Promise<void> {
   const client = await KubeClient.connect(input);
@@ -12,6 +13,7 @@ export async function run(input: AwsNodeInput): Promise<void> {
       const remedy = "EKS creates it along with the VPC CNI. For a cluster with another CNI, set vpcCni: false.";
       return [{ what: "the service account kube-system/aws-node", remedy }];
     }
+    refusePodIdentity(await listPods(client));
     const role = roleOf(account);
     const backup = await readBackup(client);
     if (isForeign(backup, input.owner) && role !== input.roleArn) {

@@ -5,7 +5,7 @@ interface Conditions {
   readonly conditions?: { type: string; status: string }[];
 }
 
-export type Node = KubeObject<{ unschedulable?: boolean }, Conditions>;
+export type Node = KubeObject<{ unschedulable?: boolean; providerID?: string }, Conditions>;
 
 export function listNodes(client: KubeClient): Promise<Node[]> {
   return client.list<Node>("/api/v1/nodes");

@@ -20,6 +20,14 @@ export interface SecurityGroup {
   readonly Tags?: Tags;
 }
 
+export interface VpcEndpoint {
+  readonly VpcEndpointId: string;
+  readonly VpcId?: string;
+  readonly ServiceName: string;
+  readonly State: string;
+  readonly Tags?: Tags;
+}
+
 export interface RouteTable {
   readonly RouteTableId: string;
   readonly VpcId?: string;
@@ -47,6 +55,22 @@ export function isClusterGroup(group: SecurityGroup, { clusterName, vpcId }: Own
 export function isBalancerGroup(group: SecurityGroup, { clusterName, vpcId }: Owner): boolean {
   const generated = group.GroupName.startsWith("k8s-") && (group.Description ?? "").startsWith("[k8s] ");
   return group.VpcId === vpcId && generated && tag(group.Tags, "elbv2.k8s.aws/cluster") === clusterName;
+}
+
+/** The group that GuardDuty's Runtime Monitoring adds to each VPC that it watches. */
+export function isGuardDutyGroup({ VpcId, GroupName, Tags }: SecurityGroup, { vpcId }: Owner): boolean {
+  const named = GroupName === `GuardDutyManagedSecurityGroup-${vpcId}`;
+  return VpcId === vpcId && named && tag(Tags, "GuardDutyManaged") === "true";
+}
+
+/** An endpoint that the user made for GuardDuty lacks the tag. */
+export function isGuardDutyEndpoint({ VpcId, ServiceName, Tags }: VpcEndpoint, { vpcId }: Owner): boolean {
+  return VpcId === vpcId && /\.guardduty-data(-fips)?$/.test(ServiceName) && tag(Tags, "GuardDutyManaged") === "true";
+}
+
+/** Whether it belongs to what GuardDuty watches: an instance, an ECS task or another cluster. */
+export function isMonitored({ Attachment, Description = "" }: NetworkInterface): boolean {
+  return Attachment?.InstanceId !== undefined || /^(Amazon EKS |arn:[\w-]+:ecs:)/.test(Description);
 }
 
 /** Each maker has its own description, and its own way to name the cluster. Both must fit. */

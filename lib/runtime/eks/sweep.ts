@@ -8,9 +8,13 @@ import {
   instanceOf,
   isBalancerGroup,
   isClusterGroup,
+  isGuardDutyEndpoint,
+  isGuardDutyGroup,
+  isMonitored,
   isOwnInterface,
   type NetworkInterface,
   type SecurityGroup,
+  type VpcEndpoint,
 } from "./sweep-owners";
 import { sweepRouteTables } from "./sweep-routes";
 
@@ -66,7 +70,31 @@ class Sweep {
         this.warn(`${group.GroupName} stays, because it is in use by ${some(users.map((u) => u.NetworkInterfaceId))}.`);
       } else if (!(await this.deleteGroup(group))) pending.push({ what: `${group.GroupName} to be free` });
     }
+    const guardDuty = groups.find((group) => isGuardDutyGroup(group, this.input));
+    // A VPC of the user's outlives the cluster, and GuardDuty goes on watching it.
+    if (guardDuty && !this.input.subnetIds) pending.push(...(await this.clearGuardDuty(guardDuty, [...kept])));
     return pending;
+  }
+
+  /** GuardDuty's endpoint would block the subnets, and its group the VPC. */
+  private async clearGuardDuty(group: SecurityGroup, interfaces: NetworkInterface[]): Promise<Pending[]> {
+    const { vpcId } = this.input;
+    const watched = interfaces.filter(isMonitored).map((eni) => eni.NetworkInterfaceId);
+    if (watched.length > 0) {
+      this.warn(`GuardDuty's endpoint stays, because something else still runs in ${vpcId}, with ${some(watched)}.`);
+      return [];
+    }
+    const found = await this.cli.call<{ VpcEndpoints: VpcEndpoint[] }>("ec2", "describe-vpc-endpoints", inVpc(vpcId));
+    const endpoints = found.VpcEndpoints.filter(
+      (endpoint) => isGuardDutyEndpoint(endpoint, this.input) && endpoint.State.toLowerCase() !== "deleted",
+    );
+    for (const { VpcEndpointId: id, State } of endpoints) {
+      if (State.toLowerCase() === "deleting") continue;
+      await this.delete(`GuardDuty's endpoint ${id}`, "delete-vpc-endpoints", { VpcEndpointIds: [id] });
+    }
+    // An endpoint is listed until its interfaces have gone.
+    if (endpoints.length > 0) return [{ what: "the deletion of GuardDuty's endpoint" }];
+    return (await this.deleteGroup(group)) ? [] : [{ what: `${group.GroupName} to be free` }];
   }
 
   /** Undefined once the cluster has gone. One of the same name in another VPC is not this one. */
@@ -77,7 +105,7 @@ class Sweep {
       return (cluster.resourcesVpcConfig.vpcId ?? this.input.vpcId) === this.input.vpcId ? cluster.status : undefined;
     } catch (error) {
       if (!(error instanceof AwsRefusal)) throw error;
-      if (error.code === "ResourceNotFoundException") return undefined;
+      if (error.noSuchCluster) return undefined;
       if (!error.denied) throw error;
       this.warn("Without eks:DescribeCluster, the cluster counts as standing, and its security groups stay.");
       return "UNKNOWN";
@@ -115,8 +143,11 @@ class Sweep {
 
   /** False while it is in use. */
   private async delete(what: string, operation: string, parameters: object): Promise<boolean> {
+    type Answer = { Unsuccessful?: { Error: { Code: string; Message: string } }[] };
     try {
-      await this.cli.call("ec2", operation, parameters);
+      // A call that takes a list succeeds, and names the items that it could not delete.
+      const refusal = (await this.cli.call<Answer>("ec2", operation, parameters)).Unsuccessful?.[0]?.Error;
+      if (refusal) throw new AwsRefusal(refusal.Code, `"aws ec2 ${operation}" failed: ${refusal.Message}`, "");
       log(`Deleted ${what}, which the cluster left behind.`);
       return true;
     } catch (error) {

@@ -9,6 +9,12 @@ export interface AwsSettings {
   apiDelayMs: number;
   /** How long an access entry, and then its policy, takes to work. */
   accessDelayMs: number;
+  /** How long a Pod Identity association takes to reach the webhook. */
+  associationDelayMs: number;
+  /** GuardDuty's Runtime Monitoring is on, and adds its endpoint to the VPC of each new cluster. */
+  guardDuty: boolean;
+  /** A service control policy refuses any new role that lacks this permissions boundary. */
+  requiredBoundary?: string;
   /** How long a node takes to boot. */
   nodeDelayMs: number;
   tokenLifetimeMs: number;
@@ -21,6 +27,8 @@ export interface AwsSettings {
 export const DEFAULT_SETTINGS: AwsSettings = {
   apiDelayMs: 0,
   accessDelayMs: 1000,
+  associationDelayMs: 0,
+  guardDuty: false,
   nodeDelayMs: 0,
   tokenLifetimeMs: 15 * 60_000,
   patienceMs: 120_000,

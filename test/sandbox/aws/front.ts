@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { readBody } from "../support/network";
 import { type Account, AwsError, SERVICE_KEY } from "./account";
+import { AutoScaling } from "./auto-scaling";
 import type { Eks } from "./eks/service";
 import type { Reply } from "./moto";
 import { blockers } from "./network";
@@ -29,6 +30,7 @@ const ALREADY_GONE: Record<string, string> = {
 /** The one endpoint for all services. It answers for EKS, and refuses what moto would wrongly accept. */
 export class Front {
   intercept?: AwsInterceptor;
+  readonly autoScaling = new AutoScaling();
 
   constructor(
     private readonly account: Account,
@@ -70,10 +72,18 @@ export class Front {
       const result = await this.eks.answer(request);
       return { status: 200, headers: { "content-type": "application/json" }, body: JSON.stringify(result ?? {}) };
     }
-    const sts = service === "sts" && identities.answerSts(action, params, key);
-    if (sts) return { status: 200, headers: { "content-type": "text/xml" }, body: sts };
+    const own =
+      (service === "sts" && identities.answerSts(action, params, key)) ||
+      (service === "autoscaling" && this.autoScaling.answer(action, params));
+    if (own) return { status: 200, headers: { "content-type": "text/xml" }, body: own };
 
     if (service === "ec2") this.guardNetwork(request, key);
+    const { requiredBoundary } = this.account.settings;
+    if (action === "CreateRole" && requiredBoundary && params.PermissionsBoundary !== requiredBoundary) {
+      timeline.record(`aws refused ${action} ${params.RoleName}`);
+      const problem = "Not authorized to perform iam:CreateRole, with an explicit deny in a service control policy";
+      throw new AwsError("AccessDenied", problem, 403);
+    }
     const reply = await moto.send(message.method!, message.url!, message.headers, body);
     // The provider would retry a crash of moto for an hour.
     if (reply.status >= 500) throw new Error(`moto failed:\n${moto.process.output.slice(-1500)}`);

@@ -4,6 +4,10 @@ export function findRole(state: AwsState, arn?: string): Role | undefined {
   return state.roles.find((role) => role.arn === arn);
 }
 
+export function hasPolicy(role: Role | undefined, name: string): boolean {
+  return role?.attached.some((arn) => arn.endsWith(`/${name}`)) ?? false;
+}
+
 /** Whether some policy allows the action. Resources and conditions are not looked at. Without an action, any will do. */
 export function allows(role: Role | undefined, action?: string): boolean {
   return statements(role?.policies ?? []).some(({ Action }) => !action || matches(Action, action));

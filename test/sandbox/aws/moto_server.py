@@ -14,6 +14,7 @@ from moto.core import DEFAULT_ACCOUNT_ID as ACCOUNT
 from moto.ec2.models import ec2_backends
 from moto.ec2.models.launch_templates import LaunchTemplate
 from moto.ec2.models.nat_gateways import NatGatewayBackend
+from moto.ec2.models.subnets import Subnet
 from moto.events.models import events_backends
 from moto.iam.models import iam_backends
 from moto.kms.models import kms_backends
@@ -42,6 +43,21 @@ def create_version(self, data, description, original=LaunchTemplate.create_versi
     return original(self, {**data, "TagSpecifications": specifications}, description)
 
 
+def filter_subnets(self, name, method=None, original=Subnet.get_filter_value):
+    """The provider waits for a subnet's IPv6 range by a filter that moto lacks."""
+    if name == "ipv6-cidr-block-association.association-id":
+        return list(self.ipv6_cidr_block_associations)
+    return original(self, name, method)
+
+
+def ipv6_associations(self):
+    """moto nests the state one level too deep."""
+    found = self.ipv6_cidr_block_associations.values()
+    return [{**a, "ipv6CidrBlockState": {"state": "associated"}} for a in found if a["ipv6CidrBlockState"]["State"] == "associated"]
+
+
+Subnet.get_filter_value = filter_subnets
+Subnet.ipv6_cidr_block_association_set = property(ipv6_associations)
 NatGatewayBackend.delete_nat_gateway = delete_nat_gateway
 LaunchTemplate.create_version = create_version
 # moto goes on showing the tags that a template was created with.
@@ -85,7 +101,37 @@ def default_document(policy):
 def route_table(table):
     default = next((r for r in table.routes.values() if r.destination_cidr_block == "0.0.0.0/0"), None)
     target = default and (default.nat_gateway or default.gateway or default.transit_gateway)
-    return {"main": bool(table.main_association_id), "subnetIds": list(table.associations.values()), "egress": target and target.id}
+    ipv6 = next((r for r in table.routes.values() if r.destination_ipv6_cidr_block == "::/0"), None)
+    ipv6_target = ipv6 and (ipv6.egress_only_igw or ipv6.gateway)
+    return {
+        "main": bool(table.main_association_id),
+        "subnetIds": list(table.associations.values()),
+        "egress": target and target.id,
+        "egressIpv6": ipv6_target and ipv6_target.id,
+    }
+
+
+def is_on(value):
+    return str(value).lower() == "true"
+
+
+def subnet(s):
+    assigns_ipv6 = bool(s.ipv6_cidr_block_associations) and is_on(s.assign_ipv6_address_on_creation)
+    return {"zone": s.availability_zone, "publicIps": is_on(s.map_public_ip_on_launch), "assignsIpv6": assigns_ipv6}
+
+
+def endpoint(e):
+    return {
+        "service": e.service_name.split(f".{e.ec2_backend.region_name}.")[-1],
+        "privateDns": is_on(e.private_dns_enabled),
+        "groupIds": e.security_group_ids,
+        "routeTableIds": e.route_table_ids or [],
+    }
+
+
+def security_group(g):
+    covers = lambda rule: rule.ip_protocol == "-1" or int(rule.from_port) <= 443 <= int(rule.to_port)
+    return {"name": g.name, "admitsHttps": any(covers(rule) for rule in g.ingress_rules)}
 
 
 def state(_):
@@ -95,14 +141,13 @@ def state(_):
         "roles": [role(r) for r in each(iam_backends, lambda iam: iam.roles.values())],
         "oidcProviders": each(iam_backends, lambda iam: iam.open_id_providers),
         "vpcs": network(lambda ec2: ec2.vpcs.values(), lambda v: {}),
-        "subnets": network(
-            lambda ec2: nested(ec2.subnets),
-            lambda s: {"zone": s.availability_zone, "publicIps": str(s.map_public_ip_on_launch).lower() == "true"},
-        ),
+        "subnets": network(lambda ec2: nested(ec2.subnets), subnet),
+        "egressOnlyGateways": network(lambda ec2: ec2.egress_only_internet_gateways.values(), lambda g: {}),
+        "endpoints": network(lambda ec2: [e for e in ec2.vpc_end_points.values() if e.state != "deleted"], endpoint),
         "routeTables": network(lambda ec2: ec2.route_tables.values(), route_table),
         "natGateways": network(live_gateways, lambda g: {"subnetId": g.subnet_id}),
         "internetGateways": network(lambda ec2: ec2.internet_gateways.values(), lambda g: {"vpcId": g.vpc and g.vpc.id}),
-        "securityGroups": network(lambda ec2: nested(ec2.groups), lambda g: {"name": g.name}),
+        "securityGroups": network(lambda ec2: nested(ec2.groups), security_group),
         "interfaces": network(
             lambda ec2: ec2.enis.values(),
             lambda e: {"subnetId": e.subnet_id, "status": e.status, "groupIds": [g.id for g in e.group_set]},

@@ -5,6 +5,7 @@ import { listen, readBody } from "../support/network";
 import { tempDir } from "../support/process";
 import { Timeline } from "../support/timeline";
 import { Account, type AwsSettings, DEFAULT_SETTINGS } from "./account";
+import type { AutoScaling } from "./auto-scaling";
 import { type CliCall, cliProgram, runCli } from "./cli";
 import type { ClusterHooks, EksStandIn } from "./eks/cluster";
 import { Eks } from "./eks/service";
@@ -75,6 +76,10 @@ export class AwsSandbox {
 
   get state(): AwsState {
     return this.account.state;
+  }
+
+  get autoScaling(): AutoScaling {
+    return this.front.autoScaling;
   }
 
   /** Sees each request first, and may delay it, refuse it or drop it. */

@@ -21,12 +21,20 @@ export interface AwsState {
   readonly roles: Role[];
   readonly oidcProviders: string[];
   readonly vpcs: Ec2Resource[];
-  readonly subnets: (Ec2Resource & { zone: string; publicIps: boolean })[];
-  /** `egress` is the target of the default route. */
-  readonly routeTables: (Ec2Resource & { main: boolean; subnetIds: string[]; egress?: string })[];
+  readonly subnets: (Ec2Resource & { zone: string; publicIps: boolean; assignsIpv6: boolean })[];
+  /** `egress` is the target of the default route, and `egressIpv6` that of `::/0`. */
+  readonly routeTables: (Ec2Resource & { main: boolean; subnetIds: string[]; egress?: string; egressIpv6?: string })[];
   readonly natGateways: (Ec2Resource & { subnetId: string })[];
   readonly internetGateways: Ec2Resource[];
-  readonly securityGroups: (Ec2Resource & { name: string })[];
+  readonly egressOnlyGateways: Ec2Resource[];
+  /** `service` is the end of the service's name, such as "ecr.api". */
+  readonly endpoints: (Ec2Resource & {
+    service: string;
+    privateDns: boolean;
+    groupIds: string[];
+    routeTableIds: string[];
+  })[];
+  readonly securityGroups: (Ec2Resource & { name: string; admitsHttps: boolean })[];
   readonly interfaces: (Ec2Resource & { subnetId: string; status: string; groupIds: string[] })[];
   readonly launchTemplates: (Ec2Resource & { name: string; default: number })[];
   readonly keys: string[];
@@ -46,6 +54,8 @@ export function inventory(state: AwsState): string[] {
     ...state.routeTables.filter(({ main }) => !main).map(({ id }) => `route table ${id}`),
     ...ids("NAT gateway", state.natGateways),
     ...ids("internet gateway", state.internetGateways),
+    ...ids("egress-only gateway", state.egressOnlyGateways),
+    ...ids("endpoint", state.endpoints),
     ...state.securityGroups.filter(({ name }) => name !== "default").map(({ name }) => `security group ${name}`),
     ...ids("interface", state.interfaces),
     ...ids("launch template", state.launchTemplates),

@@ -11,7 +11,7 @@ export function startExternalDns(site: Site): void {
   site.loop(() => {
     const ingresses = site.all("/apis/networking.k8s.io/v1/ingresses");
     if (!site.works("external-dns", "route53:ChangeResourceRecordSets")) return;
-    const { interval = "60s", policy } = site.values("external-dns");
+    const { interval = "60s", policy, domainFilters = [], txtPrefix = "" } = site.values("external-dns");
     const hosts = new Set<string>(ingresses.flatMap(({ spec }) => spec.rules ?? []).flatMap(({ host }) => host ?? []));
     for (const host of hosts) {
       if (!records.has(host)) site.record(`dns created ${host}`);
@@ -19,8 +19,10 @@ export function startExternalDns(site: Site): void {
     }
     if (Date.now() - lastRun < parseInt(interval) * 1000) return;
     lastRun = Date.now();
+    // Any other name for the ownership record of a zone's apex falls outside the zone.
+    const owns = (host: string) => !domainFilters.includes(host) || /%\{record_type\}.*\.$/.test(txtPrefix);
     for (const host of policy === "sync" ? records : []) {
-      if (!hosts.has(host) && records.delete(host)) site.record(`dns deleted ${host}`);
+      if (!hosts.has(host) && owns(host) && records.delete(host)) site.record(`dns deleted ${host}`);
     }
   });
 }

@@ -93,7 +93,8 @@ export class Access {
 
   async associate(principalArn: string, { policyArn, accessScope }: any, delayMs?: number): Promise<object> {
     const entry = this.get(principalArn);
-    if (entry.type !== "STANDARD") throw invalid("Access policies need an entry of type STANDARD.");
+    if (!["STANDARD", "EC2"].includes(entry.type))
+      throw invalid("Access policies need an entry of type STANDARD or EC2.");
     const policy = {
       policyArn,
       accessScope: { namespaces: [], ...accessScope },

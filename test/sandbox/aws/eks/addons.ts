@@ -1,3 +1,4 @@
+import { crd } from "../../controllers/definitions";
 import { findRole } from "../iam";
 import { catalogEntry, manifests, parseConfiguration, versionsFor } from "./catalog";
 import type { EksStandIn } from "./cluster";
@@ -93,6 +94,12 @@ export class Addons {
   }
 
   private async install(addon: any): Promise<void> {
+    const { eniConfig } = parseConfiguration(addon.configurationValues);
+    for (const [name, { id: subnet }] of Object.entries<any>(eniConfig?.create ? eniConfig.subnets : {})) {
+      const apiVersion = "crd.k8s.amazonaws.com/v1alpha1";
+      await this.cluster.define(crd(apiVersion, "ENIConfig", { scope: "Cluster" }));
+      await this.cluster.kube.api.apply({ apiVersion, kind: "ENIConfig", metadata: { name }, spec: { subnet } }, "eks");
+    }
     for (const object of manifests(addon)) {
       await this.cluster.kube.api.apply(object, "eks").catch((error) => {
         throw /webhook/.test(error.message) ? new Issue("AdmissionRequestDenied", error.message) : error;

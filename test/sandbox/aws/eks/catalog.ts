@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { parse } from "yaml";
 import type { KubeObject } from "../../kube/api";
+import { COMPUTE_TYPE } from "./common";
 
 export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 
@@ -67,14 +68,18 @@ export function manifests(addon: any): KubeObject[] {
     name,
     value: String(value),
   }));
-  const onHost = { hostNetwork: true, tolerations: [{ operator: "Exists" }] };
+  const matchExpressions = [{ key: COMPUTE_TYPE, operator: "NotIn", values: ["fargate", "auto"] }];
+  const nodeAffinity = {
+    requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [{ matchExpressions }] },
+  };
+  const onHost = { hostNetwork: true, tolerations: [{ operator: "Exists" }], affinity: { nodeAffinity } };
   const critical = { tolerations: [{ key: "CriticalAddonsOnly", operator: "Exists" }] };
   const { tolerations, nodeSelector } = configuration.controller ?? configuration;
   const selector = { "k8s-app": app };
   const template = {
     metadata: {
       labels: { ...labels, app: workload },
-      annotations: { "sandbox/credentials": credentials.digest("hex") },
+      annotations: { "sandbox/credentials": credentials.digest("hex"), [COMPUTE_TYPE]: configuration.computeType },
     },
     spec: {
       serviceAccountName: account,

@@ -1,15 +1,19 @@
 import { randomInt, randomUUID } from "node:crypto";
 import { CloudController, type CloudControllerOptions } from "../../controllers/cloud";
+import type { KubeObject } from "../../kube/api";
 import { KubeCluster } from "../../kube/cluster";
 import { Kubelet } from "../../nodes/kubelet";
 import type { PodSelector } from "../../nodes/pods";
 import { type Account, AwsError } from "../account";
+import { monitor } from "../guard-duty";
 import type { Tenant } from "../network";
 import { Access, ADMIN_POLICY } from "./access";
 import { Addons } from "./addons";
+import { AutoMode } from "./auto-mode";
 import { manifests, SELF_MANAGED } from "./catalog";
 import { inUse, tagSpecification } from "./common";
 import { hasClusterPolicy, writeLogs } from "./control-plane";
+import { Fargate } from "./fargate";
 import { type MachineOptions, Machines } from "./machines";
 import { NodeGroups } from "./node-groups";
 import { Work } from "./work";
@@ -42,6 +46,8 @@ export class EksStandIn {
   readonly machines = new Machines(this);
   readonly addonApi = new Addons(this);
   readonly nodeGroupApi = new NodeGroups(this);
+  readonly autoMode = new AutoMode(this);
+  readonly fargate = new Fargate(this);
   kube!: KubeCluster;
   kubelet!: Kubelet;
   /** Unset with `cloudController: false`. */
@@ -86,10 +92,19 @@ export class EksStandIn {
     return owner;
   }
 
+  /** Installs a CRD, and waits until it is served. */
+  async define(definition: KubeObject): Promise<void> {
+    const { api } = this.kube;
+    const isEstablished = ({ type, status }: any) => type === "Established" && status === "True";
+    await api.apply(definition, "eks");
+    await api.waitFor(await api.pathOf(definition), ({ status }) => status?.conditions?.some(isEstablished));
+  }
+
   inventory(): string[] {
     const own = [
       "control plane",
       ...[...this.nodeGroups.keys()].map((name) => `node group ${name}`),
+      ...[...this.fargate.profiles.keys()].map((name) => `Fargate profile ${name}`),
       ...[...this.addons.keys()].map((name) => `add-on ${name}`),
       ...[...this.access.entries.keys()].map((arn) => `access entry ${arn}`),
       ...[...this.identity.associations.values()].map((a) => `pod identity ${a.namespace}/${a.serviceAccount}`),
@@ -109,6 +124,7 @@ export class EksStandIn {
       ...(this.deleted ? [] : [own]),
       ...balancers.map((name) => ({ name: `the load balancer of ${name}`, subnetIds })),
       ...this.machines.tenants(),
+      ...this.fargate.tenants(),
     ];
   }
 
@@ -135,6 +151,9 @@ export class EksStandIn {
         this.access.admit({ principalArn: creator }, 0);
         await this.access.associate(creator, { policyArn: ADMIN_POLICY, accessScope: { type: "cluster" } }, 0);
       }
+      await this.autoMode.sync();
+      const { vpcId, subnetIds } = this.description.resourcesVpcConfig;
+      if (this.account.settings.guardDuty) await monitor(this.account, this.region, vpcId, subnetIds);
       await hooks.onCluster?.(this);
       await this.openDoor();
       const certificateAuthority = { data: Buffer.from(this.kube.caCertificate).toString("base64") };
@@ -146,9 +165,12 @@ export class EksStandIn {
 
   async delete(): Promise<never> {
     if (this.nodeGroups.size > 0) throw inUse("Cluster has nodegroups attached");
+    if (this.fargate.profiles.size > 0) throw inUse("Cluster has Fargate profiles attached");
     if (this.description.deletionProtection) {
       throw new AwsError("InvalidRequestException", "The cluster has deletion protection enabled.");
     }
+    this.description.status = "DELETING";
+    await this.autoMode.terminateAll();
     await this.stop();
     await writeLogs(this);
     this.deleted = true;

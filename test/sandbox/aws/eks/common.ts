@@ -1,5 +1,8 @@
 import { AwsError } from "../account";
 
+/** On nodes that are not plain EC2 instances: "fargate" or "auto". */
+export const COMPUTE_TYPE = "eks.amazonaws.com/compute-type";
+
 export const now = () => Date.now() / 1000;
 export const invalid = (message: string) => new AwsError("InvalidParameterException", message);
 export const inUse = (message: string) => new AwsError("ResourceInUseException", message, 409);

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Account } from "../account";
-import { findRole, trustsService } from "../iam";
+import { findRole, hasPolicy, trustsService } from "../iam";
 import { ACCOUNT_ID, partitionOf } from "../state";
+import { checkAutoMode } from "./auto-mode";
 import type { EksStandIn } from "./cluster";
 import { invalid, now } from "./common";
 
@@ -10,7 +11,7 @@ const DEFAULT_VERSION = "1.35";
 export const minorOf = (version: string) => Number(version.split(".")[1]);
 
 export function hasClusterPolicy(account: Account, roleArn: string): boolean {
-  return findRole(account.state, roleArn)?.attached.some((arn) => arn.endsWith("/AmazonEKSClusterPolicy")) ?? false;
+  return hasPolicy(findRole(account.state, roleArn), "AmazonEKSClusterPolicy");
 }
 
 /** Checks a CreateCluster request, and returns what DescribeCluster will show. */
@@ -29,6 +30,13 @@ export function describeNewCluster(account: Account, region: string, request: an
     throw invalid("Subnets specified must be in at least two different AZs");
   const key = encryptionConfig?.[0]?.provider.keyArn;
   if (key && !account.state.keys.includes(key)) throw invalid(`The key ${key} cannot be used.`);
+  const ipv6 = request.kubernetesNetworkConfig?.ipFamily === "ipv6";
+  if (ipv6 && !subnets.every(({ assignsIpv6 }) => assignsIpv6)) {
+    throw invalid("The subnets of an IPv6 cluster must have an IPv6 CIDR block, and assign addresses from it.");
+  }
+  if (checkAutoMode(account, request) && (request.bootstrapSelfManagedAddons ?? true)) {
+    throw invalid("When EKS Auto Mode is enabled, bootstrapSelfManagedAddons must be set to false.");
+  }
 
   const id = randomUUID().replaceAll("-", "").toUpperCase();
   return {
@@ -42,6 +50,8 @@ export function describeNewCluster(account: Account, region: string, request: an
     tags,
     encryptionConfig,
     logging: request.logging,
+    computeConfig: request.computeConfig,
+    storageConfig: request.storageConfig,
     zonalShiftConfig: request.zonalShiftConfig,
     deletionProtection: request.deletionProtection ?? false,
     upgradePolicy: { supportType: "EXTENDED", ...request.upgradePolicy },
@@ -49,7 +59,7 @@ export function describeNewCluster(account: Account, region: string, request: an
     identity: { oidc: { issuer: `https://oidc.eks.${region}.amazonaws.com/id/${id}` } },
     kubernetesNetworkConfig: {
       ipFamily: "ipv4",
-      serviceIpv4Cidr: "172.20.0.0/16",
+      ...(ipv6 ? { serviceIpv6Cidr: "fd12:3456:789a::/108" } : { serviceIpv4Cidr: "172.20.0.0/16" }),
       elasticLoadBalancing: { enabled: false },
       ...request.kubernetesNetworkConfig,
     },
@@ -81,11 +91,18 @@ export function updateConfig(cluster: EksStandIn, request: any): object {
   const [from, to] = [description, request].map(({ accessConfig }) => accessConfig?.authenticationMode);
   if (to && modes.indexOf(to) < modes.indexOf(from))
     throw invalid(`Unsupported authentication mode update from ${from} to ${to}`);
+  if (request.computeConfig)
+    checkAutoMode(cluster.account, {
+      ...request,
+      roleArn: description.roleArn,
+      accessConfig: description.accessConfig,
+    });
   return cluster.work.update(cluster, "ConfigUpdate", async () => {
     for (const [field, value] of Object.entries<any>(request)) {
       description[field] = value.constructor?.name === "Object" ? { ...description[field], ...value } : value;
     }
     await writeLogs(cluster);
+    await cluster.autoMode.sync();
     cluster.record(`eks cluster updated ${cluster.name}`, request);
   });
 }

@@ -5,9 +5,9 @@ import { Cache, reconcile } from "../../kube/reconciler";
 import type { NodeOptions } from "../../nodes/kubelet";
 import { isReady } from "../../nodes/pods";
 import { allows, findRole } from "../iam";
-import { hasEgress, type Tenant } from "../network";
+import { hasEgress, REGISTRY, routeTableOf, type Tenant, unreachable } from "../network";
 import type { EksStandIn } from "./cluster";
-import { tagSpecification } from "./common";
+import { COMPUTE_TYPE, tagSpecification } from "./common";
 
 export interface MachineOptions extends Omit<NodeOptions, "ready" | "providerId"> {
   readonly roleArn: string;
@@ -19,6 +19,8 @@ export interface MachineOptions extends Omit<NodeOptions, "ready" | "providerId"
 
 interface Machine extends Required<Pick<MachineOptions, "roleArn" | "subnetId" | "groupIds">> {
   readonly instanceId: string;
+  /** Auto Mode's image has the CNI and the Pod Identity agent built in. */
+  readonly auto: boolean;
   /** Why it is not Ready. */
   obstacle?: string;
   /** The UID of the CNI's pod that last worked. */
@@ -29,6 +31,7 @@ interface Machine extends Required<Pick<MachineOptions, "roleArn" | "subnetId" |
 }
 
 const CNI_ACTION = "ec2:DescribeNetworkInterfaces";
+const IPV6_ACTION = "ec2:AssignIpv6Addresses";
 const THIRD_PARTY_CNI = /^(cilium|calico-node|kube-flannel-ds)$/;
 
 const daemonSetOf = (pod: KubeObject): string =>
@@ -55,6 +58,14 @@ export class Machines {
     return this.machines.get(name)?.roleArn;
   }
 
+  subnetOf(name: string): string | undefined {
+    return this.machines.get(name)?.subnetId;
+  }
+
+  isAuto(name: string): boolean {
+    return this.machines.get(name)?.auto ?? false;
+  }
+
   /** Why the node is not Ready, if it is not. */
   obstacle(name: string): string | undefined {
     const node = this.cluster.kubelet.nodes().find(({ metadata }) => metadata.name === name);
@@ -75,7 +86,8 @@ export class Machines {
     const { roleArn, groupIds = [clusterSecurityGroupId] } = options;
     const subnetId = options.subnetId ?? subnetIds.find((id: string) => hasEgress(account.state, id)) ?? subnetIds[0];
     const instanceId = `i-${randomUUID().replaceAll("-", "").slice(0, 17)}`;
-    const machine = { instanceId, roleArn, subnetId, groupIds, obstacle: "it is starting" };
+    const auto = options.labels?.[COMPUTE_TYPE] === "auto";
+    const machine = { instanceId, auto, roleArn, subnetId, groupIds, obstacle: "it is starting" };
     this.machines.set(name, machine);
     await sleep(account.settings.nodeDelayMs);
     if (this.machines.get(name) !== machine) return;
@@ -103,10 +115,15 @@ export class Machines {
     this.machines.delete(name);
   }
 
+  private get isIpv6(): boolean {
+    return this.cluster.description.kubernetesNetworkConfig.ipFamily === "ipv6";
+  }
+
   private async sync(name: string): Promise<void> {
     const machine = this.machines.get(name);
     if (!machine || machine.leaving) return;
-    const obstacle = this.machineObstacle(machine) ?? (await this.cniObstacle(name, machine));
+    const obstacle =
+      this.machineObstacle(machine) ?? (machine.auto ? undefined : await this.cniObstacle(name, machine));
     const [was, is] = [!machine.obstacle, !obstacle];
     machine.obstacle = obstacle;
     if (was === is || machine.leaving) return;
@@ -115,10 +132,16 @@ export class Machines {
     this.cluster.kubelet.setReady(name, is ? () => true : false).catch(() => {});
   }
 
-  private machineObstacle({ roleArn, subnetId }: Machine): string | undefined {
-    const { account, access } = this.cluster;
-    if (!hasEgress(account.state, subnetId)) return "its subnet has no route to the internet";
-    if (!allows(findRole(account.state, roleArn), "eks:DescribeCluster")) return "its role lacks the worker policy";
+  private machineObstacle({ roleArn, subnetId, auto }: Machine): string | undefined {
+    const { account, access, description } = this.cluster;
+    const service = unreachable(account.state, subnetId, [...REGISTRY, "ec2"]);
+    if (service) return `its subnet has no route to the internet, and no endpoint for ${service}`;
+    const online = hasEgress(account.state, subnetId);
+    if (!online && !description.resourcesVpcConfig.endpointPrivateAccess) return "it cannot reach the API server";
+    if (this.isIpv6 && online && !routeTableOf(account.state, subnetId)?.egressIpv6)
+      return "its subnet has no IPv6 route";
+    const action = auto ? "eks-auth:AssumeRoleForPodIdentity" : "eks:DescribeCluster";
+    if (!allows(findRole(account.state, roleArn), action)) return "its role lacks the worker policy";
     return access.admitsNodes(roleArn) ? undefined : "its role has no access entry for nodes";
   }
 
@@ -138,12 +161,28 @@ export class Machines {
       return installed && !machine.obstacle ? undefined : "it has no CNI";
     }
     if (machine.cniPod !== pod.metadata.uid) {
-      machine.cniPod = pod.metadata.uid;
       const own = daemonSetOf(pod) === "aws-node";
+      // The CNI asks for a prefix only on a node that has none yet.
+      if (own && this.isIpv6 && !machine.cniPod && !identity.podHasRights(pod, IPV6_ACTION)) {
+        return `aws-node is not authorized to perform ${IPV6_ACTION}`;
+      }
+      const subnetId = own ? await this.podSubnet(name, pod, machine) : machine.subnetId;
+      if (!subnetId) return "aws-node finds no ENIConfig for it";
+      machine.cniPod = pod.metadata.uid;
       this.cluster.record(`cni started ${name} ${own ? identity.credentialsOf(pod).kind : "third-party"}`, pod);
-      if (own) await (machine.attached ??= this.attachInterface(machine));
+      if (own) await (machine.attached ??= this.attachInterface({ ...machine, subnetId }));
     }
     return undefined;
+  }
+
+  /** With custom networking, that of the ENIConfig which one of the node's labels names. */
+  private async podSubnet(name: string, cni: KubeObject, machine: Machine): Promise<string | undefined> {
+    const { kube, kubelet } = this.cluster;
+    const env = Object.fromEntries((cni.spec.containers[0].env ?? []).map((one: any) => [one.name, one.value]));
+    if (env.AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG !== "true") return machine.subnetId;
+    const { labels } = kubelet.nodes().find(({ metadata }) => metadata.name === name).metadata;
+    const config = labels[env.ENI_CONFIG_LABEL_DEF ?? "k8s.amazonaws.com/eniConfig"] ?? "default";
+    return (await kube.api.get(`/apis/crd.k8s.amazonaws.com/v1alpha1/eniconfigs/${config}`))?.spec.subnet;
   }
 
   private async attachInterface({ instanceId, subnetId, groupIds }: Machine): Promise<string> {

@@ -120,6 +120,10 @@ export class NodeGroups {
       version: this.cluster.description.version,
       ...request,
     });
+    const releaseDate = ({ releaseVersion }: any) => releaseVersion.split("-").at(-1);
+    if (minorOf(image.version) < minorOf(group.version) || releaseDate(image) < releaseDate(group)) {
+      throw invalid("You cannot roll back a node group to an earlier Kubernetes version or AMI version.");
+    }
     if (image.launchTemplate?.id !== group.launchTemplate?.id)
       throw invalid("A node group cannot change its launch template.");
     return this.cluster.work.update(group, "VersionUpdate", async () => {

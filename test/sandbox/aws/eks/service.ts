@@ -49,6 +49,10 @@ const ROUTES: Record<string, (cluster: EksStandIn, call: Call) => unknown> = {
   "POST node-groups/*/update-version": (c, { ids, body }) => c.nodeGroupApi.updateVersion(ids[0], body),
   "DELETE node-groups/*": (c, { ids }) => ({ nodegroup: c.nodeGroupApi.delete(ids[0]) }),
 
+  "POST fargate-profiles": (c, { body }) => ({ fargateProfile: c.fargate.create(body) }),
+  "GET fargate-profiles/*": (c, { ids }) => ({ fargateProfile: c.fargate.get(ids[0]) }),
+  "DELETE fargate-profiles/*": async (c, { ids }) => ({ fargateProfile: await c.fargate.delete(ids[0]) }),
+
   "GET pod-identity-associations": (c) => ({ associations: [...c.identity.associations.values()] }),
   "POST pod-identity-associations": (c, { body }) => ({ association: c.identity.create(body) }),
   "GET pod-identity-associations/*": (c, { ids }) => ({ association: c.identity.get(ids[0]) }),
@@ -116,11 +120,14 @@ export class Eks {
   }
 
   private tag(clusters: EksStandIn[], method: string, arn: string, tags: object, removed: string[]): object {
-    const resources = clusters.flatMap(({ description, nodeGroups, addons, access, identity }) => [
+    const resources = clusters.flatMap(({ description, nodeGroups, addons, access, identity, fargate }) => [
       description,
-      ...[nodeGroups, addons, access.entries, identity.associations].flatMap((map) => [...map.values()]),
+      ...[nodeGroups, addons, access.entries, identity.associations, fargate.profiles].flatMap((map) => [
+        ...map.values(),
+      ]),
     ]);
-    const arnOf = (r: any) => r.arn ?? r.nodegroupArn ?? r.addonArn ?? r.accessEntryArn ?? r.associationArn;
+    const arnOf = (r: any) =>
+      r.arn ?? r.nodegroupArn ?? r.addonArn ?? r.accessEntryArn ?? r.associationArn ?? r.fargateProfileArn;
     const resource = found(
       resources.find((r) => arnOf(r) === arn),
       `No resource found for ${arn}.`,

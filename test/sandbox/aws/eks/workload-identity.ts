@@ -4,6 +4,7 @@ import type { KubeObject } from "../../kube/api";
 import { Cache } from "../../kube/reconciler";
 import { jsonHandler, listen } from "../../support/network";
 import { allows, findRole, trustsAccount, trustsService } from "../iam";
+import { unreachable } from "../network";
 import { ROLE_ANNOTATION } from "./catalog";
 import type { EksStandIn } from "./cluster";
 import { found, inUse, invalid, now } from "./common";
@@ -64,9 +65,16 @@ export class WorkloadIdentity {
   /** Only a pod on the host's network reaches the node's role, and only if it was given no other credentials. */
   podHasRights(pod: KubeObject, action?: string): boolean {
     const credentials = this.credentialsOf(pod);
-    if (credentials.kind !== "node-role") return this.works(credentials, action);
-    const roleArn = this.cluster.machines.roleOf(pod.spec.nodeName);
-    return !!pod.spec.hostNetwork && allows(findRole(this.cluster.account.state, roleArn), action);
+    const { machines, fargate, account } = this.cluster;
+    const { nodeName, hostNetwork } = pod.spec;
+    if (credentials.kind === "node-role") {
+      return !!hostNetwork && allows(findRole(account.state, machines.roleOf(nodeName)), action);
+    }
+    if (credentials.kind === "pod-identity" && fargate.subnetOf(nodeName)) return false;
+    const subnetId = machines.subnetOf(nodeName) ?? fargate.subnetOf(nodeName);
+    const service = credentials.kind === "irsa" ? "sts" : "eks-auth";
+    if (subnetId && unreachable(account.state, subnetId, [service])) return false;
+    return this.works(credentials, action, machines.isAuto(nodeName));
   }
 
   get(id: string): any {
@@ -105,11 +113,16 @@ export class WorkloadIdentity {
     return [...this.associations.values()].find((a) => a.namespace === namespace && a.serviceAccount === name);
   }
 
-  private async mutate(namespace: string, { metadata, spec }: KubeObject): Promise<object[]> {
+  private async mutate(namespace: string, pod: KubeObject): Promise<object[]> {
+    const { metadata, spec } = this.cluster.fargate.admit(namespace, pod);
+    const placed = [
+      { op: "add", path: "/metadata", value: metadata },
+      { op: "add", path: "/spec", value: spec },
+    ];
     // The watch on accounts may lag.
     const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${spec.serviceAccountName}`;
     const credentials = this.inject(namespace, spec.serviceAccountName, await this.cluster.kube.api.get(path));
-    if (credentials.kind === "node-role") return [];
+    if (credentials.kind === "node-role") return placed;
     const variable =
       credentials.kind === "irsa"
         ? { name: "AWS_ROLE_ARN", value: credentials.roleArn }
@@ -117,6 +130,7 @@ export class WorkloadIdentity {
     const annotations = { ...metadata.annotations, [CREDENTIALS]: JSON.stringify(credentials) };
     const containers = spec.containers.map((one: any) => ({ ...one, env: [...(one.env ?? []), variable] }));
     return [
+      ...placed,
       { op: "add", path: "/metadata/annotations", value: annotations },
       { op: "add", path: "/spec/containers", value: containers },
     ];
@@ -124,11 +138,17 @@ export class WorkloadIdentity {
 
   private inject(namespace: string, name: string, account: KubeObject): PodCredentials {
     const roleArn = account?.metadata.annotations?.[ROLE_ANNOTATION];
-    const kind = this.associationOf(namespace, name) ? "pod-identity" : roleArn ? "irsa" : "node-role";
+    const age = (now() - this.associationOf(namespace, name)?.createdAt) * 1000;
+    const kind =
+      age >= this.cluster.account.settings.associationDelayMs ? "pod-identity" : roleArn ? "irsa" : "node-role";
     return { kind, namespace, name, roleArn, uid: account?.metadata.uid };
   }
 
-  private works({ kind, namespace, name, uid, roleArn }: PodCredentials, action?: string): boolean {
+  private works(
+    { kind, namespace, name, uid, roleArn }: PodCredentials,
+    action?: string,
+    builtInAgent = false,
+  ): boolean {
     const { account, issuer, addons } = this.cluster;
     if (!uid || this.accounts.get(`${namespace}/${name}`)?.metadata.uid !== uid) return false;
     if (kind === "irsa") {
@@ -138,7 +158,8 @@ export class WorkloadIdentity {
       );
     }
     const role = findRole(account.state, this.associationOf(namespace, name)?.roleArn);
-    const agent = addons.has("eks-pod-identity-agent") || this.accounts.get("kube-system/eks-pod-identity-agent");
+    const agent =
+      builtInAgent || addons.has("eks-pod-identity-agent") || this.accounts.get("kube-system/eks-pod-identity-agent");
     return !!agent && trustsService(role, "pods.eks.amazonaws.com", POD_ACTIONS) && allows(role, action);
   }
 }

@@ -1,0 +1,30 @@
+import { TerraformResource } from "cdktf";
+import { IConstruct } from "constructs";
+import { addLifecycle } from "../terraform/lifecycle";
+import { TerraformData } from "../terraform/terraform-data";
+import { hcl, text } from "../terraform/text";
+import { describe } from "../util/errors";
+
+/** Refuses a plan after which the condition, which may name `self`, would not hold. */
+export function requireAfterPlan(
+  resource: TerraformResource,
+  subject: IConstruct,
+  condition: string,
+  problem: string,
+  remedy: string,
+): void {
+  addLifecycle(resource, { postcondition: [{ condition, errorMessage: text(describe(subject, problem, remedy)) }] });
+}
+
+/** Has a record keep its first input, and refuses a plan that would give it another, unless `allowed` holds. */
+export function keepFirstInput(
+  record: TerraformData,
+  subject: IConstruct,
+  problem: string,
+  remedy: string,
+  allowed?: string,
+): void {
+  const same = hcl`self.input == ${record.attributes.input}`;
+  addLifecycle(record, { ignoreChanges: ["input"] });
+  requireAfterPlan(record, subject, allowed ? hcl`${allowed} || ${same}` : same, problem, remedy);
+}

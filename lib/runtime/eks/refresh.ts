@@ -1,0 +1,106 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { RefreshInput } from "../../protocol/eks-node-input";
+import { Failure } from "../errors";
+import { KubeClient } from "../kube/client";
+import { log, some } from "../output";
+import { type Pending, Waiter } from "../wait";
+import { AwsCli, AwsRefusal } from "./aws-cli";
+import { cordon, evictFrom } from "./evict";
+import { isReady, listNodes, type Node } from "./nodes";
+
+/** Each look is a run of the CLI. */
+const PAUSE_MS = 2_000;
+
+interface Instance {
+  readonly InstanceId: string;
+  readonly LifecycleState: string;
+  readonly LaunchTemplate?: { readonly Version: string };
+}
+
+/** Auto Scaling knows nothing of pods, nor whether a new instance has joined the cluster. */
+class Refresh {
+  /** How many instances had the old template at the last look. */
+  remaining = Infinity;
+
+  constructor(
+    private readonly cli: AwsCli,
+    private readonly client: KubeClient,
+    private readonly input: RefreshInput,
+  ) {}
+
+  async pass(): Promise<Pending[]> {
+    const { autoScalingGroupName: name, templateVersion } = this.input;
+    type Answer = { AutoScalingGroups: { Instances: Instance[] }[] };
+    const query = { AutoScalingGroupNames: [name] };
+    const answer = await this.cli.call<Answer>("autoscaling", "describe-auto-scaling-groups", query);
+    const all = answer.AutoScalingGroups[0]?.Instances ?? [];
+    const isOld = ({ LaunchTemplate }: Instance): boolean => LaunchTemplate?.Version !== String(templateVersion);
+    const old = all.filter((one) => isOld(one) && !/^Terminat(ing:Proceed|ed)$/.test(one.LifecycleState));
+    this.remaining = old.length;
+    if (old.length === 0) return [];
+
+    const nodes = await listNodes(this.client);
+    const nodeOf = ({ InstanceId }: Instance): Node | undefined =>
+      nodes.find(({ spec }) => spec?.providerID?.endsWith(`/${InstanceId}`));
+    const hasJoined = (instance: Instance): boolean => [nodeOf(instance)].some((node) => node && isReady(node));
+    const starting = all.filter((one) => !isOld(one) && !one.LifecycleState.startsWith("Terminat") && !hasJoined(one));
+    const pending: Pending[] = [{ what: `${old.length} instance(s) of ${name} to be replaced` }];
+    if (starting.length > 0)
+      pending.push({ what: `${some(starting.map((one) => one.InstanceId))} to join and be Ready` });
+
+    const held = old.filter(({ LifecycleState }) => LifecycleState === "Terminating:Wait");
+    for (const node of held.flatMap((instance) => nodeOf(instance) ?? [])) await cordon(this.client, node);
+    for (const instance of held) {
+      const node = nodeOf(instance);
+      // The pods of a node that is down never finish leaving.
+      const left = starting.length === 0 && node && isReady(node) ? await evictFrom(this.client, node) : [];
+      pending.push(...left);
+      await this.answerHook(instance, starting.length + left.length === 0);
+    }
+    return pending;
+  }
+
+  private async answerHook({ InstanceId }: Instance, mayGo: boolean): Promise<void> {
+    const hook = {
+      AutoScalingGroupName: this.input.autoScalingGroupName,
+      LifecycleHookName: this.input.hookName,
+      InstanceId,
+    };
+    try {
+      if (!mayGo) return void (await this.cli.call("autoscaling", "record-lifecycle-action-heartbeat", hook));
+      await this.cli.call("autoscaling", "complete-lifecycle-action", { ...hook, LifecycleActionResult: "CONTINUE" });
+      log(`Drained ${InstanceId}`);
+    } catch (error) {
+      // The list of instances lags behind an action that is over.
+      if (!(error instanceof AwsRefusal && error.problem.includes("No active Lifecycle Action"))) throw error;
+    }
+  }
+}
+
+/** `eks-refresh`: the time limit starts anew whenever an instance has gone, so that a group of any size fits. */
+export async function run(input: RefreshInput): Promise<void> {
+  const { autoScalingGroupName: name, timeoutSeconds } = input;
+  const newWaiter = (): Waiter => new Waiter(`The refresh of ${name}`, timeoutSeconds);
+  const cli = await newWaiter().retry("AWS", () => AwsCli.signIn(input.aws));
+  const refresh = new Refresh(cli, await KubeClient.connect(input), input);
+  try {
+    while (refresh.remaining > 0) {
+      const before = refresh.remaining;
+      await newWaiter().until(async () => {
+        const pending = await refresh.pass();
+        if (refresh.remaining < before) return [];
+        await sleep(PAUSE_MS);
+        return pending;
+      });
+    }
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    // Left running, it would replace every node, with none drained and perhaps with none that works.
+    const stopped = await cli.call("autoscaling", "cancel-instance-refresh", { AutoScalingGroupName: name }).then(
+      () => "The refresh was cancelled, but an instance that it had chosen still goes.",
+      (reason: Error) => `The refresh could not be cancelled, so check that none is running: ${reason.message}`,
+    );
+    const resume = "Deploy a fix, or run `aws autoscaling start-instance-refresh` and deploy again.";
+    throw new Failure(error.problem, `${error.remedy}\n${stopped} ${resume}`);
+  }
+}

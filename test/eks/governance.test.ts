@@ -1,0 +1,107 @@
+import { AwsLoadBalancerController, EbsCsiDriver, Karpenter } from "../../lib/controllers";
+import { EksIdentityType, ExistingEksCluster } from "../../lib/eks";
+import { assertCreatedBefore, assertInStage } from "../../lib/testing";
+import { warningsIn } from "../util/warnings";
+import { awsStack, eks, resources, synth } from "./support";
+
+const BOUNDARY = "arn:aws:iam::111122223333:policy/boundary";
+
+test("every role has the boundary and the path, and keeps the path that it was created with", () => {
+  const cluster = eks({ permissionsBoundaryArn: BOUNDARY, rolePath: "/platform/", autoMode: true, windows: true });
+  cluster.addFargateProfile("apps", { selectors: [{ namespace: "shop" }] });
+  cluster.addNodePool("apps");
+  cluster.addSelfManagedNodeGroup("own");
+  cluster.addAddon("aws-efs-csi-driver");
+  for (const Controller of [AwsLoadBalancerController, EbsCsiDriver, Karpenter]) {
+    new Controller(cluster.homeStack, Controller.name, { cluster });
+  }
+
+  const roles = resources(synth(cluster), "aws_iam_role");
+
+  expect(roles).toHaveLength(13);
+  for (const role of roles) {
+    expect(role).toMatchObject({ permissions_boundary: BOUNDARY, path: "/platform/" });
+    expect(role.lifecycle.ignore_changes).toContain("path");
+  }
+});
+
+test("further permissions of the cluster's role are there before the control plane", () => {
+  const cluster = eks({ clusterRolePermissions: { policyArns: { audit: BOUNDARY } } });
+  assertCreatedBefore("main/eks/cluster-role/own-audit", cluster.resource);
+});
+
+test("tags reach instances and volumes only on request, as that rolls the nodes", () => {
+  const tagsWith = (propagateTags: boolean) => {
+    const cluster = eks({ tags: { team: "a${b}" }, propagateTags });
+    cluster.addAddon("aws-ebs-csi-driver", { configuration: { controller: { replicaCount: 1 } } });
+    const config = synth(cluster);
+    const [{ configuration_values }] = resources(config, "aws_eks_addon", "ebs");
+    return [resources(config, "aws_launch_template")[0].tag_specifications[1].tags.team, configuration_values];
+  };
+  expect(tagsWith(false)).toEqual([undefined, '{"controller":{"replicaCount":1}}']);
+  expect(tagsWith(true)).toEqual(["a$${b}", '{"controller":{"replicaCount":1,"extraVolumeTags":{"team":"a$${b}"}}}']);
+});
+
+test("an identity provider and a rule are done before anything calls the API", () => {
+  const cluster = eks({ identityProvider: { issuerUrl: "https://id.example.com", clientId: "k8s", prefix: "id:" } });
+  const rule = cluster.addIngressRule("game", { cidr: "::/0", protocol: "udp", port: 7000, toPort: 8000 });
+  const config = synth(cluster);
+
+  expect(resources(config, "aws_eks_identity_provider_config")[0].oidc).toMatchObject({
+    username_prefix: "id:",
+    groups_prefix: "id:",
+  });
+  expect(resources(config, "aws_vpc_security_group_ingress_rule")).toMatchObject([
+    { cidr_ipv6: "::/0", from_port: 7000, to_port: 8000 },
+  ]);
+  for (const subject of ["main/eks/identity-provider", rule])
+    assertInStage(subject, cluster.stages.cluster, cluster.homeStack);
+});
+
+test.each([EksIdentityType.IRSA, EksIdentityType.POD_IDENTITY])(
+  "on %s, the EFS driver's nodes have its role too",
+  (identityType) => {
+    const cluster = eks({ identityType });
+    cluster.addAddon("aws-efs-csi-driver");
+    const config = synth(cluster);
+
+    const binding = [
+      resources(config, "aws_iam_role", "efs")[0].assume_role_policy,
+      resources(config, "aws_eks_addon", "efs")[0].pod_identity_association,
+    ];
+    expect(JSON.stringify(binding).match(/efs-csi-\w+-sa/g)).toEqual(["efs-csi-controller-sa", "efs-csi-node-sa"]);
+  },
+);
+
+describe("nodes on an existing cluster", () => {
+  const withNodes = (props = {}) => {
+    const cluster = new ExistingEksCluster(awsStack(), "eks", { name: "old", ...props });
+    cluster.addNodeGroup("more");
+    return { template: resources(synth(cluster), "aws_launch_template")[0], warnings: warningsIn(cluster.homeStack) };
+  };
+
+  test("get a warning about the control plane's subnets", () => {
+    expect(withNodes().warnings).toEqual([expect.stringContaining("Give the cluster nodeSubnetIds")]);
+  });
+
+  test("take the security groups of its other nodes, in place of the cluster's", () => {
+    expect(withNodes({ nodeSubnetIds: ["subnet-1"], nodeSecurityGroupIds: ["sg-1"] })).toMatchObject({
+      template: { vpc_security_group_ids: ["sg-1"] },
+      warnings: [],
+    });
+  });
+});
+
+test("saying that an existing cluster runs Auto Mode cannot delete an aws-node that was imported", () => {
+  const accountWith = (autoMode: boolean) =>
+    resources(
+      synth(new ExistingEksCluster(awsStack(), "eks", { name: "old", autoMode })),
+      "kubernetes_service_account_v1",
+    )[0];
+
+  expect(accountWith(true)).toMatchObject({
+    address: accountWith(false).address,
+    count: 0,
+    lifecycle: { prevent_destroy: true },
+  });
+});
