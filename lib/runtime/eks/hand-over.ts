@@ -1,12 +1,12 @@
 import type { HandOverDeclared, HandOverInput, NodeGroupLabel, SelfManagedLabel } from "../../protocol/eks-node-input";
+import { PartialDestroy } from "../cluster/marker";
+import { Session } from "../cluster/session";
+import { isSkipped, skipWith } from "../cluster/skip";
 import { Failure } from "../errors";
 import { jsonFromEnv } from "../input";
 import type { KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/types";
 import { log } from "../output";
-import { Sealed } from "../teardown/marker";
-import { Session } from "../teardown/session";
-import { isSkipped, skipWith } from "../teardown/skip";
 import type { Pending } from "../wait";
 import { cordon, evictFrom } from "./evict";
 import { watchProfiles } from "./hand-over-profiles";
@@ -34,7 +34,7 @@ export async function run(input: HandOverInput): Promise<void> {
   if (isSkipped(`the hand-over of ${name}`, cluster)) return;
   const { groups = [], profiles = [], autoMode } = jsonFromEnv<HandOverDeclared>("KUBE_LIFECYCLE_DECLARED") ?? {};
   const { client, waiter, marker } = await Session.open(`The hand-over of ${kind} ${name}`, input);
-  if (!marker.isSealed) return;
+  if (await marker.isWholeDestroy(0)) return;
 
   const usable = async (): Promise<Node[]> =>
     (await listNodes(client)).filter((node) => isReady(node) && !node.spec?.unschedulable);
@@ -50,8 +50,8 @@ export async function run(input: HandOverInput): Promise<void> {
   if (!(await waiter.retry(`what ${name} runs`, serves))) return;
 
   if ((fargate ? profiles : groups).some((declared) => declared.name === name)) {
-    return marker.requireUnsealed(name).catch((error) => {
-      if (!(error instanceof Sealed)) throw error;
+    return marker.requireWholeDestroy(name).catch((error) => {
+      if (!(error instanceof PartialDestroy)) throw error;
       throw new Failure(
         `Terraform is about to delete ${kind} ${name} with no successor beside it. Its nodes are untouched.`,
         "Give it a new ID, or a new `name` if it has one, and deploy again: the new one then comes first.\n" +
@@ -68,7 +68,7 @@ export async function run(input: HandOverInput): Promise<void> {
   };
   await waiter.until(async () => {
     await marker.verify();
-    if (!marker.isSealed) return [];
+    if (await marker.isWholeDestroy(0)) return [];
     if (!inactive) return forNodes();
     const successors = profiles.filter((profile) => profile.id === id);
     const awaited = (successors.length > 0 ? successors : profiles).map((profile) => profile.name);
@@ -77,7 +77,7 @@ export async function run(input: HandOverInput): Promise<void> {
     return staysOnFargate ? pending : [...pending, ...(await forNodes())];
   });
   await waiter.until(async () => {
-    const nodes = marker.isSealed ? await toDrain() : [];
+    const nodes = (await marker.isWholeDestroy(0)) ? [] : await toDrain();
     // All at once, so that no pod moves to a node that is leaving too.
     for (const node of nodes) await cordon(client, node);
     return (await Promise.all(nodes.map((node) => evictFrom(client, node)))).flat();
