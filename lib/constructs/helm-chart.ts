@@ -7,7 +7,7 @@ import { SecretValue } from "../connection/secret-value";
 import { ControllerContract } from "../model/contract";
 import { pathAtSynth } from "../terraform/project-path";
 import { hcl, text } from "../terraform/text";
-import { fail, isKnown } from "../util/errors";
+import { fail, isKnown, requireKnown } from "../util/errors";
 import { slug } from "../util/names";
 import { withoutTokens } from "../util/tokens";
 import { Controller } from "./controller";
@@ -27,7 +27,7 @@ export interface HelmChartProps extends InstallOptions {
    */
   readonly repository?: string;
   /**
-   * The chart's version.
+   * The chart's exact version.
    * @default - the latest at the first deploy
    */
   readonly version?: string;
@@ -67,6 +67,11 @@ export interface HelmChartProps extends InstallOptions {
    */
   readonly atomic?: boolean;
   /**
+   * Upgrade the CRDs in the chart's `crds/` folder before its objects, which Helm itself never does.
+   * @default true
+   */
+  readonly upgradeCrds?: boolean;
+  /**
    * Declares that the chart installs a controller, which puts it in `controllers` by default.
    * @default - the chart is not a controller
    */
@@ -87,6 +92,11 @@ export class HelmChart extends Construct {
       fail(this, problem, "Use repositoryUsername and repositoryPassword.");
     }
 
+    if (isKnown(props.version) && /[~^*<>=|, ]|\.[xX]\b/.test(props.version.trim().split(/[-+]/)[0])) {
+      fail(this, `version is "${props.version}", a range, which the Helm provider cannot plan.`, "Name one version.");
+    }
+    requireKnown(this, "upgradeCrds", props.upgradeCrds);
+
     const config: ReleaseConfig = {
       name: props.name ?? slug(id, 53),
       chart: this.locate(props),
@@ -106,6 +116,7 @@ export class HelmChart extends Construct {
     };
     this.resource = install(this, "release", props, config, {
       values: helmValues(this, props.values ?? {}),
+      upgradeCrds: props.upgradeCrds ?? true,
       ownVersion: this.localVersion(props),
       source: withoutTokens([props.repository, props.chart]),
       floating: props.version === undefined && (props.repository !== undefined || props.chart.startsWith("oci://")),

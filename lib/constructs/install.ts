@@ -31,6 +31,11 @@ export interface InstallOptions {
    */
   readonly wait?: boolean;
   /**
+   * Also wait until its Jobs have completed. A Job that fails then fails the deploy.
+   * @default false
+   */
+  readonly waitForJobs?: boolean;
+  /**
    * How long Helm may wait in an install, an upgrade or an uninstall.
    * @default 600
    */
@@ -84,6 +89,7 @@ export interface Contents extends Pick<Installation, "objects" | "deferred" | "s
   readonly values: HelmValues;
   /** The version of a chart that is shipped with the stack. */
   readonly ownVersion?: string;
+  readonly upgradeCrds?: boolean;
 }
 
 export function install(
@@ -91,7 +97,7 @@ export function install(
   id: string,
   options: InstallOptions,
   config: ReleaseConfig,
-  { values, ownVersion, ...contents }: Contents,
+  { values, ownVersion, upgradeCrds, ...contents }: Contents,
 ): Release {
   const { owned } = Chain.of(options.cluster).kind;
   const { orderingOnly } = options.cluster;
@@ -103,11 +109,18 @@ export function install(
     /^(?=.{1,53}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/,
     rule,
   );
-  const wait = options.wait ?? Lazy.anyValue({ produce: () => !precedesNodes(release) });
+  if (options.waitForJobs === true && options.wait === false) {
+    fail(owner, "waitForJobs is set, but wait is false.", "Leave out one of them.");
+  }
+  const wait =
+    options.wait ??
+    (options.waitForJobs === true || undefined) ??
+    Lazy.anyValue({ produce: () => !precedesNodes(release) });
   const settings: ReleaseConfig = {
     provider: options.cluster.inStack(TerraformStack.of(owner)).helmProvider,
     namespace: text(options.namespace ?? "default"),
     wait,
+    waitForJobs: options.waitForJobs,
     timeout: options.timeoutSeconds ?? 600,
     // The provider keeps no state for a failed first install. `atomic`, which always waits, leaves no record of it, and
     // `replace` lets the next deploy reuse the name otherwise. Without the program that would also take over a
@@ -131,6 +144,6 @@ export function install(
   const release: Release = new Release(owner, id, settings);
   const { adopt, deleteAdopted, recreateOnImmutableChange: recreate } = options;
   const record = { owner, resource: release, values: values.plain, encoded: values.config };
-  recordInstallation({ ...record, ...contents, options: { adopt, deleteAdopted, recreate } });
+  recordInstallation({ ...record, ...contents, options: { adopt, deleteAdopted, recreate, upgradeCrds } });
   return release;
 }

@@ -1,6 +1,6 @@
 /**
  * Ctrl-C makes the AWS provider abandon a create that is under way, and keep no state for the object. Where no name
- * is fixed, the next deploy makes another without a word. So these carry an ID by which a destroy finds the strays.
+ * is fixed, the next deploy makes another without a word. So these carry an ID by which a destroy finds what is left over.
  */
 import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformResource } from "cdktf";
@@ -14,6 +14,7 @@ import { providerIn } from "../terraform/cloud-provider";
 import { addLifecycle, Block, ignoreChanges, onRendering } from "../terraform/lifecycle";
 import { attributeOf } from "../terraform/refer";
 import { hcl, mergeMaps } from "../terraform/text";
+import { requireKnown } from "../util/errors";
 import { hasToken, isOpaque } from "../util/tokens";
 import { awsCliSettings } from "./aws-provider";
 import { IEksCluster } from "./types";
@@ -34,7 +35,7 @@ export function markOnRequest(cluster: IEksCluster): void {
   }
 }
 
-/** For an IAM role or an EventBridge rule. One with a description of the user's own is never swept. */
+/** For an IAM role or an EventBridge rule. One with a description of the user's own is never deleted. */
 export function markByDescription(cluster: IEksCluster, resource: Described): void {
   beforeWiring(resource, () => {
     if (resource.descriptionInput !== undefined) return;
@@ -58,7 +59,7 @@ export function markByName(
   });
 }
 
-/** For a KMS key. It has no mark without rotation, which is what tells a finished key from a stray. */
+/** For a KMS key. It has no mark without rotation, which is what tells a finished key from one that is left over. */
 export function markKey(cluster: IEksCluster, key: TerraformResource & { readonly descriptionInput?: string }): void {
   const ours = key.descriptionInput;
   markOnRendering(cluster, key, (block, id) => {
@@ -93,7 +94,13 @@ function keepExisting(resource: TerraformResource, attribute: string, ours: stri
   onRendering(resource, (block) => block[attribute] === ours && ignoreChanges(block, attribute));
 }
 
-/** The random ID of the step that sweeps a stack. Referring to it has that step destroyed after the resource. */
+export function deletesLeftOvers(cluster: IEksCluster): boolean {
+  const { deleteLeftOvers = true } = Chain.of(cluster).options as { deleteLeftOvers?: boolean };
+  requireKnown(cluster, "deleteLeftOvers", deleteLeftOvers);
+  return deleteLeftOvers;
+}
+
+/** The random ID of the step that finds a stack's left-overs. Referring to it has that step destroyed after the resource. */
 function deploymentId(cluster: IEksCluster, resource: TerraformResource): string | undefined {
   if (cluster.orderingOnly) return undefined;
   const { scope } = Segment.of(Chain.of(cluster), resource.cdktfStack);
@@ -111,7 +118,11 @@ function deploymentId(cluster: IEksCluster, resource: TerraformResource): string
     feature: "The sweep",
     connection: false,
     withId: true,
-    input: fixed ? { ...input, firstClusterName: hcl`${cluster.clusterName}` } : input,
+    input: {
+      ...input,
+      ...(fixed && { firstClusterName: hcl`${cluster.clusterName}` }),
+      deleteLeftOvers: deletesLeftOvers(cluster),
+    },
     timeoutSeconds: 60,
   });
   if (fixed) addLifecycle(step, { ignoreChanges: ["input"] });

@@ -6,6 +6,7 @@ import { addLifecycle } from "../terraform/lifecycle";
 import { after } from "../terraform/refer";
 import { hcl, raw } from "../terraform/text";
 import { hasToken } from "../util/tokens";
+import { deletesLeftOvers } from "./left-overs";
 import { IEksCluster } from "./types";
 
 interface SweepProps {
@@ -37,7 +38,13 @@ export function sweepInterfaces(
     feature: "The sweep",
     connection: false,
     // Whether the VPC is the library's must come from state, as its ID does.
-    input: { ...target, aws, subnetIds: subnetIds ?? raw("null"), ...(securityGroupIds && { securityGroupIds }) },
+    input: {
+      ...target,
+      aws,
+      deleteLeftOvers: deletesLeftOvers(cluster),
+      subnetIds: subnetIds ?? raw("null"),
+      ...(securityGroupIds && { securityGroupIds }),
+    },
   });
   step.attributes.triggers_replace = target;
   // What has no token comes from today's code. An update so far upstream would only hold up other changes.

@@ -15,10 +15,10 @@ export function keepsFirstName(release: Release): boolean {
 }
 
 /** Where Helm keeps a member's release. Undefined for any other member, and for one that makes several releases. */
-export function releaseOf(member: Element, { withHooks = false } = {}): ReleaseInput | undefined {
+export function releaseOf(member: Element): ReleaseInput | undefined {
   const release = member as Release;
   if (typeOf(member) !== "helm_release" || release.count !== undefined || release.forEach) return undefined;
-  if (release.nameInput === undefined || (withHooks && release.disableWebhooksInput === true)) return undefined;
+  if (release.nameInput === undefined) return undefined;
   return {
     namespace: release.namespaceInput ?? release.namespace,
     name: keepsFirstName(release) ? release.name : release.nameInput,

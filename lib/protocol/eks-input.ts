@@ -37,6 +37,8 @@ export interface EksSweepInput {
   readonly vpcId: string;
   /** Set when the VPC is the user's. In the library's own, its empty route tables go too. */
   readonly subnetIds?: unknown;
+  /** Permits deleting those route tables. */
+  readonly deleteLeftOvers?: boolean;
   readonly aws: AwsCliInput;
 }
 
@@ -60,6 +62,8 @@ export interface EksLeftOversInput {
   readonly clusterName: string;
   /** The name that it had when the step was created. A cluster of that name may have been kept. */
   readonly firstClusterName?: string;
+  /** Without it, they are only named. */
+  readonly deleteLeftOvers?: boolean;
   readonly aws: AwsCliInput;
 }
 

@@ -69,6 +69,11 @@ export interface DeclaredRelease extends Partial<ReleaseInput> {
   readonly adopt?: boolean;
   readonly deleteAdopted?: boolean;
   readonly recreate?: boolean;
+  readonly upgradeCrds?: boolean;
+  /** Where a chart that is shipped with the stack is, from the stack's folder. */
+  readonly localChart?: string;
+  /** Of a chart in a repository. */
+  readonly version?: string;
   readonly holdsSecrets?: boolean;
   readonly timeoutSeconds: number;
 }
@@ -103,11 +108,11 @@ export interface StackInput extends SessionInput {
   readonly withoutNodes?: boolean;
 }
 
-/** `prepare` runs before a stage's releases when one of them changes. `finish` runs after all of them. */
+/** `prepare` runs before a stage's releases when one of them changes, and `watch` beside them. `finish` runs after all of them. */
 export interface DeployInput extends StackInput {
   /** The step's own ConfigMap. The program deletes it, so that Terraform forgets the step and can run it anew. */
   readonly ticket: string;
-  /** For `prepare`. */
+  /** For `prepare` and `watch`. */
   readonly stage?: string;
   /** For `finish`: what the ledger is to hold. */
   readonly done?: Record<string, string>;

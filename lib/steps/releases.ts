@@ -28,6 +28,8 @@ export interface Managed {
 export interface ReleaseSteps {
   /** By stage name. Each comes before its stage's releases. */
   readonly prepare: Record<string, ConfigMapV1>;
+  /** By stage name, for the stages whose releases wait. Each runs beside them. */
+  readonly watch: Record<string, ConfigMapV1>;
   /** These come after all releases. */
   readonly finish: ConfigMapV1;
   readonly leave: ProgramStep;
@@ -82,8 +84,19 @@ export function releaseSteps(segment: Segment, releases: Managed[]): ReleaseStep
     stage,
     ledger.step(`prepare_${stage}`, "prepare", due[index], { stage }),
   ]);
+  const watch = RELEASE_STAGES.flatMap((stage, index) => {
+    const waits = ({ declared, installation }: Managed): boolean =>
+      declared.stage === stage && installation.resource.waitInput !== false;
+    const isNeeded = index > RELEASE_STAGES.indexOf("nodes") && releases.some(waits);
+    return isNeeded ? [[stage, ledger.step(`watch_${stage}`, "watch", due[index], { stage })]] : [];
+  });
   const finish = ledger.step("finish", "finish", hcl`anytrue(${due})`, { done });
-  return { prepare: Object.fromEntries(prepare), finish, leave: asPlumbing(leave, "teardown") };
+  return {
+    prepare: Object.fromEntries(prepare),
+    watch: Object.fromEntries(watch),
+    finish,
+    leave: asPlumbing(leave, "teardown"),
+  };
 }
 
 /** Has Helm pass the manifest through the program. This is done on rendering, so that the user's own settings count. */

@@ -1,3 +1,4 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
 import { TerraformOutput } from "cdktf";
 import { installationOf } from "../model/installation";
 import { NODES, STAGES } from "../model/names";
@@ -24,7 +25,10 @@ export function teardown(
   inCluster: Element[],
 ): ProgramStep | undefined {
   const { chain, scope, isHome } = segment;
-  const releases = inCluster.flatMap((member) => releaseOf(member, { withHooks: true }) ?? []);
+  // Before there are nodes, hooks are off unless the user says otherwise.
+  const runsHooks = ({ disableWebhooksInput: off }: Release): boolean =>
+    index <= NODES ? off === false : off !== true;
+  const releases = inCluster.flatMap((member) => (runsHooks(member as Release) && releaseOf(member)) || []);
   const drainsHere = isHome && index >= NODES;
   if (!marker || chain.options.orderingOnly) return undefined;
   if (!drainsHere && releases.length === 0 && !inCluster.some(installationOf)) return undefined;

@@ -74,9 +74,12 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
           : "chart",
     upgrades: resource.versionInput !== undefined ? "anywhere" : floating ? "in its stack" : undefined,
     imported: !!move || "import" in JSON.parse(withoutTokens(resource.toTerraform())) || undefined,
+    localChart: installation.source && /^\.\/assets\//.test(resource.chartInput!) ? resource.chartInput : undefined,
+    version: objects ? undefined : known(resource.versionInput),
     holdsSecrets: resource.setSensitiveInput !== undefined || undefined,
     timeoutSeconds: isKnown(resource.timeoutInput) ? resource.timeoutInput : 600,
     ...options,
+    upgradeCrds: options.upgradeCrds && resource.skipCrdsInput === undefined,
   };
 }
 

@@ -67,10 +67,11 @@ function wireReleases(
   edges: Edges,
 ): Pick<ReleaseSteps, "prepare"> & { last: Element } {
   const releases = all.filter(({ installation }) => installation.resource.cdktfStack === segment.stack);
-  const { prepare, finish, leave } = releaseSteps(segment, releases);
+  const { prepare, watch, finish, leave } = releaseSteps(segment, releases);
   const { permit, resume, last } = stackSteps(segment);
   const resources = releases.map(({ installation }) => installation.resource);
   for (const { installation, declared } of releases) edges.add(installation.resource, [prepare[declared.stage]]);
+  for (const [stage, step] of Object.entries(watch)) edges.add(step, [prepare[stage]]);
   for (const step of [finish, leave]) edges.add(step, [...Object.values(prepare), ...resources]);
   edges.add(Ledger.of(segment).resource, [Marker.of(segment).resource]);
   // So that whenever a destroy has written the permit, the next deploy runs `resume`.

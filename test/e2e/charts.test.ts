@@ -211,23 +211,19 @@ test("a manifest sees no drift until it changes, and keeps its objects through a
   await project.destroy();
 });
 
-test("a plan is refused if it would uninstall a renamed chart, or CRDs that move into a token", async () => {
-  const yaml = stringify(crd("moves.example.com/v1", "Thing"));
+test("with orderingOnly, a plan that would uninstall a renamed chart is refused, and a manifest's namespace is kept", async () => {
+  const objects = [object("v1", "Namespace", "unguarded"), object("v1", "ConfigMap", "unguarded")];
   const build =
-    (id: string, { from = "", asToken = false } = {}) =>
+    (id: string, { from = "" } = {}) =>
     (app: App) => {
       const stack = new TerraformStack(app, "app");
-      const cluster = new ExistingCluster(stack, "cluster", { connection: world.connection(), minReadyNodes: 0 });
+      const cluster = new ExistingCluster(stack, "cluster", { connection: world.connection(), orderingOnly: true });
       const { resource } = new HelmChart(stack, id, { cluster, chart: ECHO, name: "renamed" });
       if (from) resource.moveFromId(from);
-      const variable = new TerraformVariable(stack, "yaml", { default: yaml });
-      new Manifest(stack, "things", { cluster, yaml: asToken ? variable.stringValue : yaml });
+      new Manifest(stack, "things", { cluster, objects });
     };
   const project = await world.project(build("before"));
   await project.deploy();
-
-  await project.synth(build("before", { asToken: true }));
-  expect((await project.tryPlan()).text).toMatch(/Instance cannot be destroyed.*things_crds/);
 
   await project.synth(build("after"));
   const refused = await project.tryPlan();
@@ -241,6 +237,8 @@ test("a plan is refused if it would uninstall a renamed chart, or CRDs that move
   ]);
   expect(await read("secrets", "sh.helm.release.v1.renamed.v1")).toBeDefined();
   await project.destroy();
+  expect((await world.kube.api.get("/api/v1/namespaces/unguarded")).status.phase).toBe("Active");
+  expect(await read("configmaps", "unguarded")).toBeUndefined();
 });
 
 test("a failed first install is retried with a plain deploy, whether or not it waits", async () => {

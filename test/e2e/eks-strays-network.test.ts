@@ -71,7 +71,7 @@ test("what was deployed without the mark stays as it is, and its tags still chan
   expect(aws.leftovers()).toEqual([]);
 });
 
-test("a destroy deletes the key, VPC and gateway that Ctrl-C left, and names the address", async () => {
+test("a destroy deletes the VPC and gateway that Ctrl-C left, and names the key and the address", async () => {
   const other = "00000000-0000-0000-0000-000000000000";
   const tags = (ResourceType: string) => ({
     TagSpecifications: [{ ResourceType, Tags: [{ Key: TAG, Value: other }] }],
@@ -92,10 +92,11 @@ test("a destroy deletes the key, VPC and gateway that Ctrl-C left, and names the
 
   const { text } = await project.destroy();
 
-  const [address, ...more] = aws.leftovers();
-  const AllocationId = /eipalloc-\w+/.exec(address)?.[0];
-  expect(more).toEqual([]);
-  expect(text).toContain(`the Elastic IP ${AllocationId} has no state, and is billed`);
+  const [AllocationId, KeyId] = [/eipalloc-\w+/.exec(aws.leftovers().join())?.[0], idOf("key")];
+  expect(aws.leftovers()).toHaveLength(2);
+  for (const name of [`Elastic IP ${AllocationId}`, `KMS key ${KeyId}`])
+    expect(text).toContain(`the ${name} has no state, and stays`);
+  await aws.call("kms", "ScheduleKeyDeletion", { KeyId });
   expect(aws.state).toMatchObject(before);
   await aws.call("ec2", "ReleaseAddress", { AllocationId });
 });
@@ -116,7 +117,7 @@ test("what was kept with state rm stays", async () => {
   const id = aws.state.vpcs.find((vpc) => vpc.id === VpcId)!.tags[TAG];
   await aws.call("kms", "DisableKeyRotation", { KeyId });
   await aws.call("ec2", "DeleteTags", { Resources: [VpcId, idOf("internet gateway")], Tags: [{ Key: TAG }] });
-  expect(await runStrays(project, aws, id)).toContain(`the KMS key ${KeyId} has no state, and is billed`);
+  expect(await runStrays(project, aws, id)).toContain(`the KMS key ${KeyId} has no state, and stays`);
   expect(aws.leftovers()).toEqual(all);
   aws.takeAsGiven(all);
 });
@@ -154,16 +155,16 @@ describe("with a stray VPC, and a stray key whose successor has been deleted", (
     await aws.call("kms", "DeleteAlias", { AliasName: "alias/mine" });
   });
 
-  test("other keys that may not be read are passed over, and the stray can be brought back for 30 days", async () => {
+  test("other keys that may not be read are passed over, and the key is only named", async () => {
     const { KeyMetadata: other } = await aws.asGiven(() => aws.call("kms", "CreateKey", {}));
     aws.intercept = ({ action, params }) =>
       action === "DescribeKey" && params.KeyId === other.KeyId
         ? new AwsError("AccessDeniedException", "No.")
         : undefined;
 
-    await project.destroy();
+    const { text } = await project.destroy();
 
-    expect(aws.leftovers()).toEqual([]);
-    expect(aws.timeline.all("aws kms:ScheduleKeyDeletion").at(-1)!.detail).toEqual({ KeyId, PendingWindowInDays: 30 });
+    expect(idOf("key")).toBe(KeyId);
+    expect(text).toContain(`the KMS key ${KeyId} has no state, and stays`);
   });
 });

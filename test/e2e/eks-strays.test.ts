@@ -123,6 +123,11 @@ describe("with strays in the account", () => {
     expect(aws.leftovers()).toEqual(before);
   }
 
+  test("without a permit they are only named", () =>
+    expectNothingDeleted(`the role ${RoleName} has no state, and stays, because deleting it is not permitted`, {
+      deleteLeftOvers: null,
+    }));
+
   test("a role with a policy stops all deletion", async () => {
     const Statement = [{ Effect: "Allow", Action: "s3:*", Resource: "*" }];
     const PolicyDocument = JSON.stringify({ Version: "2012-10-17", Statement });
@@ -163,15 +168,19 @@ describe("with strays in the account", () => {
     await aws.timeline.waitFor("eks nodegroup deleted moved");
   });
 
-  test("a copy named after one stays, and a refusal does not stop the destroy", async () => {
+  test("a copy named after one stays, as does one with the keep tag, and a refusal does not stop the destroy", async () => {
     const QueueName = `${named("queue")[0]}-dlq`;
     await aws.call("sqs", "CreateQueue", { QueueName });
+    await aws.call("ec2", "CreateTags", {
+      Resources: [template],
+      Tags: [{ Key: "kube-lifecycle/keep", Value: "true" }],
+    });
     aws.intercept = ({ action, params }) =>
       action === "DeleteRole" && params.RoleName === RoleName ? new AwsError("AccessDenied", "No.", 403) : undefined;
 
     const { text } = await project.destroy();
 
-    expect(aws.leftovers()).toEqual([`queue ${QueueName}`, `role ${RoleName}`]);
+    expect(aws.leftovers()).toEqual([`launch template ${template}`, `queue ${QueueName}`, `role ${RoleName}`]);
     expect(text).toContain(`the role ${RoleName} stays.`);
   });
 });

@@ -46,6 +46,10 @@ export function tag(tags: Tags | undefined, key: string): string | undefined {
   return tags?.find(({ Key }) => Key === key)?.Value;
 }
 
+export function tagMap(tags: Tags = []): Record<string, string> {
+  return Object.fromEntries(tags.map(({ Key, Value = "" }) => [Key, Value]));
+}
+
 /** The group that EKS made. Only AWS can set a tag that starts with `aws:`. */
 export function isClusterGroup(group: SecurityGroup, { clusterName, vpcId }: Owner): boolean {
   return group.VpcId === vpcId && tag(group.Tags, "aws:eks:cluster-name") === clusterName;

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { EksSweepInput } from "../../protocol/eks-input";
 import { Failure } from "../errors";
+import { objectionInCloud } from "../gate/gate";
 import { log, some } from "../output";
 import { type Pending, Waiter } from "../wait";
 import { AwsCli, AwsRefusal, inVpc, retrying } from "./aws-cli";
@@ -13,7 +14,9 @@ import {
   isMonitored,
   isOwnInterface,
   type NetworkInterface,
+  type Tags,
   type SecurityGroup,
+  tagMap,
   type VpcEndpoint,
 } from "./sweep-owners";
 import { sweepRouteTables } from "./sweep-routes";
@@ -47,7 +50,9 @@ class Sweep {
 
     const clusterGroups = groups.filter((group) => isClusterGroup(group, this.input));
     const groupIds = clusterGroups.map(({ GroupId }) => GroupId);
-    const own = interfaces.filter((eni) => isOwnInterface(eni, this.input, groupIds));
+    const own = interfaces.filter(
+      (eni) => isOwnInterface(eni, this.input, groupIds) && this.permits(eni.NetworkInterfaceId, eni.TagSet),
+    );
     const running = await this.runningInstances(own);
     const pending: Pending[] = [];
     const kept = new Set(interfaces);
@@ -86,7 +91,10 @@ class Sweep {
     }
     const found = await this.cli.call<{ VpcEndpoints: VpcEndpoint[] }>("ec2", "describe-vpc-endpoints", inVpc(vpcId));
     const endpoints = found.VpcEndpoints.filter(
-      (endpoint) => isGuardDutyEndpoint(endpoint, this.input) && endpoint.State.toLowerCase() !== "deleted",
+      (endpoint) =>
+        isGuardDutyEndpoint(endpoint, this.input) &&
+        endpoint.State.toLowerCase() !== "deleted" &&
+        this.permits(endpoint.VpcEndpointId, endpoint.Tags),
     );
     for (const { VpcEndpointId: id, State } of endpoints) {
       if (State.toLowerCase() === "deleting") continue;
@@ -132,7 +140,8 @@ class Sweep {
   }
 
   /** True when there is no more to do about it. */
-  private async deleteGroup({ GroupId, GroupName }: SecurityGroup): Promise<boolean> {
+  private async deleteGroup({ GroupId, GroupName, Tags }: SecurityGroup): Promise<boolean> {
+    if (!this.permits(GroupName, Tags)) return true;
     const attempts = (this.refusals.get(GroupId) ?? 0) + 1;
     this.refusals.set(GroupId, attempts);
     if (await this.delete(`the security group ${GroupName}`, "delete-security-group", { GroupId })) return true;
@@ -156,6 +165,13 @@ class Sweep {
       if (/InUse$|^DependencyViolation$/.test(error.code) || /currently in use/.test(error.problem)) return false;
       throw new Failure(error.problem, `Allow this call, or delete ${what} yourself. Then destroy again.`);
     }
+  }
+
+  /** The step is its own permit: it runs only when this cluster, in this VPC, is destroyed or replaced. */
+  private permits(what: string, tags: Tags | undefined): boolean {
+    const objection = objectionInCloud(true, tagMap(tags));
+    if (objection) this.warn(`${what} stays, because ${objection}.`);
+    return !objection;
   }
 
   private warn(line: string): void {

@@ -29,7 +29,7 @@ export interface Release extends ReleaseInput {
 /** One revision, as Helm keeps it. */
 export interface StoredRelease {
   readonly version: number;
-  readonly info?: { status?: string; description?: string };
+  readonly info?: { status?: string; description?: string; first_deployed?: string };
   manifest?: string;
   hooks?: Partial<Hook>[];
   readonly chart?: { metadata?: { version?: string }; files?: { name: string; data?: string }[] };

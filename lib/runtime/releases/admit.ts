@@ -1,4 +1,4 @@
-/** All that the post-renderer does in the cluster. It checks everything before it changes anything. */
+/** All that the post-renderer does in the cluster. Apart from a chart's CRDs, it checks everything before it changes anything. */
 import { DATA_KINDS, LEDGER, LedgerEntry, STACK_LABEL } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
 import { deleteCommand, describe, groupOf, Item, kindOf, nameOf, pathOfItem } from "../cluster/item";
@@ -16,6 +16,7 @@ import {
   stackOf,
 } from "../gate/marks";
 import { KubeObject } from "../kube/types";
+import { upgradeCrds } from "./crds";
 import { Doc, keyOfDoc, marked } from "./documents";
 import { Holdings } from "./holdings";
 import { entryKey } from "./ledger";
@@ -37,9 +38,10 @@ interface Planned {
 }
 
 /** Returns the documents for Helm to apply. */
-export async function admit(rendering: Rendering, docs: Doc[]): Promise<Doc[]> {
+export async function admit(rendering: Rendering, docs: Doc[], manifest: string): Promise<Doc[]> {
   const { holdings, history, namespace } = rendering;
   const adopted = await claimRelease(rendering);
+  if (rendering.declared.upgradeCrds && history) await upgradeCrds(rendering, manifest);
   const stored = new Map(history?.current.docs.map((doc) => [keyOfDoc(doc, namespace), doc]));
   const plans = docs.map((doc): Planned => ({ doc, before: stored.get(keyOfDoc(doc, namespace)) }));
   // Their objects are checked against schemas that this very release replaces.
@@ -89,9 +91,10 @@ async function examine(
     // Helm keeps its record there, before it creates any object.
     plan.takeOver = doc.kind === "Namespace" && doc.metadata.name === namespace;
   }
-  if (!isChanged(plan)) return;
+  if (!isChanged(plan) && !plan.takeOver) return;
   if (hasSchema && (declared.holdsSecrets || !declared.chart)) await checkValid(rendering, doc);
-  plan.recreate = !!item && (await needsRecreating(rendering, doc, before));
+  plan.recreate =
+    !!plan.live && (await needsRecreating(rendering, doc, plan.live.object, plan.takeOver ? undefined : before));
 }
 
 function isChanged({ doc, before }: Planned): boolean {

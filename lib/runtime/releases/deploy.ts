@@ -3,8 +3,10 @@ import { DeployInput, LEDGER, LedgerEntry } from "../../protocol/release-input";
 import { inParallel } from "../cluster/calls";
 import { CONFIG_MAPS } from "../cluster/marker";
 import { Session } from "../cluster/session";
+import { isTransient } from "../errors";
 import { pathOf } from "../kube/discovery";
 import { log } from "../output";
+import { terraformProcess } from "../terraform-run";
 import { removeHandOff, writeHandOff } from "./hand-off";
 import { History } from "./history";
 import { Holdings } from "./holdings";
@@ -12,6 +14,7 @@ import { entryKey } from "./ledger";
 import { prune, reportKept } from "./prune";
 import { recover } from "./recover";
 import { settleRecords } from "./uninstall";
+import { watchStage } from "./watch";
 
 /** Deleting its own ConfigMap makes Terraform forget the step, with no "1 to destroy" in any plan. */
 async function open(subject: string, input: DeployInput): Promise<Holdings> {
@@ -43,6 +46,16 @@ export async function prepare(input: DeployInput): Promise<void> {
   });
   await ledger.unsettle([input.stage!]);
   writeHandOff(input);
+}
+
+/** `watch`. Only a release's failure is its own: whatever else goes wrong here, the deploy does not need it. */
+export async function watch(input: DeployInput): Promise<void> {
+  const holdings = await open(`The watch over the ${input.stage} stage`, input);
+  // It would hold the only slot, and no release could start.
+  if (terraformProcess()?.args.some((argument) => /^--?parallelism=1$/.test(argument))) return;
+  await watchStage(holdings, input.stage!).catch((error: unknown) => {
+    if (!isTransient(error)) throw error;
+  });
 }
 
 /** `finish` */

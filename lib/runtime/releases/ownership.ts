@@ -14,7 +14,13 @@ import { Holdings } from "./holdings";
 
 /** The field manager under which an object is handed over. */
 const MANAGER = "kube-lifecycle";
-const HELM_MANAGERS = /^(kube-lifecycle|helm|terraform-provider-helm.*)$/;
+export const HELM_MANAGERS = /^(kube-lifecycle|helm|terraform-provider-helm.*)$/;
+
+interface FieldManager {
+  readonly manager: string;
+  readonly subresource?: string;
+  readonly fieldsV1?: Record<string, object>;
+}
 
 /** One release, in the middle of its install or upgrade. */
 export interface Rendering extends ReleaseInput {
@@ -85,12 +91,11 @@ function whose(stack: string | undefined): string {
  */
 export async function takeOver({ holdings, namespace, name }: Rendering, doc: Doc, live?: KubeObject): Promise<void> {
   const { session } = holdings;
-  type Managed = { manager: string; subresource?: string; fieldsV1?: object };
-  const all = (live?.metadata as { managedFields?: Managed[] } | undefined)?.managedFields ?? [];
+  const all = live ? managersOf(live) : [];
   const helms = all.filter(({ manager, subresource }) => HELM_MANAGERS.test(manager) && !subresource);
   if (helms.length > 0) {
     // An apply removes only the fields that its own manager had.
-    const fieldsV1 = helms.map((entry) => entry.fieldsV1 ?? {}).reduce(union);
+    const fieldsV1 = helms.map((entry): object => entry.fieldsV1 ?? {}).reduce(union);
     const managedFields = [
       ...all.filter((entry) => !helms.includes(entry)),
       { ...helms.at(-1), manager: MANAGER, operation: "Apply", fieldsV1 },
@@ -104,6 +109,10 @@ export async function takeOver({ holdings, namespace, name }: Rendering, doc: Do
     { "app.kubernetes.io/managed-by": "Helm" },
   );
   await apply(session, owned, namespace);
+}
+
+export function managersOf({ metadata }: KubeObject): FieldManager[] {
+  return (metadata as { managedFields?: FieldManager[] }).managedFields ?? [];
 }
 
 /** Undefined if its kind is not served. */

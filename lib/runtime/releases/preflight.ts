@@ -5,6 +5,7 @@ import { groupOf } from "../cluster/item";
 import { ApiError, Failure, hasStatus } from "../errors";
 import { KubeObject } from "../kube/types";
 import { excerpt, some } from "../output";
+import { conditionOf, WithConditions } from "../probe/check";
 import { parseYaml } from "../yaml";
 import { Doc } from "./documents";
 import { apply, pathOfDoc, Rendering } from "./ownership";
@@ -34,10 +35,17 @@ export async function checkValid({ holdings: { session }, declared, namespace }:
 }
 
 /** Whether the live object has to be deleted and created again. Throws if it has to, and may not. */
-export async function needsRecreating(rendering: Rendering, doc: Doc, before: Doc | undefined): Promise<boolean> {
+export async function needsRecreating(
+  rendering: Rendering,
+  doc: Doc,
+  live: KubeObject,
+  before: Doc | undefined,
+): Promise<boolean> {
   const { holdings, declared, namespace } = rendering;
   const kind = `${groupOf(doc.apiVersion)}/${doc.kind}`;
   const isJob = kind === "batch/Job";
+  // What a failed deploy left is tried again.
+  if (isJob && !before && conditionOf(live as WithConditions, "Failed")?.status === "True") return true;
   if (isJob && before) return !isDeepStrictEqual(workOf(before), workOf(doc));
   try {
     await apply(holdings.session, doc, namespace, { dryRun: true });

@@ -47,9 +47,11 @@ export async function run([stackId, fingerprint, givenNamespace, givenName, ...c
     const holdings = (await Holdings.open(session))!;
     const history = await holdings.history({ namespace, name });
     const own = holdings.own.find((release) => release.fingerprint === fingerprint)!;
-    docs = await admit({ holdings, declared: own, history, namespace, name }, docs).catch((error: unknown) => {
-      throw error instanceof Failure ? new Failure(`[${declared.path}] ${error.problem}`, error.remedy) : error;
-    });
+    docs = await admit({ holdings, declared: own, history, namespace, name }, docs, rendered).catch(
+      (error: unknown) => {
+        throw error instanceof Failure ? new Failure(`[${declared.path}] ${error.problem}`, error.remedy) : error;
+      },
+    );
   }
   process.stdout.write(writeManifest(stamp, docs));
 }

@@ -26,6 +26,6 @@ export function deployOnly(project: Project, names: Record<string, RegExp>) {
 export async function runStrays(project: Project, aws: AwsSandbox, id: string, more = {}): Promise<string> {
   const input = { version: 1, cluster: "c", timeoutSeconds: 240, id, clusterName: "demo", aws: { region: aws.region } };
   const program = join(repositoryRoot, "dist/program/kube-lifecycle.cjs");
-  const env = { KUBE_LIFECYCLE_INPUT: JSON.stringify({ ...input, ...more }) };
+  const env = { KUBE_LIFECYCLE_INPUT: JSON.stringify({ ...input, deleteLeftOvers: true, ...more }) };
   return (await project.run("node", [program, "eks-strays"], { env })).text;
 }

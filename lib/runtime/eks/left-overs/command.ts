@@ -1,10 +1,13 @@
 /** Deletes what a cancelled create left. Only what has this deployment's random ID, and was never put to use. */
 import type { EksLeftOversInput } from "../../../protocol/eks-input";
 import { Failure } from "../../errors";
+import { objectionInCloud } from "../../gate/gate";
+import { thisRun } from "../../gate/whole-destroy";
 import { log, some } from "../../output";
 import { Waiter } from "../../wait";
 import { type Aws, AwsCli, AwsRefusal, retrying } from "../aws-cli";
-import { keyKind } from "./keys";
+import { tagMap } from "../sweep-owners";
+import { KEYS } from "./keys";
 import type { Kind } from "./kind";
 import { NAMED_KINDS } from "./named";
 import { NETWORK_KINDS } from "./network";
@@ -46,26 +49,35 @@ async function find(kind: Kind, cli: Aws, input: EksLeftOversInput): Promise<Fou
 }
 
 async function removeUnused(input: EksLeftOversInput): Promise<void> {
-  const waiter = new Waiter("The search for strays", input.timeoutSeconds);
+  const waiter = new Waiter("The search for left-overs", input.timeoutSeconds);
   const cli = retrying(await waiter.retry("AWS", () => AwsCli.signIn(input.aws)), waiter);
-  const kinds = [...NAMED_KINDS, ...NETWORK_KINDS, keyKind()];
+  const kinds = [...NAMED_KINDS, ...NETWORK_KINDS, KEYS];
   const found = (await Promise.all(kinds.map((kind) => find(kind, cli, input)))).flat();
   // After a whole destroy none is in use. Otherwise this is a `-replace`, or somebody keeps things that have left state.
   const used = found.filter((one) => one.used);
-  if (used.length > 0) return log(`Warning: no stray is deleted, because of the use of ${some(used.map(label))}.`);
+  if (used.length > 0)
+    return log(`Warning: nothing that is left over is deleted, because of the use of ${some(used.map(label))}.`);
 
+  // No cluster is left to hold a permit, so only Terraform's command line can show that this is a part of a destroy.
+  const { mode, targets = [] } = thisRun().command ?? {};
+  const permitted = input.deleteLeftOvers === true && mode !== "apply" && targets.length === 0;
   for (const one of found) {
     try {
-      if ((await one.kind.remove(cli, one.name)) !== false) log(`Deleted ${label(one)}, which had no state.`);
-      else log(`Warning: ${label(one)} has no state, and is billed. Delete it, unless it was kept on purpose.`);
+      const { kind, name } = one;
+      const objection = kind.remove
+        ? objectionInCloud(permitted, tagMap(await kind.tagsOf?.(cli, name)))
+        : "it may have been kept on purpose";
+      if (objection)
+        log(`Warning: ${label(one)} has no state, and stays, because ${objection}. Delete it unless it is needed.`);
+      else await kind.remove!(cli, name).then(() => log(`Deleted ${label(one)}, which had no state.`));
     } catch (error) {
       if (!isGone(error)) warn(`${label(one)} stays.`, error);
     }
   }
 }
 
-/** A stray costs little, so no failure here stops a destroy. */
+/** A left-over costs little, so no failure here stops a destroy. */
 export async function run(input: EksLeftOversInput): Promise<void> {
-  if (!UUID.test(input.id)) return log("Warning: this step has no ID, so it looks for no strays.");
-  await removeUnused(input).catch((error: unknown) => warn("could not look for strays.", error));
+  if (!UUID.test(input.id)) return log("Warning: this step has no ID, so it looks for no left-overs.");
+  await removeUnused(input).catch((error: unknown) => warn("could not look for left-overs.", error));
 }

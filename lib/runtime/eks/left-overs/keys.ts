@@ -1,6 +1,6 @@
 /**
- * The provider turns on a key's rotation only once it has the ID to put in state, so a key that rotates is no stray. But
- * whoever adopts a key may turn that off. So a stray must also have a successor, which Terraform has since deleted.
+ * The provider turns on a key's rotation only once it has the ID to put in state, so a key that rotates is in use. But
+ * whoever adopts a key may turn that off, and a deleted key takes all that it encrypted along. So keys are only named.
  */
 import type { EksLeftOversInput } from "../../../protocol/eks-input";
 import { log } from "../../output";
@@ -8,20 +8,14 @@ import { type Aws, AwsRefusal } from "../aws-cli";
 import { DESCRIPTION, type Kind } from "./kind";
 
 const AT_ONCE = 4;
-/** The longest that KMS offers. Until then, the deletion can be cancelled. */
-const WAITING_DAYS = 30;
-/** A deploy that is run again comes soon. A key that was replaced later than this may have served meanwhile. */
-const SUCCESSOR_WITHIN_MS = 3_600_000;
 
 interface Key {
   readonly KeyId: string;
   readonly KeyState: string;
   readonly Description?: string;
-  /** Version 1 of the CLI prints seconds, and version 2 a date. */
-  readonly CreationDate: number | string;
 }
 
-/** A stray has no alias, which spares reading most of an account's keys. */
+/** A left-over has no alias, which spares reading most of an account's keys. */
 async function withoutAlias(cli: Aws): Promise<string[]> {
   const { Keys } = await cli.call<{ Keys: { KeyId: string }[] }>("kms", "list-keys", {});
   const { Aliases } = await cli.call<{ Aliases: { TargetKeyId?: string }[] }>("kms", "list-aliases", {});
@@ -51,33 +45,18 @@ async function findMarked(cli: Aws, { id, timeoutSeconds }: EksLeftOversInput): 
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, read));
-  if (unread.length > 0) log(`There was no time to look for strays among ${unread.length} KMS keys.`);
+  if (unread.length > 0) log(`There was no time to look for left-overs among ${unread.length} KMS keys.`);
   return marked;
 }
 
-function succeeds(later: Key, key: Key): boolean {
-  const createdAt = ({ CreationDate: at }: Key): number => (typeof at === "number" ? at * 1000 : Date.parse(at));
-  const gap = createdAt(later) - createdAt(key);
-  return later.KeyState === "PendingDeletion" && gap >= 0 && gap <= SUCCESSOR_WITHIN_MS;
-}
-
-export function keyKind(): Kind {
-  let marked: Key[] = [];
-  return {
-    noun: "KMS key",
-    async list(cli, input) {
-      marked = await findMarked(cli, input);
-      return marked.filter(({ KeyState }) => KeyState === "Enabled").map(({ KeyId }) => KeyId);
-    },
-    async isUsed(cli, KeyId) {
-      const rotation = await cli.call<{ KeyRotationEnabled?: boolean }>("kms", "get-key-rotation-status", { KeyId });
-      if (rotation.KeyRotationEnabled !== false) return true;
-      return (await cli.call<{ Grants: unknown[] }>("kms", "list-grants", { KeyId })).Grants.length > 0;
-    },
-    async remove(cli, KeyId) {
-      const key = marked.find((one) => one.KeyId === KeyId)!;
-      if (!marked.some((other) => succeeds(other, key))) return false;
-      return cli.call("kms", "schedule-key-deletion", { KeyId, PendingWindowInDays: WAITING_DAYS });
-    },
-  };
-}
+export const KEYS: Kind = {
+  noun: "KMS key",
+  async list(cli, input) {
+    return (await findMarked(cli, input)).filter(({ KeyState }) => KeyState === "Enabled").map(({ KeyId }) => KeyId);
+  },
+  async isUsed(cli, KeyId) {
+    const rotation = await cli.call<{ KeyRotationEnabled?: boolean }>("kms", "get-key-rotation-status", { KeyId });
+    if (rotation.KeyRotationEnabled !== false) return true;
+    return (await cli.call<{ Grants: unknown[] }>("kms", "list-grants", { KeyId })).Grants.length > 0;
+  },
+};

@@ -1,5 +1,6 @@
-import type { EksLeftOversInput, DeploymentDescription } from "../../../protocol/eks-input";
+import type { DeploymentDescription, EksLeftOversInput } from "../../../protocol/eks-input";
 import type { Aws } from "../aws-cli";
+import { Tags } from "../sweep-owners";
 
 export const DESCRIPTION: DeploymentDescription = "kube-lifecycle deployment ";
 
@@ -8,6 +9,7 @@ export interface Kind {
   readonly noun: string;
   list(cli: Aws, input: EksLeftOversInput): Promise<string[]>;
   isUsed(cli: Aws, name: string, input: EksLeftOversInput): Promise<boolean>;
-  /** False, and nothing done, where the object could also be one that somebody has kept. It is only reported then. */
-  remove(cli: Aws, name: string): Promise<unknown>;
+  tagsOf?(cli: Aws, name: string): Promise<Tags | undefined>;
+  /** Absent where the object could also be one that somebody has kept. It is only reported then. */
+  remove?(cli: Aws, name: string): Promise<unknown>;
 }

@@ -1,5 +1,6 @@
-/** Strays that are known by their description or name. */
+/** Left-overs that are known by their description or name. */
 import { type Aws, AwsRefusal } from "../aws-cli";
+import type { Tags } from "../sweep-owners";
 import { DESCRIPTION, type Kind } from "./kind";
 
 /** Ends in Terraform's own suffix, so that a copy which somebody named after it does not count. */
@@ -29,6 +30,8 @@ const roles: Kind = {
       (await has("list-instance-profiles-for-role", "InstanceProfiles"))
     );
   },
+  tagsOf: async (cli, RoleName) =>
+    (await cli.call<{ Role: { Tags?: Tags } }>("iam", "get-role", { RoleName })).Role.Tags,
   remove: (cli, RoleName) => cli.call("iam", "delete-role", { RoleName }),
 };
 
@@ -40,6 +43,10 @@ const rules: Kind = {
   },
   async isUsed(cli, Rule) {
     return (await cli.call<{ Targets: unknown[] }>("events", "list-targets-by-rule", { Rule })).Targets.length > 0;
+  },
+  async tagsOf(cli, Name) {
+    const { Arn: ResourceARN } = await cli.call<{ Arn: string }>("events", "describe-rule", { Name });
+    return (await cli.call<{ Tags?: Tags }>("events", "list-tags-for-resource", { ResourceARN })).Tags;
   },
   remove: (cli, Name) => cli.call("events", "delete-rule", { Name }),
 };
@@ -58,11 +65,15 @@ const queues: Kind = {
       name === "Policy" ? !!value : name.startsWith("ApproximateNumberOfMessages") && Number(value) > 0,
     );
   },
+  async tagsOf(cli, QueueUrl) {
+    const { Tags = {} } = await cli.call<{ Tags?: Record<string, string> }>("sqs", "list-queue-tags", { QueueUrl });
+    return Object.entries(Tags).map(([Key, Value]) => ({ Key, Value }));
+  },
   remove: (cli, QueueUrl) => cli.call("sqs", "delete-queue", { QueueUrl }),
 };
 
 type Templates = {
-  LaunchTemplates: { LaunchTemplateName: string; LaunchTemplateId: string; LatestVersionNumber: number }[];
+  LaunchTemplates: { LaunchTemplateName: string; LaunchTemplateId: string; LatestVersionNumber: number; Tags?: Tags }[];
 };
 
 const templates: Kind = {
@@ -79,6 +90,10 @@ const templates: Kind = {
     // EC2 would delete it from under a node group that has been moved to another state.
     const inUse = [...new Set([clusterName, firstClusterName])].map((cluster) => templatesInUse(cli, cluster));
     return template.LatestVersionNumber > 1 || (await Promise.all(inUse)).flat().includes(template.LaunchTemplateId);
+  },
+  async tagsOf(cli, name) {
+    const ask = { LaunchTemplateNames: [name] };
+    return (await cli.call<Templates>("ec2", "describe-launch-templates", ask)).LaunchTemplates[0]?.Tags;
   },
   remove: (cli, LaunchTemplateName) => cli.call("ec2", "delete-launch-template", { LaunchTemplateName }),
 };

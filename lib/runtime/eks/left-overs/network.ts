@@ -1,5 +1,5 @@
 /**
- * Strays that are known by a tag. The provider turns on a VPC's host names, and attaches a gateway, only once it has the
+ * Left-overs that are known by a tag. The provider turns on a VPC's host names, and attaches a gateway, only once it has the
  * ID to put in state. So one that was ever whole in state counts as used.
  */
 import type { DeploymentTag } from "../../../protocol/eks-input";
@@ -32,6 +32,8 @@ const vpcs: Kind = {
     const { EnableDnsHostnames } = await cli.call<Answer>("ec2", "describe-vpc-attribute", ask);
     return EnableDnsHostnames?.Value !== false || hasSubnets(cli, VpcId);
   },
+  tagsOf: async (cli, id) =>
+    (await cli.call<{ Vpcs: Described[] }>("ec2", "describe-vpcs", { VpcIds: [id] })).Vpcs[0]?.Tags,
   remove: (cli, VpcId) => cli.call("ec2", "delete-vpc", { VpcId }),
 };
 
@@ -42,6 +44,11 @@ const gateways: Kind = {
     type Answer = { InternetGateways: { Attachments?: unknown[] }[] };
     const found = await cli.call<Answer>("ec2", "describe-internet-gateways", { InternetGatewayIds: [id] });
     return found.InternetGateways.some(({ Attachments = [] }) => Attachments.length > 0);
+  },
+  async tagsOf(cli, id) {
+    type Answer = { InternetGateways: Described[] };
+    return (await cli.call<Answer>("ec2", "describe-internet-gateways", { InternetGatewayIds: [id] }))
+      .InternetGateways[0]?.Tags;
   },
   remove: (cli, InternetGatewayId) => cli.call("ec2", "delete-internet-gateway", { InternetGatewayId }),
 };
@@ -55,7 +62,6 @@ const addresses: Kind = {
     const found = await cli.call<Answer>("ec2", "describe-addresses", { AllocationIds: [id] });
     return found.Addresses.some(({ AssociationId }) => !!AssociationId);
   },
-  remove: async () => false,
 };
 
 export const NETWORK_KINDS: readonly Kind[] = [vpcs, gateways, addresses];

@@ -1,0 +1,75 @@
+/** Upgrades the CRDs in a chart's `crds/`, which Helm only ever creates. They are never deleted. */
+import { inParallel } from "../cluster/calls";
+import { ApiError } from "../errors";
+import { HELM_RELEASE } from "../gate/marks";
+import { KubeObject } from "../kube/types";
+import { allOf } from "../probe/check";
+import { crdCheck } from "../probe/object";
+import { crdFilesOf } from "./chart-files";
+import { Doc, marked, readDocs } from "./documents";
+import { apply, HELM_MANAGERS, managersOf, Rendering } from "./ownership";
+import { rejection } from "./preflight";
+import { followDefinitions } from "./recover";
+
+/** The release whose chart a CRD follows. Two charts may ship the same one, in different versions. */
+const FOLLOWS = "kube-lifecycle/crds-of";
+/** Helm creates a chart's CRDs, and waits up to a minute for them, before it notes the time of the install. */
+const INSTALL_MS = 120_000;
+const DEFINITIONS = { apiGroup: "apiextensions.k8s.io", kind: "CustomResourceDefinition" };
+
+export async function upgradeCrds(rendering: Rendering, manifest: string): Promise<void> {
+  const { holdings, declared, namespace, name } = rendering;
+  const { session } = holdings;
+  const release = `${namespace}/${name}`;
+  const found: { chart: string; doc: Doc; live?: KubeObject }[] = [];
+  for (const [chart, text] of await crdFilesOf(declared, manifest)) {
+    for (const doc of readDocs(text).filter(({ kind }) => kind === DEFINITIONS.kind)) found.push({ chart, doc });
+  }
+  await inParallel(
+    found,
+    async (one) => (one.live = (await session.get(DEFINITIONS, undefined, one.doc.metadata.name))?.object),
+  );
+
+  const due: typeof found = [];
+  for (const one of found) {
+    // A subchart that is switched off has none of its CRDs installed.
+    const isWanted = one.chart === "" || found.some(({ chart, live }) => chart === one.chart && live);
+    if (one.live ? await follows(rendering, one.live) : isWanted)
+      due.push({ ...one, doc: marked(one.doc, { [FOLLOWS]: release }) });
+  }
+  const refusing = (work: Promise<void>, doc: Doc): Promise<void> =>
+    work.catch((error: unknown) => {
+      const remedy =
+        "If it drops a stored version, migrate the objects and remove that version from status.storedVersions first. To leave the CRDs alone, set upgradeCrds: false.";
+      throw error instanceof ApiError ? rejection({ ...declared, holdsSecrets: false }, doc, error, remedy) : error;
+    });
+  await inParallel(due, ({ doc }) => refusing(apply(session, doc, namespace, { dryRun: true }), doc));
+  if (due.some(({ live }) => live))
+    await followDefinitions(
+      holdings,
+      due.map(({ doc }) => doc),
+    );
+  await inParallel(due, ({ doc }) => refusing(apply(session, doc, namespace), doc));
+  await session.waiter.until(allOf(due.map(({ doc }) => crdCheck(session.client, doc.metadata.name))));
+}
+
+/** Whether the CRD is this release's to change. One that anybody else looks after may be newer. */
+async function follows({ holdings, history, namespace, name }: Rendering, live: KubeObject): Promise<boolean> {
+  const { [FOLLOWS]: followed, [HELM_RELEASE]: holder } = live.metadata.annotations ?? {};
+  if (
+    holder ||
+    managersOf(live).some(
+      ({ manager, fieldsV1 }) => !HELM_MANAGERS.test(manager) && "f:versions" in (fieldsV1?.["f:spec"] ?? {}),
+    )
+  )
+    return false;
+  if (followed === `${namespace}/${name}`) return true;
+  const [itsNamespace, itsName] = followed?.split("/") ?? [];
+  if (followed && (await holdings.history({ namespace: itsNamespace, name: itsName }).catch(() => true))) return false;
+  // One that is older than the release is somebody else's.
+  return (
+    history !== undefined &&
+    Date.parse(live.metadata.creationTimestamp!) >=
+      Date.parse(history.current.stored.info?.first_deployed ?? "") - INSTALL_MS
+  );
+}

@@ -1,0 +1,134 @@
+/** Helm says only "context deadline exceeded", and its rollback removes the evidence. So this looks on while it waits. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { inParallel, insist } from "../cluster/calls";
+import { groupOf, nameOf } from "../cluster/item";
+import { Session } from "../cluster/session";
+import { Failure } from "../errors";
+import { HelmSecret, secretsIn } from "../kube/helm";
+import { Condition, KubeObject, LabelSelector } from "../kube/types";
+import { log } from "../output";
+import { conditionOf, reasonOf } from "../probe/check";
+import { lastWarning, podTroubles } from "../probe/pods";
+import { ROLLOUT_KINDS, rolloutCheck } from "../probe/rollout";
+import { Doc } from "./documents";
+import { Revision } from "./history";
+import { Holdings } from "./holdings";
+
+const POLL_MS = 500;
+const LOOK_MS = 2_000;
+/** Terraform does not say when a release will never start, as when a template is broken or what it needs has failed. */
+const IDLE_MS = 15_000;
+const REPEAT_MS = 30_000;
+
+interface Seen {
+  readonly secret: HelmSecret;
+  readonly revision: Revision;
+  lookedAt: number;
+  saidAt: number;
+  troubles: string[];
+}
+
+/** Fails if a release of the stage does, with what kept its objects from becoming ready. */
+export async function watchStage(holdings: Holdings, stage: string): Promise<void> {
+  const { session, own } = holdings;
+  const due = new Set(own.filter((release) => release.stage === stage).map(({ fingerprint }) => fingerprint));
+  const namespaces = new Set(own.flatMap((release) => (release.stage === stage && release.namespace) || []));
+  const [read, running] = [new Set<string>(), new Map<string, Seen>()];
+  const failures: string[] = [];
+
+  for (
+    let busyAt = performance.now();
+    due.size + running.size > 0 && performance.now() - busyAt < IDLE_MS;
+    await sleep(POLL_MS)
+  ) {
+    const options = { labelSelector: "owner=helm,status!=superseded", metadataOnly: true };
+    const lists = [...namespaces].map((namespace) =>
+      insist(() => session.client.list<HelmSecret>(secretsIn(namespace), options)),
+    );
+    const secrets = new Map((await Promise.all(lists)).flat().map((secret) => [secret.metadata.uid!, secret]));
+    await inParallel([...secrets], async ([uid, secret]) => {
+      if (read.has(uid) || !["deployed", "pending-install", "pending-upgrade"].includes(statusOf(secret))) return;
+      read.add(uid);
+      const whole = await session.client.get<HelmSecret>(
+        `${secretsIn(secret.metadata.namespace!)}/${secret.metadata.name}`,
+      );
+      const revision = whole && new Revision(session.client, whole);
+      if (revision?.stamp?.stackId !== holdings.ledger.stackId) return;
+      if (due.delete(revision.stamp.fingerprint)) busyAt = performance.now();
+      const now = performance.now();
+      if (statusOf(secret) !== "deployed")
+        running.set(uid, { secret, revision, lookedAt: now - LOOK_MS / 2, saidAt: now, troubles: [] });
+    });
+
+    for (const [uid, seen] of running) {
+      busyAt = performance.now();
+      const status = statusOf(secrets.get(uid));
+      if (status.startsWith("pending-")) await look(session, seen);
+      else running.delete(uid);
+      if (status.startsWith("pending-") || status === "deployed") continue;
+      // What depends on it will never start.
+      due.clear();
+      if (seen.troubles.length > 0)
+        failures.push([`${nameOfRelease(seen)} failed, while it waited for:`, ...seen.troubles].join("\n"));
+    }
+  }
+  if (failures.length > 0) throw new Failure(failures.join("\n"), "Fix that, and deploy again.");
+}
+
+const statusOf = (secret: HelmSecret | undefined): string => secret?.metadata.labels?.status ?? "";
+
+function nameOfRelease({ secret: { metadata } }: Seen): string {
+  return `The release ${metadata.namespace}/${metadata.labels?.name}`;
+}
+
+async function look(session: Session, seen: Seen): Promise<void> {
+  if (performance.now() - seen.lookedAt < LOOK_MS) return;
+  const namespace = seen.secret.metadata.namespace!;
+  const found = await Promise.all(
+    seen.revision.docs.map((doc) => troublesOf(session, doc, doc.metadata.namespace || namespace)),
+  );
+  if (found.flat().length > 0) seen.troubles = found.flat();
+  seen.lookedAt = performance.now();
+  if (seen.lookedAt - seen.saidAt < REPEAT_MS || seen.troubles.length === 0) return;
+  log([`${nameOfRelease(seen)} is waiting for:`, ...seen.troubles].join("\n"));
+  seen.saidAt = seen.lookedAt;
+}
+
+/** For the kinds that Helm waits for. */
+async function troublesOf(
+  session: Session,
+  { apiVersion, kind, metadata: { name } }: Doc,
+  namespace: string,
+): Promise<string[]> {
+  const { client } = session;
+  const lines = (what: string, why: string[]): string[] => [`- ${what}`, ...why.map((line) => `    ${line}`)];
+  if (apiVersion === "apps/v1" && ROLLOUT_KINDS.includes(kind)) {
+    const [pending] = await rolloutCheck(client, { kind, namespace, name })();
+    return pending ? lines(pending.what, (await pending.why?.()) ?? []) : [];
+  }
+  if (!["v1 PersistentVolumeClaim", "v1 Service", "v1 Pod", "batch/v1 Job"].includes(`${apiVersion} ${kind}`))
+    return [];
+  type Status = { phase?: string; loadBalancer?: { ingress?: unknown[] }; conditions?: Condition[] };
+  const found = await session.get<KubeObject<{ type?: string; selector?: LabelSelector }, Status>>(
+    { apiGroup: groupOf(apiVersion), kind },
+    namespace,
+    name,
+  );
+  if (!found) return [];
+  const { object } = found;
+  const isSo = (type: string): boolean => conditionOf(object, type)?.status === "True";
+  const state = {
+    PersistentVolumeClaim: object.status?.phase !== "Bound" && "it is not bound",
+    Service:
+      object.spec?.type === "LoadBalancer" &&
+      !object.status?.loadBalancer?.ingress &&
+      "its load balancer has no address",
+    Pod: !isSo("Ready") && "it is not ready",
+    Job: isSo("Failed")
+      ? `it has failed: ${reasonOf(conditionOf(object, "Failed"))}`
+      : !isSo("Complete") && "it has not completed",
+  }[kind];
+  if (!state) return [];
+  const pods = kind === "Job" ? await podTroubles(client, namespace, object.spec?.selector ?? {}) : [];
+  return lines(`${nameOf(found.item)}: ${state}`, [...pods, ...(await lastWarning(client, object.metadata))]);
+}
