@@ -173,7 +173,7 @@ test("deletes an empty route table with the library's name, and only in the libr
 
   const permitted = { vpcId, deleteLeftOvers: true };
   expect(await sweep({}, 240, { ...permitted, subnetIds: [[Subnet.SubnetId]] })).toEqual({ exitCode: 0, output: "" });
-  expect((await sweep({}, 240, { vpcId })).output).toContain("deleteLeftOvers");
+  expect((await sweep({}, 240, { vpcId })).output).toContain("stays, because deleting it is not permitted");
   expect(await sweep({}, 240, permitted)).toEqual({ exitCode: 0, output: `Deleted the empty route table ${stray}.\n` });
   expect(tables()).toEqual(before.filter((id) => id !== stray));
 });

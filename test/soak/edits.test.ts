@@ -10,12 +10,14 @@ test.each(seeds)("seed %i loses nothing, and recovers from each fault with the s
   const walked = await walk(seed, { edits: 12, faults: Number(process.env.WALK_FAULTS ?? 0.9) });
   walks.push(walked);
   process.stderr.write(
-    `Seed ${seed}: ${walked.deploys} deploys, ${walked.recovered} recovered, ${walked.problem ? "FAILED" : "clean"}\n`,
+    `Seed ${seed}: ${walked.deploys} deploys, ${walked.recovered} recovered, ${walked.cured} cured, ${walked.problem ? "FAILED" : "clean"}\n`,
   );
   expect(walked.problem && [...walked.steps, walked.problem].join("\n")).toBeUndefined();
 });
 
 afterAll(() => {
-  const sum = (field: "deploys" | "recovered") => walks.reduce((all, one) => all + one[field], 0);
-  process.stderr.write(`${sum("deploys")} deploys; ${sum("recovered")} were cut off, and recovered.\n`);
+  const sum = (field: "deploys" | "recovered" | "cured") => walks.reduce((all, one) => all + one[field], 0);
+  process.stderr.write(
+    `${sum("deploys")} deploys; ${sum("recovered")} were cut off and recovered, ${sum("cured")} needed the cure.\n`,
+  );
 });

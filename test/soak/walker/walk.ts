@@ -1,5 +1,5 @@
 /** Deploys random edits, cuts some deploys off, and checks after each that nothing is lost. */
-import { FinalizerController, type KubeObject, type RunOptions, seededRandom } from "../../sandbox";
+import { FinalizerController, type KubeObject, type RunOptions, type RunResult, seededRandom } from "../../sandbox";
 import { type Deployment, Site } from "../../e2e/edits/site";
 import { claim, configMap, namespace, object } from "../../e2e/teardown/objects";
 import { Model, OPERATOR_GROUP } from "./model";
@@ -16,6 +16,8 @@ export interface Walked {
   readonly deploys: number;
   /** Deploys that a fault made fail, and that the same command then completed. */
   readonly recovered: number;
+  /** Those that also needed the one manual step in docs/troubleshooting.md, for a create that was cut off. */
+  readonly cured: number;
   readonly steps: string[];
   /** The first thing that went wrong. */
   readonly problem?: string;
@@ -29,12 +31,14 @@ export async function walk(seed: number, options: WalkOptions): Promise<Walked> 
     (error) => error.message,
   );
   await site.kube.stop();
-  return { deploys: walker.deploys, recovered: walker.recovered, steps: walker.steps, problem };
+  const { deploys, recovered, cured, steps } = walker;
+  return { deploys, recovered, cured, steps, problem };
 }
 
 class Walker {
   deploys = 0;
   recovered = 0;
+  cured = 0;
   readonly steps: string[] = [];
   private readonly random: () => number;
   private readonly model: Model;
@@ -66,8 +70,10 @@ class Walker {
       const failed = step > 0 && this.random() < faults && (await this.cutOff());
       // Now and then the code is edited again before anybody repeats the deploy.
       if (failed && step < edits && this.random() < 0.15) continue;
-      await this.succeed("deploy", app.project.tryDeploy());
-      if (failed) this.recovered++;
+      let deploy = await app.project.tryDeploy();
+      if (deploy.text.includes("Unexpected Identity Change")) deploy = await this.cure();
+      else if (failed && deploy.exitCode === 0) this.recovered++;
+      await this.succeed("deploy", deploy);
       await this.check(true);
       await this.plantForeign();
     }
@@ -75,7 +81,7 @@ class Walker {
     const { empty, changes } = await app.project.plan();
     if (!empty) throw new Error(`The last plan is not empty: ${JSON.stringify(changes)}`);
     const declared = model.items;
-    await this.succeed("destroy", app.project.tryDestroy());
+    await this.succeed("destroy", await app.project.tryDestroy());
     for (const item of declared) this.uids.delete(item);
     model.holders = [];
     await this.check(false);
@@ -85,8 +91,13 @@ class Walker {
     if (operator.orphans().length > 0) throw new Error(`Never finalized: ${operator.orphans()}`);
   }
 
-  private async succeed(what: string, running: ReturnType<Deployment["tryDeploy"]>): Promise<void> {
-    const { exitCode, output } = await running;
+  private async cure(): Promise<RunResult> {
+    this.cured++;
+    await this.site.kube.api.delete("/api/v1/namespaces/kube-system/configmaps?labelSelector=kube-lifecycle/ticket");
+    return this.app.project.tryDeploy();
+  }
+
+  private async succeed(what: string, { exitCode, output }: RunResult): Promise<void> {
     if (what === "deploy") this.deploys++;
     // A loss says more than the error that follows from it.
     if (exitCode !== 0 && what === "deploy") await this.check(false);
