@@ -62,6 +62,11 @@ export interface AksClusterProps extends AksClusterOptions {
    */
   readonly nodeResourceGroupName?: string;
   /**
+   * Let a deploy replace the cluster under the same name, which loses everything in it. Set it for that one deploy.
+   * @default false - such a plan is refused
+   */
+  readonly allowReplacement?: boolean;
+  /**
    * What the control plane acts as.
    * @default - a new user-assigned identity
    */
@@ -120,6 +125,7 @@ export interface AksClusterProps extends AksClusterOptions {
   readonly privateDnsZoneId?: string;
   /**
    * Who may reach the public API server: list wherever Terraform runs. The cluster's own egress is added.
+   * Removing the prop leaves the last list in force.
    * @default - everyone
    */
   readonly authorizedIpRanges?: string[];
@@ -140,7 +146,7 @@ export interface AksClusterProps extends AksClusterOptions {
    */
   readonly maintenanceWindow?: AksMaintenanceWindow;
   /**
-   * The control plane's pricing tier.
+   * The control plane's pricing tier. `PREMIUM` also turns on long-term support.
    * @default AksSkuTier.STANDARD
    */
   readonly skuTier?: AksSkuTier;

@@ -5,6 +5,7 @@ import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
 import { Construct } from "constructs";
 import { addLifecycle } from "../terraform/lifecycle";
+import { acceptServiceDefault } from "../terraform/service-default";
 import { deepText, text } from "../terraform/text";
 import { Cidr } from "../util/cidr";
 import { checkId, fail, requireKnown } from "../util/errors";
@@ -27,6 +28,7 @@ import { operationSettings } from "./operations";
 import { Placement } from "./placement";
 import { systemPool } from "./pool";
 import { checkRanges, managedSubnet, serviceRange } from "./ranges";
+import { guardCluster } from "./replacement";
 import { assignToIdentity } from "./roles";
 import { AksSubnet, AksSubnetOptions } from "./subnet";
 import { checkVersion } from "./versions";
@@ -110,6 +112,10 @@ export class AksCluster extends AksClusterBase {
     this.resource = new KubernetesCluster(this, "resource", settings);
     // So that a change that would replace it fails in the plan, and not against the lock.
     if (props.deletionProtection) addLifecycle(this.resource, { preventDestroy: true });
+    guardCluster(this, this.resource, props);
+    // AKS needs the range of a CNI that it does not run, but does not report it, and the difference would replace it.
+    if (!this.managedCni) addLifecycle(this.resource, { ignoreChanges: ["network_profile[0].pod_cidr"] });
+    if (system.mayHaveGpus) acceptServiceDefault(this.resource, "default_node_pool.gpu_driver");
     this.clusterId = this.resource.id;
     this.oidcIssuerUrl = this.resource.oidcIssuerUrl;
     this.kubeletPrincipalId = this.resource.kubeletIdentity.objectId;

@@ -13,7 +13,8 @@ export enum AksNetworkPolicy {
 /** For a CNI whose pods have a range of their own. */
 export interface AksPodRangeOptions {
   /**
-   * Pods' addresses, which never leave the cluster. Changing it replaces the cluster.
+   * Pods' addresses, which never leave the cluster. Changing it replaces the cluster. With your own CNI a change does
+   * not reach AKS, which goes on routing the first range.
    * @default "10.244.0.0/16"
    */
   readonly podCidr?: string;
@@ -22,7 +23,8 @@ export interface AksPodRangeOptions {
 /** For a CNI that AKS runs. */
 export interface AksPolicyOptions {
   /**
-   * What enforces NetworkPolicy objects. Changing it replaces the cluster, except from `NONE` or to `CILIUM`.
+   * What enforces NetworkPolicy objects. Changing it replaces the cluster, except from `NONE` to `AZURE` or `CALICO`.
+   * From azurerm 4.59 on, a move to `CILIUM` is made in place too, and reimages all pools at once.
    * @default - `CILIUM` with an overlay, else `AZURE`
    */
   readonly policy?: AksNetworkPolicy;

@@ -1,6 +1,7 @@
 import { KubernetesClusterNodePool } from "@cdktf/provider-azurerm/lib/kubernetes-cluster-node-pool";
 import { Construct } from "constructs";
 import { addLifecycle } from "../terraform/lifecycle";
+import { acceptServiceDefault } from "../terraform/service-default";
 import { deepText, mergeMaps } from "../terraform/text";
 import { fail, isKnown, requireKnown } from "../util/errors";
 import { checkTaints } from "../util/node-labels";
@@ -54,6 +55,7 @@ export class AksNodePool extends Construct {
     });
     // A pool that names no subnet is given the system pool's. Taking that away again would rotate it.
     if (!subnet) addLifecycle(this.resource, { ignoreChanges: ["vnet_subnet_id"] });
+    acceptServiceDefault(this.resource, "gpu_driver");
     this.resource.node.addDependency(...(options.subnet?._prerequisites ?? []));
     cluster.stages.nodes._default(this);
     this._pool.expectNodes(cluster.stages.nodes, this);

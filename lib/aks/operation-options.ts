@@ -4,7 +4,7 @@ export enum AksSkuTier {
   FREE = "Free",
   /** With an uptime guarantee. */
   STANDARD = "Standard",
-  /** As `STANDARD`, and eligible for long-term support. */
+  /** As `STANDARD`, with long-term support. */
   PREMIUM = "Premium",
 }
 

@@ -1,6 +1,6 @@
 import type { KubernetesClusterConfig } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
 import { IConstruct } from "constructs";
-import { deepText } from "../terraform/text";
+import { deepText, hcl } from "../terraform/text";
 import { checkInteger, checkPattern, fail, isKnown } from "../util/errors";
 import type { AksClusterProps, AksSsh } from "./cluster-props";
 import { AksAutoscalerProfile, AksMaintenanceWindow, AksSkuTier } from "./operation-options";
@@ -13,11 +13,18 @@ export function operationSettings(scope: IConstruct, props: AksClusterProps): Se
     kubernetesVersion: props.version,
     automaticUpgradeChannel: props.upgradeChannel,
     skuTier: props.skuTier ?? AksSkuTier.STANDARD,
+    supportPlan: supportPlan(props.skuTier),
     azurePolicyEnabled: props.azurePolicy,
     ...(props.maintenanceWindow && maintenance(scope, props.maintenanceWindow)),
     ...(props.autoscalerProfile && autoscaler(scope, props.autoscalerProfile)),
     ...(props.ssh && ssh(scope, props.ssh)),
   });
+}
+
+/** The tier alone raises the bill, and extends no support. */
+function supportPlan(tier: AksSkuTier | undefined): string | undefined {
+  if (tier === undefined || isKnown(tier)) return tier === AksSkuTier.PREMIUM ? "AKSLongTermSupport" : undefined;
+  return hcl`${tier} == "Premium" ? "AKSLongTermSupport" : "KubernetesOfficial"`;
 }
 
 function maintenance(scope: IConstruct, options: AksMaintenanceWindow): Settings {

@@ -49,6 +49,11 @@ export class Pool {
     return this.maxSize + (this.maxSurge.endsWith("%") ? Math.ceil((this.maxSize * amount) / 100) : amount);
   }
 
+  /** Azure's sizes with a GPU are the N series. */
+  public get mayHaveGpus(): boolean {
+    return !isKnown(this.options.vmSize) || /^Standard_N/i.test(this.options.vmSize);
+  }
+
   public settings(subnetId: string | undefined): KubernetesClusterDefaultNodePool {
     const { options, defaults, minSize, maxSize } = this;
     const scaled = { autoScalingEnabled: true, minCount: minSize, maxCount: maxSize };

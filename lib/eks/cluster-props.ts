@@ -84,6 +84,11 @@ export interface EksClusterProps extends EksClusterOptions {
    */
   readonly clusterRoleArn?: string;
   /**
+   * Let a deploy replace the cluster under the same name, which loses everything in it. Set it for that one deploy.
+   * @default false - such a plan is refused
+   */
+  readonly allowReplacement?: boolean;
+  /**
    * The IAM roles and users that administer Kubernetes: name all that plan or apply. The ARNs must be known at plan
    * time. For a role created in the same deploy, use `grantAccess`.
    * @default - whoever runs Terraform, which shows as a change when someone else does

@@ -15,6 +15,7 @@ import { obstaclesToCoreDns } from "./coredns";
 import { loadNetwork } from "./lazy";
 import type { IEksNetwork } from "./network";
 import { checkZonesInRegion, planNetwork } from "./network-plan";
+import { guardCluster } from "./replacement";
 import { sweepInterfaces } from "./sweep";
 
 /** An EKS cluster, with its network, roles, key and logs. Add at least one node group. */
@@ -56,6 +57,7 @@ export class EksCluster extends EksClusterBase {
     }
     // EKS would refuse a replacement too, but only after Terraform had removed everybody's access.
     if (props.deletionProtection) addLifecycle(resource, { preventDestroy: true });
+    guardCluster(this, resource, props);
     this.clusterArn = resource.arn;
     this.version = props.version;
     this.endpoint = resource.endpoint;

@@ -22,6 +22,11 @@ export enum GkeReleaseChannel {
 /** Changing `name`, `location`, `project` or a prop marked "Replaces" replaces the cluster. */
 export interface GkeClusterProps extends GkeClusterOptions {
   /**
+   * Let a deploy replace the cluster under the same name, which loses everything in it. Set it for that one deploy.
+   * @default false - such a plan is refused
+   */
+  readonly allowReplacement?: boolean;
+  /**
    * The channel that upgrades the control plane and the pools.
    * @default GkeReleaseChannel.REGULAR
    */

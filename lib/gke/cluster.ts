@@ -17,6 +17,8 @@ import { GkeNetwork } from "./network";
 import { planNetwork } from "./network-plan";
 import { GkeNodePool } from "./node-pool";
 import { GkeNodePoolOptions } from "./node-pool-options";
+import { warnOfEarlyNamespaces } from "./plugin-namespaces";
+import { guardCluster } from "./replacement";
 
 const APIS = ["compute", "container", "iam"];
 /** GKE opens 443 and 10250 by itself. These are the usual ports of controller-runtime and Istio. */
@@ -92,6 +94,7 @@ export class GkeCluster extends GkeClusterBase {
       // The pool that GKE starts with needs these before any checkpoint has passed.
       dependsOn: [...apis, ...(account?.bindings ?? []), ...(this.network.nat ? [this.network.nat] : [])],
     });
+    guardCluster(this, this.resource, props);
     const { privateClusterConfig, endpoint, masterAuth } = this.resource;
     // `endpoint` changes with privateEndpoint, but only during the apply, which Terraform takes for a fault.
     this.endpoint = `https://${props.privateEndpoint ? privateClusterConfig.privateEndpoint : endpoint}`;
@@ -114,6 +117,7 @@ export class GkeCluster extends GkeClusterBase {
       ...capacityProblems(this, plan, this.demands, "at their maximum size"),
     ];
     this.node.addValidation({ validate });
+    warnOfEarlyNamespaces(this);
   }
 
   /** Adds a pool to the `nodes` stage, whose checkpoint then waits for the pool's minimum of Ready nodes. */

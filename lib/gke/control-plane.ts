@@ -2,6 +2,7 @@ import { ContainerCluster, ContainerClusterConfig } from "@cdktf/provider-google
 import { TerraformIterator, TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
 import { addLifecycle } from "../terraform/lifecycle";
+import { acceptServiceDefault } from "../terraform/service-default";
 import { hcl } from "../terraform/text";
 import { isKnown } from "../util/errors";
 import { hasToken } from "../util/tokens";
@@ -64,7 +65,10 @@ export function createControlPlane(scope: Construct, props: GkeClusterProps, bas
     provider: props.provider,
     dependsOn: base.dependsOn,
   };
-  return addLifecycle(new ContainerCluster(scope, "resource", settings), {
+  const cluster = new ContainerCluster(scope, "resource", settings);
+  // GKE turns it on by itself, and the provider would replace the cluster to turn it off.
+  acceptServiceDefault(cluster, "enable_l4_ilb_subsetting");
+  return addLifecycle(cluster, {
     preventDestroy: props.deletionProtection,
     // Afterwards GKE reports another pool's settings here, and the difference would replace the cluster.
     ignoreChanges: ["node_config", "initial_node_count"],

@@ -3,6 +3,7 @@ import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { Check } from "../model/check";
 import { addLifecycle } from "../terraform/lifecycle";
+import { acceptServiceDefault } from "../terraform/service-default";
 import { hcl } from "../terraform/text";
 import { isKnown } from "../util/errors";
 import { effectConstant, NodeTaint } from "../util/node-labels";
@@ -75,6 +76,8 @@ export class GkeNodePool extends Construct {
     });
     // It follows the minimum, and any change to it would replace the pool.
     addLifecycle(this.resource, { ignoreChanges: ["initial_node_count"] });
+    // Some machine types come with local SSDs, which GKE then reports here.
+    acceptServiceDefault(this.resource, "node_config.ephemeral_storage_local_ssd_config");
 
     cluster.stages.nodes._default(this);
     if (size._min !== 0) {

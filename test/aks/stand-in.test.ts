@@ -62,6 +62,7 @@ test.each<[string, () => Promise<unknown>]>([
   ["DnsServiceIpOutOfServiceCidr", () => cluster({ network: { serviceCidr: "10.9.0.0/16" } })],
   ["cannot reach the API server", () => cluster({ apiServerAccessProfile: { authorizedIPRanges: ["192.0.2.0/24"] } })],
   ["ResourceMissingPermissionError", () => cluster({ apiServerAccessProfile: { privateDNSZone: ZONE_ID } })],
+  ["needs the Premium tier", () => cluster({ supportPlan: "AKSLongTermSupport" })],
   ["only with Entra ID", () => cluster({ disableLocalAccounts: true })],
   ["NodeResourceGroupAlreadyExists", () => cluster({ nodeResourceGroup: "shared" })],
   ["by one minor version", () => cluster({}, "old").then(() => cluster({ kubernetesVersion: "1.36" }, "old"))],

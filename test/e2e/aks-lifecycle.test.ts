@@ -1,8 +1,9 @@
 import { type App, TerraformOutput } from "cdktf";
 import { HelmChart, Manifest, TaintEffect } from "../../lib";
 import { AksCni, type AksClusterProps, AksEgress, AksNetwork, ExistingAksCluster, KubeloginMode } from "../../lib/aks";
+import { azureChanges } from "../aks/scenario";
 import { aks, azureStack, GROUP_ID, REGISTRY_ID, vmSize } from "../aks/support";
-import { charts, type PlanResult, Project } from "../sandbox";
+import { charts, Project } from "../sandbox";
 import { Azure, DEPLOYER_ID } from "../sandbox/azure";
 
 // The provider spends most of its time asleep, so each scenario is one long test and they run side by side.
@@ -14,8 +15,6 @@ function scenario(name: string, body: (azure: Azure, project: Project) => Promis
   });
 }
 
-const azureChanges = ({ changes }: PlanResult) =>
-  changes.filter(({ address }) => address.includes("azurerm_")).map((c) => `${c.action} ${c.address.split(".")[0]}`);
 const nodeNames = (azure: Azure) => azure.kubernetes.kubelet.nodes().map((node) => node.metadata.name);
 
 scenario(

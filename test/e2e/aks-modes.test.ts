@@ -16,6 +16,7 @@ import {
   ExistingAksCluster,
   KubeloginMode,
 } from "../../lib/aks";
+import { scenario as azureScenario, targets } from "../aks/scenario";
 import {
   aks,
   azureStack,
@@ -23,7 +24,6 @@ import {
   GROUP_ID,
   IDENTITY_ID,
   NETWORK_ID,
-  resources,
   ROUTES_ID,
   SHARED,
   vmSize,
@@ -33,19 +33,8 @@ import { charts, Project } from "../sandbox";
 import { Azure, DEPLOYER_ID } from "../sandbox/azure";
 
 // These end at Resource Manager: they apply only the Azure resources, and start no API server.
-function scenario(name: string, body: (azure: Azure, project: Project) => Promise<void>) {
-  test.concurrent(name, async () => {
-    const azure = await Azure.start({ kubernetes: false });
-    const project = await Project.create(azure.project);
-    await azure.put("resourceGroups/shared");
-    await body(azure, project).finally(() => Promise.all([project.stop(), azure.stop()]));
-  });
-}
-
-function targets(project: Project, ...types: string[]) {
-  const addresses = types.flatMap((type) => resources(project.stacks[0].config, type)).map(({ address }) => address);
-  return { args: addresses.map((address) => `-target=${address}`), parallelism: 30 };
-}
+const scenario = (name: string, body: (azure: Azure, project: Project) => Promise<void>) =>
+  azureScenario(name, { kubernetes: false }, body);
 
 const subnet = (name: string, attached = false) =>
   AksNetwork.fromSubnet({ subnetId: `${NETWORK_ID}/subnets/${name}`, attached });

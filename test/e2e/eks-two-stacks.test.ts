@@ -70,9 +70,12 @@ describe("replacing the cluster", () => {
     expect(text).toContain("Warning: the node role lacks CNI rights");
   });
 
-  test("step 2: a deploy replaces it, keeps its network, and imports the new aws-node", async () => {
+  test("step 2: a deploy that opts in replaces it, keeps its network, and imports the new aws-node", async () => {
     const old = s.aws.cluster();
     await edit({ cluster: { serviceCidr: "172.21.0.0/16" } });
+    expect((await s.project.tryDeploy()).text).toMatch(/replaces the cluster under the same name.*?: serviceCidr\./);
+    expect(old.deleted).toBeFalsy();
+    await edit({ cluster: { serviceCidr: "172.21.0.0/16", allowReplacement: true } });
 
     const { text } = await s.project.deploy();
 

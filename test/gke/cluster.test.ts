@@ -1,8 +1,10 @@
+import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
 import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
 import { ProjectService } from "@cdktf/provider-google/lib/project-service";
 import { TerraformStack, Testing } from "cdktf";
 import { ExistingGkeCluster, GkeCluster } from "cdktf-kube-lifecycle/gke";
 import { assertCreatedBefore, assertDestroyedBefore, assertNoTraps } from "cdktf-kube-lifecycle/testing";
+import { warningsIn } from "../util/warnings";
 import { machineType, newCluster, newStack, resources, synth, variable, where } from "./helpers";
 
 const existingNetwork = { network: "n", subnetwork: "s", podRangeName: "pods", controlPlaneCidr: "172.16.0.0/28" };
@@ -161,4 +163,16 @@ test.each([
 ])("refuses %j", (props, message) => {
   expect(() => newCluster(props)).toThrow(message);
   expect(() => newCluster(props)).toThrow("[stack/gke]");
+});
+
+test.each([
+  ["plugins", [expect.stringContaining("stays Terminating")]],
+  ["controllers", []],
+])("a namespace resource in %s gets these warnings: %j", (stage, warnings) => {
+  const cluster = newCluster();
+  cluster.addNodePool("apps", { machineType });
+  const namespace = new NamespaceV1(cluster.homeStack, "namespace", { metadata: { name: "early" } });
+  cluster.stages[stage].add(namespace);
+  synth(cluster);
+  expect(warningsIn(namespace)).toEqual(warnings);
 });

@@ -30,7 +30,7 @@ const rolledOut = { replicas: 2, updatedReplicas: 2, availableReplicas: 2 };
 test("access names the rights that are missing, and the caller", async () => {
   const api = await mockApi({
     "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews": ({ body }) => ({
-      status: { allowed: body.spec.resourceAttributes.verb === "get" },
+      status: { allowed: body.spec.resourceAttributes.verb === "get", reason: "the namespace is managed" },
     }),
     "/apis/authentication.k8s.io/v1/selfsubjectreviews": {
       status: { userInfo: { username: "ci", groups: ["viewers"] } },
@@ -38,7 +38,7 @@ test("access names the rights that are missing, and the caller", async () => {
   });
   const checks = [{ type: "access", namespace: "ops" }];
   expect(await timesOut(api.connection, { checks })).toMatch(
-    /create, patch, delete ConfigMaps in ops[^]*caller as "ci"[^]*markerNamespace/,
+    /create, patch, delete ConfigMaps in ops \(the namespace is managed\)[^]*caller as "ci"[^]*markerNamespace/,
   );
   api.routes["/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"] = { status: { allowed: true } };
   expect(await failsEarly(api.connection, { checks })).toContain("The namespace ops does not exist");

@@ -65,7 +65,7 @@ test("naming the role that has deployed so far as an administrator changes nothi
 test("a flag changes together with the name, and a new network replaces the cluster", async () => {
   for (const props of [
     { name: "next", bootstrapSelfManagedAddons: false, createKmsKey: false },
-    { network: { cidr: "10.7.0.0/16" } },
+    { network: { cidr: "10.7.0.0/16" }, allowReplacement: true },
   ]) {
     await edit({ a: small }, props);
     expect(changesOf(await s.project.stack("infra").plan())).toContain("replace aws_eks_cluster");

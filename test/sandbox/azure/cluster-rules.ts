@@ -23,6 +23,9 @@ export function checkCluster(store: Store, cluster: Resource, previous?: Resourc
   if (properties.disableLocalAccounts && !properties.aadProfile) {
     refuse("BadRequest", "Local accounts can be disabled only with Entra ID.");
   }
+  if (properties.supportPlan === "AKSLongTermSupport" && cluster.sku?.tier !== "Premium") {
+    refuse("BadRequest", "Long-term support needs the Premium tier.");
+  }
   if (network.loadBalancerSku.toLowerCase() !== "standard") refuse("InvalidLoadBalancerSku", "Use the standard SKU.");
   if (network.outboundType === "userDefinedRouting" && network.loadBalancerProfile) {
     refuse("InvalidUserDefinedRoutingWithLoadBalancerProfile", "User-defined routing takes no load balancer profile.");

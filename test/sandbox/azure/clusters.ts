@@ -66,7 +66,10 @@ export function clusterKinds(store: Store, dataPlane: DataPlane): Record<string,
     },
     view(cluster) {
       const agentPoolProfiles = store.all("agentPools", cluster.id).map((p) => ({ name: p.name, ...p.properties }));
-      return { ...cluster, properties: { ...cluster.properties, agentPoolProfiles } };
+      const networkProfile = { ...cluster.properties.networkProfile };
+      // hashicorp/terraform-provider-azurerm#30985
+      if (networkProfile.networkPlugin === "none") delete networkProfile.podCidr;
+      return { ...cluster, properties: { ...cluster.properties, agentPoolProfiles, networkProfile } };
     },
     remove: (cluster) => dataPlane.close(cluster),
     actions: {
@@ -107,6 +110,10 @@ function completeCluster(cluster: Resource, previous?: Resource): void {
       ),
     },
   };
+  properties.supportPlan ||= "KubernetesOfficial";
+  // Ranges that a request leaves out stay in force (hashicorp/terraform-provider-azurerm#20085).
+  const ranges = previous?.properties.apiServerAccessProfile?.authorizedIPRanges;
+  if (ranges) (properties.apiServerAccessProfile ??= {}).authorizedIPRanges ??= ranges;
   if (properties.aadProfile) properties.aadProfile.tenantID ||= TENANT_ID;
   if (properties.oidcIssuerProfile?.enabled) properties.oidcIssuerProfile.issuerURL = `https://oidc.invalid/${name}/`;
 
@@ -127,6 +134,8 @@ function completePool({ properties: { networkProfile, kubernetesVersion } }: Res
   pool.osType ||= "Linux";
   pool.osSKU ||= "Ubuntu";
   pool.kubeletDiskType ||= "OS";
+  // hashicorp/terraform-provider-azurerm#30990
+  if (/^Standard_N/i.test(pool.vmSize ?? "")) pool.gpuProfile ??= { driver: "Install" };
   if (pool.enableAutoScaling) pool.count = Math.min(Math.max(pool.count, pool.minCount), pool.maxCount);
   if (pool.scaleSetPriority === "Spot") {
     pool.nodeLabels = { ...pool.nodeLabels, [SPOT_LABEL]: "spot" };

@@ -14,6 +14,8 @@ export class Container {
   readonly clusters = new Map<string, any>();
   /** By cluster name. A cluster that has none exists on paper only. */
   readonly machines = new Map<string, Machines>();
+  /** Whether GKE turns on load balancer subsetting unasked, as in hashicorp/terraform-provider-google#25323. */
+  enablesSubsetting = false;
 
   constructor(
     api: Api,
@@ -66,7 +68,12 @@ export class Container {
       location,
       zone: location,
       locations: request.locations ?? (zonal ? [location] : ["b", "c", "d"].map((zone) => `${location}-${zone}`)),
-      networkConfig: { ...networkConfig, network: request.network, subnetwork: request.subnetwork },
+      networkConfig: {
+        ...networkConfig,
+        network: request.network,
+        subnetwork: request.subnetwork,
+        enableL4ilbSubsetting: networkConfig?.enableL4ilbSubsetting || this.enablesSubsetting,
+      },
       endpoint,
       masterAuth: { clusterCaCertificate: btoa(machines?.caCertificate ?? "none") },
       currentMasterVersion: "1.35.0-gke.1",
@@ -158,11 +165,13 @@ export class Container {
     }
     checkLimits(autoscaling);
     const groups = (zone: string) => `projects/sandbox/zones/${zone}/instanceGroupManagers/${cluster.name}-${name}`;
+    // hashicorp/terraform-provider-google#17068
+    const bundled = config.machineType?.endsWith("-lssd") && { ephemeralStorageLocalSsdConfig: { localSsdCount: 1 } };
     const pool = {
       initialNodeCount: 0,
       maxPodsConstraint: cluster.defaultMaxPodsConstraint,
       ...request,
-      config: { imageType: "COS_CONTAINERD", diskSizeGb: 100, machineType: "e2-medium", ...config },
+      config: { imageType: "COS_CONTAINERD", diskSizeGb: 100, machineType: "e2-medium", ...bundled, ...config },
       locations,
       instanceGroupUrls: locations.map(groups),
       version: cluster.currentMasterVersion,

@@ -1,0 +1,25 @@
+import { TerraformResource } from "cdktf";
+import { Construct } from "constructs";
+import { guardReplacement } from "../terraform/replacement";
+import { AksClusterProps } from "./cluster-props";
+
+/** Refuses a plan that replaces the cluster under the same name. */
+export function guardCluster(scope: Construct, cluster: TerraformResource, props: AksClusterProps): void {
+  const { name, allowReplacement, location, resourceGroupName, nodeResourceGroupName } = props;
+  const { serviceCidr, dnsServiceIp, privateCluster, privateDnsZoneId, ssh } = props;
+  const { outboundType, ipCount, idleTimeoutMinutes, portsPerNode } = props.egress?._spec ?? {};
+  const causes = {
+    location,
+    resourceGroupName,
+    nodeResourceGroupName,
+    serviceCidr,
+    dnsServiceIp,
+    privateCluster,
+    privateDnsZoneId,
+    ssh,
+    cni: props.cni?._spec,
+    egress: [outboundType, [ipCount, idleTimeoutMinutes, portsPerNode].some((value) => value !== undefined)],
+    "systemPool.name": props.systemPool?.name,
+  };
+  guardReplacement(scope, cluster, { name, allowReplacement, causes });
+}

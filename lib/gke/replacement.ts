@@ -1,0 +1,20 @@
+import { TerraformResource } from "cdktf";
+import { Construct } from "constructs";
+import { guardReplacement } from "../terraform/replacement";
+import { GkeClusterProps } from "./cluster-props";
+
+/** @internal Refuses a plan that replaces the cluster under the same name. */
+export function guardCluster(scope: Construct, cluster: TerraformResource, props: GkeClusterProps): void {
+  const { name, allowReplacement, location, project, dataplaneV2, network, existingNetwork: own } = props;
+  const causes = {
+    location,
+    project,
+    dataplaneV2,
+    maxPodsPerNode: props.maxPodsPerNode,
+    "network.nodeCidr": network?.nodeCidr,
+    "network.serviceCidr": network?.serviceCidr,
+    "network.controlPlaneCidr": network?.controlPlaneCidr,
+    existingNetwork: own && [own.network, own.subnetwork, own.podRangeName, own.serviceRangeName, own.controlPlaneCidr],
+  };
+  guardReplacement(scope, cluster, { name, allowReplacement, causes });
+}

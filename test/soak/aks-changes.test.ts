@@ -1,0 +1,56 @@
+import type { App } from "cdktf";
+import { type AksClusterProps, AksCni, AksEgress, AksSkuTier } from "../../lib/aks";
+import { azureChanges, scenario, targets } from "../aks/scenario";
+import { aks, azureStack } from "../aks/support";
+import { editResources } from "../sandbox/terraform/edit";
+
+// What AKS does not return as it was sent, and changes that would replace a cluster.
+
+const base = { resourceGroupName: "shared", orderingOnly: true, metricsPublisher: false };
+
+scenario(
+  "your own CNI and a GPU pool are not replaced by the next deploy",
+  { kubernetes: false },
+  async (_, project) => {
+    await project.synth((app) => {
+      const props = { ...base, egress: AksEgress.managedNatGateway(), cni: AksCni.bringYourOwn() };
+      aks(props, azureStack(app)).addNodePool("gpu", { vmSize: "Standard_NC6s_v3" });
+    });
+    await project.deploy();
+    expect((await project.plan()).changes).toEqual([]);
+
+    // Controls: each difference is real, and the guard catches the one that would have cost the cluster.
+    editResources(project.stack(), "azurerm_kubernetes_cluster_node_pool", (pool) => {
+      pool.lifecycle.ignore_changes = ["vnet_subnet_id"];
+    });
+    expect(azureChanges(await project.plan())).toEqual(["replace azurerm_kubernetes_cluster_node_pool"]);
+    editResources(project.stack(), "azurerm_kubernetes_cluster", (cluster) => delete cluster.lifecycle);
+    const { text } = await project.tryPlan();
+    expect(text).toMatch(/pod_cidr += "10.244.0.0\/16" # forces replacement/);
+    expect(text).toContain("replaces the cluster under the same name");
+  },
+);
+
+scenario("tiers, ranges and a replacement", { kubernetes: false }, async (azure, project) => {
+  const edit = (props: Partial<AksClusterProps>) =>
+    project.synth((app: App) =>
+      aks({ ...base, egress: AksEgress.loadBalancer(), skuTier: AksSkuTier.PREMIUM, ...props }, azureStack(app)),
+    );
+  const live = () => azure.resources("managedClusters")[0].properties;
+  await edit({ authorizedIpRanges: ["198.51.100.0/24"] });
+  await project.deploy();
+  expect(live().supportPlan).toBe("AKSLongTermSupport");
+
+  // As the manual says, the ranges outlive their prop.
+  await edit({});
+  await project.deploy(targets(project, "kubernetes_cluster"));
+  expect(live().apiServerAccessProfile.authorizedIPRanges).toEqual(["198.51.100.0/24"]);
+
+  azure.timeline.clear();
+  await edit({ serviceCidr: "10.9.0.0/16" });
+  expect((await project.tryDeploy()).text).toContain("Changed since it was created: serviceCidr.");
+  expect(azure.timeline.all("azure *")).toEqual([]);
+  await edit({ serviceCidr: "10.9.0.0/16", allowReplacement: true });
+  await project.deploy();
+  expect(live().networkProfile.serviceCidr).toBe("10.9.0.0/16");
+});

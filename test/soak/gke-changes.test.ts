@@ -1,0 +1,65 @@
+import type { App } from "cdktf";
+import type { GkeClusterProps } from "cdktf-kube-lifecycle/gke";
+import { newCluster, newStack } from "../gke/helpers";
+import { Project } from "../sandbox";
+import { GoogleCloud } from "../sandbox/google";
+import { editResources } from "../sandbox/terraform/edit";
+
+// What GKE does not return as it was sent, and changes that would replace a cluster. No control plane runs, and the
+// tests run in order.
+
+let google: GoogleCloud, project: Project;
+
+const edit = (props: Partial<GkeClusterProps> = {}) =>
+  project.synth((app: App) => {
+    newCluster({ orderingOnly: true, ...props }, newStack(app)).addNodePool("fast", {
+      machineType: "c3-standard-4-lssd",
+    });
+  });
+const replaced = async () =>
+  (await project.plan()).changes
+    .filter(({ action }) => action === "replace")
+    .map(({ address }) => address.split(".")[0]);
+
+beforeAll(async () => {
+  google = await GoogleCloud.start();
+  google.container.enablesSubsetting = true;
+  project = await Project.create({ env: google.env });
+});
+afterAll(async () => {
+  await project?.stop();
+  await google?.stop();
+});
+
+test("what GKE turns on by itself replaces neither the cluster nor a pool", async () => {
+  await edit();
+  await project.deploy();
+  expect((await project.plan()).changes).toEqual([]);
+});
+
+test("control: each of these differences is real, and the guard catches the cluster's", async () => {
+  const heedDisks = (pool: any) => (pool.lifecycle.ignore_changes = ["initial_node_count"]);
+  editResources(project.stack(), "google_container_node_pool", heedDisks);
+  expect(await replaced()).toEqual(["google_container_node_pool"]);
+  editResources(project.stack(), "google_container_cluster", (cluster) => {
+    cluster.lifecycle.ignore_changes = ["node_config", "initial_node_count"];
+  });
+  const { text } = await project.tryPlan();
+  expect(text).toMatch(/enable_l4_ilb_subsetting += true -> false # forces replacement/);
+  expect(text).toContain("replaces the cluster under the same name");
+});
+
+test("a replacement is refused with its causes, also one that reaches the cluster through its subnet", async () => {
+  await edit({ dataplaneV2: false, network: { nodeCidr: "10.1.0.0/20" } });
+  expect((await project.tryDeploy()).text).toContain("Changed since it was created: dataplaneV2, network.nodeCidr.");
+  expect(google.timeline.has("cluster deleted *")).toBe(false);
+});
+
+test("with allowReplacement it goes ahead, and a destroy leaves nothing", async () => {
+  await edit({ dataplaneV2: false, allowReplacement: true });
+  await project.deploy();
+  const [cluster] = google.container.clusters.values();
+  expect(cluster.networkConfig.datapathProvider).toBe("LEGACY_DATAPATH");
+  await project.destroy();
+  expect(google.inventory()).toEqual([]);
+});
