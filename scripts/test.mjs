@@ -18,6 +18,7 @@ const LONG = [
   "existing-credentials",
   "existing-isolation",
   "forget",
+  "gke-autopilot",
   "gke-layouts",
   "package",
   "upgrade-eks",

@@ -10,6 +10,8 @@ export interface Demand {
   readonly label: string;
   readonly nodes: number;
   readonly maxPodsPerNode: number;
+  /** It names a pod range, whose size is not checked. */
+  readonly ownRange?: boolean;
 }
 
 /** @internal Each node takes a block of the pod range that holds at least twice its pods. A token stays one. */
@@ -20,7 +22,9 @@ export function podBlockSize(maxPodsPerNode: number): number {
 /** @internal One message for each range that cannot hold all of these pools at once. */
 export function capacityProblems(scope: IConstruct, plan: NetworkPlan, pools: Demand[], when: string): string[] {
   const inSubnet = pools.map((pool) => ({ ...pool, perNode: 1 }));
-  const inPodRange = pools.map((pool) => ({ ...pool, perNode: podBlockSize(pool.maxPodsPerNode) }));
+  // Among several ranges GKE chooses by itself.
+  const sharing = plan.extraPodRangeNames ? [] : pools.filter(({ ownRange }) => !ownRange);
+  const inPodRange = sharing.map((pool) => ({ ...pool, perNode: podBlockSize(pool.maxPodsPerNode) }));
   return [
     ...checkCapacity(scope, { range: plan.nodes, reserved: RESERVED_IN_SUBNET, demands: inSubnet, when }),
     ...checkCapacity(scope, { range: plan.pods, reserved: 0, demands: inPodRange, when }),

@@ -12,10 +12,12 @@ import { checkTaints, NodeTaint } from "../util/node-labels";
 import { withoutTokens } from "../util/tokens";
 import { GkeClusterOptions } from "./cluster-options";
 import { GkeContext } from "./context";
+import { serverAt } from "./endpoint";
 import { execPlugin } from "./exec";
 import { checkEmail, checkLocation, checkName, checkProject } from "./names";
 import { GkeNodePool } from "./node-pool";
 import { GkeNodePoolOptions } from "./node-pool-options";
+import { orderPools } from "./pool-order";
 import { GkeWorkloadIdentityOptions, IGkeCluster } from "./types";
 import { GkeWorkloadIdentity } from "./workload-identity";
 
@@ -38,6 +40,8 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
   public readonly clusterName: string;
   public readonly location: string;
   public readonly googleProvider?: TerraformProvider;
+  /** Whether GKE manages the nodes. */
+  public readonly autopilot: boolean;
   public abstract readonly project: string;
   public abstract readonly endpoint: string;
   public abstract readonly podCidr: string;
@@ -48,21 +52,36 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
   private readonly taints = new Map<string, NodeTaint>();
 
   protected constructor(scope: Construct, id: string, props: GkeClusterOptions, owned: boolean) {
-    super(scope, id, props, { platform: "gke", owned });
+    const markerNamespace = props.markerNamespace ?? (props.autopilot ? "default" : undefined);
+    super(scope, id, { ...props, markerNamespace }, { platform: "gke", owned });
     checkName(this, "name", props.name);
     checkLocation(this, props.location);
     checkProject(this, "project", props.project);
     checkEmail(this, "nodeServiceAccountEmail", props.nodeServiceAccountEmail);
-    requireKnown(this, "useApplicationDefaultCredentials", props.useApplicationDefaultCredentials);
+    for (const prop of ["useApplicationDefaultCredentials", "autopilot", "useDnsEndpoint"] as const) {
+      requireKnown(this, prop, props[prop]);
+    }
+    this.autopilot = props.autopilot ?? false;
+    if (this.autopilot && markerNamespace === "kube-system") {
+      fail(this, 'markerNamespace is "kube-system", where Autopilot refuses all writes.', "Leave it out.");
+    }
     this.clusterName = props.name;
     this.location = props.location;
     this.googleProvider = props.provider;
     this.requireProvider(this);
+    beforeWiring(this, () => orderPools(this, this.pools, owned));
   }
 
   /** Adds a pool to the `nodes` stage, whose checkpoint then waits for the pool's minimum of Ready nodes. */
   public addNodePool(id: string, options: GkeNodePoolOptions): GkeNodePool {
     checkId(this, "A pool", id);
+    if (this.autopilot) {
+      fail(
+        this,
+        `The pool "${id}" cannot be added, as Autopilot manages the nodes.`,
+        "Select nodes in the pods' specs.",
+      );
+    }
     const name = options.name ?? id;
     if (this.pools.some(({ poolName }) => poolName === name)) {
       fail(this, `Two pools are named "${name}".`, "Give each a name of its own.");
@@ -95,9 +114,10 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
   public abstract addWebhookPort(port: number): void;
 
   /** @internal */
-  protected _connectTo(host: string, caCertificate: string, props: GkeClusterOptions): void {
+  protected _connectTo(endpoint: string, caCertificate: string, props: GkeClusterOptions): void {
+    const server = serverAt(endpoint, caCertificate, props.overrides?.endpoint);
     const exec = execPlugin(this, props);
-    this.connect(ClusterConnection.fromExec({ host, caCertificate, exec }), { drains: ENDPOINT_GROUP_RULES });
+    this.connect(ClusterConnection.fromExec({ ...server, exec }), { drains: ENDPOINT_GROUP_RULES });
   }
 
   /** @internal A zonal cluster's own zone is not among its node locations. */

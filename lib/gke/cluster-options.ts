@@ -18,6 +18,17 @@ export interface GkeClusterOptions extends ClusterOptions {
    */
   readonly provider?: TerraformProvider;
   /**
+   * GKE adds nodes for pods, and keeps `kube-system` closed. So no node is awaited, no pool can be added, and
+   * `markerNamespace` defaults to "default". Changing it replaces a cluster that was created here.
+   * @default false
+   */
+  readonly autopilot?: boolean;
+  /**
+   * Reach the API server through its DNS endpoint, which IAM guards and no list of addresses does.
+   * @default - the `dnsEndpoint` of a new cluster, else false
+   */
+  readonly useDnsEndpoint?: boolean;
+  /**
    * An account for the nodes, whose roles you manage. Changing it replaces every pool that has no account of its own.
    * @default - one that the library creates, with `roles/container.defaultNodeServiceAccount`
    */

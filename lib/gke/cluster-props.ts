@@ -1,9 +1,8 @@
-import { IConstruct } from "constructs";
-import { Cidr } from "../util/cidr";
-import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../util/errors";
-import { isOpaque } from "../util/tokens";
+import { GkeAddons } from "./addons";
+import { GkeNodeAutoProvisioning } from "./auto-nodes";
 import { GkeClusterOptions } from "./cluster-options";
-import { checkZones } from "./names";
+import { GkeCustomerKeys } from "./customer-keys";
+import { GkeMaintenanceWindow } from "./maintenance";
 import { GkeExistingNetwork, GkeNetworkOptions } from "./network-plan";
 import { GkeRights } from "./types";
 
@@ -37,6 +36,17 @@ export interface GkeClusterProps extends GkeClusterOptions {
    */
   readonly version?: string;
   /**
+   * When GKE may upgrade the control plane and the nodes.
+   * @default - at any time
+   */
+  readonly maintenanceWindow?: GkeMaintenanceWindow;
+  /**
+   * A Pub/Sub topic for notices of upgrades and security bulletins, as `projects/…/topics/…`. Removing the prop leaves
+   * them on; "" turns them off.
+   * @default - none are sent
+   */
+  readonly notificationTopicId?: string;
+  /**
    * Where the nodes of a pool go unless it says otherwise. A zonal cluster's own zone is always among them.
    * Changing it adds or removes nodes in every pool, also in one that has zones of its own.
    * @default - three zones of a region, or the zone that `location` names
@@ -53,7 +63,23 @@ export interface GkeClusterProps extends GkeClusterOptions {
    */
   readonly existingNetwork?: GkeExistingNetwork;
   /**
+   * Nodes, pods and Services get internal IPv6 addresses too. It needs `dataplaneV2`, and a subnet of yours must be
+   * dual-stack already. With the cluster's own network, changing it replaces the cluster.
+   * @default false
+   */
+  readonly dualStack?: boolean;
+  /**
+   * For every node, also those that GKE adds. Your own firewall rules and routes can name them.
+   * @default - none
+   */
+  readonly networkTags?: string[];
+  /**
    * From 8 to 256. It decides how much of the pod range each node takes. Replaces.
+   * @default 110
+   */
+  readonly maxPods?: number;
+  /**
+   * GKE's name for `maxPods`.
    * @default 110
    */
   readonly maxPodsPerNode?: number;
@@ -67,7 +93,18 @@ export interface GkeClusterProps extends GkeClusterOptions {
    * list in force; "0.0.0.0/0" lifts it.
    * @default - anywhere, or with `privateEndpoint` the cluster's subnet
    */
+  readonly publicAccessCidrs?: string[];
+  /**
+   * GKE's name for `publicAccessCidrs`. Under either name, the list guards a private endpoint too.
+   * @default - anywhere, or with `privateEndpoint` the cluster's subnet
+   */
   readonly authorizedNetworks?: string[];
+  /**
+   * Open the DNS endpoint, and connect through it. On a running cluster, deploy once with `useDnsEndpoint: false`
+   * first. Removing the prop leaves it open; `false` closes it.
+   * @default false
+   */
+  readonly dnsEndpoint?: boolean;
   /**
    * No public access to the API server. Terraform must then run in the network, or use `overrides`.
    * @default false
@@ -89,7 +126,40 @@ export interface GkeClusterProps extends GkeClusterOptions {
    */
   readonly nodeRights?: GkeRights;
   /**
-   * Enable the Compute, GKE and IAM APIs in the project first. Destroy leaves them enabled.
+   * GKE creates and deletes pools of its own for pods that fit nowhere.
+   * @default - only the pools that you add
+   */
+  readonly nodeAutoProvisioning?: GkeNodeAutoProvisioning;
+  /**
+   * Encrypt the memory of all nodes. Each pool then needs a machine type that can, such as N2D. Replaces.
+   * @default false
+   */
+  readonly confidentialNodes?: boolean;
+  /**
+   * Your keys for Secrets and boot disks. Google's service agents get their role on each before the cluster exists.
+   * @default - only Google's own encryption
+   */
+  readonly customerKeys?: GkeCustomerKeys;
+  /**
+   * GKE's Gateway controller, whose CRDs the `nodes` checkpoint then waits for. A regional Gateway also needs
+   * `network.proxyCidr`. Removing the prop leaves it on; `false` turns it off.
+   * @default - on only with `autopilot`
+   */
+  readonly gatewayApi?: boolean;
+  /**
+   * What else GKE installs and runs.
+   * @default - GKE's defaults
+   */
+  readonly addons?: GkeAddons;
+  /**
+   * The ID of the project whose fleet the cluster joins. For another project's fleet, its service agent needs
+   * `roles/gkehub.serviceAgent` in both projects already.
+   * @default - it joins none
+   */
+  readonly fleetProject?: string;
+  /**
+   * Enable the Compute, GKE and IAM APIs in the project first, and the fleet API with `fleetProject`.
+   * Destroy leaves them enabled.
    * @default false
    */
   readonly enableApis?: boolean;
@@ -98,38 +168,4 @@ export interface GkeClusterProps extends GkeClusterOptions {
    * @default - none
    */
   readonly resourceLabels?: Record<string, string>;
-}
-
-/** @internal */
-export function checkClusterProps(scope: IConstruct, props: GkeClusterProps): void {
-  for (const prop of ["dataplaneV2", "privateEndpoint", "webhookFirewall", "enableApis", "webhookPorts"] as const) {
-    requireKnown(scope, prop, props[prop]);
-  }
-  const channels = new RegExp(`^(${Object.values(GkeReleaseChannel).join("|")})$`);
-  checkPattern(scope, "releaseChannel", props.releaseChannel, channels, "a GkeReleaseChannel");
-  checkPattern(scope, "version", props.version, /^1\.\d+(\.\d+(-gke\.\d+)?)?$/, 'a version such as "1.35"');
-  checkInteger(scope, "maxPodsPerNode", props.maxPodsPerNode, 8, 256);
-  checkZones(scope, props.zones, props.location);
-  if (props.nodeRights && props.nodeServiceAccountEmail !== undefined) {
-    fail(scope, "Both nodeRights and nodeServiceAccountEmail are given.", "Grant your own account its roles yourself.");
-  }
-
-  const networks = props.authorizedNetworks;
-  if (isKnown(networks)) {
-    networks.forEach((range, index) => Cidr.parse(scope, `authorizedNetworks[${index}]`, range));
-    if (networks.length === 0 && !props.privateEndpoint) {
-      fail(
-        scope,
-        "authorizedNetworks is empty, which would lock Terraform out.",
-        "Add its range, or leave the prop out.",
-      );
-    }
-  }
-
-  const rule = "at most 63 lower-case letters, digits, hyphens and underscores";
-  for (const [key, value] of Object.entries(isOpaque(props.resourceLabels) ? {} : (props.resourceLabels ?? {}))) {
-    const keyPattern = /^[\p{Ll}\p{Lo}][-_\p{Ll}\p{Lo}\p{N}]{0,62}$/u;
-    checkPattern(scope, "A key of resourceLabels", key, keyPattern, `${rule}, starting with a letter`);
-    checkPattern(scope, `resourceLabels["${key}"]`, value, /^[-_\p{Ll}\p{Lo}\p{N}]{0,63}$/u, rule);
-  }
 }

@@ -4,15 +4,20 @@ import { ProjectService } from "@cdktf/provider-google/lib/project-service";
 import type { ServiceAccount } from "@cdktf/provider-google/lib/service-account";
 import { Lazy } from "cdktf";
 import { Construct } from "constructs";
-import { checkInteger, isKnown } from "../util/errors";
+import { Check } from "../model/check";
+import { eitherName } from "../util/aliases";
+import { checkInteger, fail, isKnown } from "../util/errors";
 import { hasToken } from "../util/tokens";
 import { Account } from "./account";
 import { capacityProblems, Demand } from "./capacity";
 import { GkeClusterBase } from "./cluster-base";
-import { checkClusterProps, GkeClusterProps } from "./cluster-props";
+import { checkClusterProps } from "./cluster-checks";
+import { GkeClusterProps } from "./cluster-props";
 import { GkeContext } from "./context";
 import { createControlPlane } from "./control-plane";
-import { regionOf, uniqueName } from "./names";
+import { grantKeys, keepSecretsReadable } from "./customer-keys";
+import { GkeImageType } from "./machine-options";
+import { joinTags, regionOf, uniqueName } from "./names";
 import { GkeNetwork } from "./network";
 import { planNetwork } from "./network-plan";
 import { GkeNodePool } from "./node-pool";
@@ -23,8 +28,11 @@ import { guardCluster } from "./replacement";
 const APIS = ["compute", "container", "iam"];
 /** GKE opens 443 and 10250 by itself. These are the usual ports of controller-runtime and Istio. */
 const WEBHOOK_PORTS = [8443, 9443, 15017];
+const GATEWAY_CRDS = ["gateways", "httproutes"].map((plural) => `${plural}.gateway.networking.k8s.io`);
+/** The common machine families that cannot encrypt their memory. */
+const NOT_CONFIDENTIAL = /^(e2|n1|n2|t2a|t2d|c2)-/;
 
-/** A GKE Standard cluster with private nodes, and what it needs around it. */
+/** A GKE cluster, Standard or Autopilot, with private nodes, and what it needs around it. */
 export class GkeCluster extends GkeClusterBase {
   /** The cluster itself, for settings that have no prop. */
   public readonly resource: ContainerCluster;
@@ -44,6 +52,7 @@ export class GkeCluster extends GkeClusterBase {
   private readonly webhookPorts = new Set(WEBHOOK_PORTS);
   private readonly demands: Demand[] = [];
   private readonly maxPodsPerNode: number;
+  private readonly confidentialNodes?: boolean;
 
   /** Needs a Google provider in the stack, and in `bootstrapStack` if that gets pools or identities. */
   public constructor(scope: Construct, id: string, props: GkeClusterProps) {
@@ -53,10 +62,12 @@ export class GkeCluster extends GkeClusterBase {
     const region = regionOf(location);
     const plan = planNetwork(this, region, props.network, props.existingNetwork);
     this.dataplaneV2 = props.dataplaneV2 ?? true;
-    this.maxPodsPerNode = props.maxPodsPerNode ?? 110;
+    this.maxPodsPerNode = eitherName(this, props, "maxPods", "maxPodsPerNode") ?? 110;
+    this.confidentialNodes = props.confidentialNodes;
     props.webhookPorts?.forEach((port) => this.addWebhookPort(port));
 
-    const apis = (props.enableApis ? APIS : []).map((api) => {
+    const needed = props.fleetProject === undefined ? APIS : [...APIS, "gkehub"];
+    const apis = (props.enableApis ? needed : []).map((api) => {
       const service = `${api}.googleapis.com`;
       return new ProjectService(this, `api-${api}`, { service, disableOnDestroy: false, project, provider });
     });
@@ -72,6 +83,7 @@ export class GkeCluster extends GkeClusterBase {
       plan,
       nodeTag,
       webhookPorts,
+      dualStack: props.dualStack,
     });
 
     const description = `Nodes of the GKE cluster ${name}`;
@@ -80,9 +92,14 @@ export class GkeCluster extends GkeClusterBase {
       : Account.forNodes(this, { ...shared, prefix: name, identity, description, rights: props.nodeRights });
     this.nodeServiceAccount = account?.resource;
     this.nodeServiceAccountEmail = account?.resource.email ?? props.nodeServiceAccountEmail!;
+    let found: DataGoogleProject | undefined;
+    const lookUp = (): DataGoogleProject =>
+      (found ??= new DataGoogleProject(this, "project", { projectId: project, provider }));
     // Not from the client's configuration, which would put an access token into the state.
-    this.project =
-      project ?? account?.resource.project ?? new DataGoogleProject(this, "project", { provider }).projectId;
+    this.project = project ?? account?.resource.project ?? lookUp().projectId;
+    const keyUser = { ...shared, name, location, projectNumber: () => lookUp().number };
+    const keyGrants = props.customerKeys ? grantKeys(this, props.customerKeys, keyUser) : [];
+    const nodeTags = joinTags([nodeTag], props.networkTags);
 
     this.resource = createControlPlane(this, props, {
       plan,
@@ -91,15 +108,16 @@ export class GkeCluster extends GkeClusterBase {
       dataplaneV2: this.dataplaneV2,
       workloadPool: `${this.project}.svc.id.goog`,
       nodeAccountEmail: this.nodeServiceAccountEmail,
-      // The pool that GKE starts with needs these before any checkpoint has passed.
-      dependsOn: [...apis, ...(account?.bindings ?? []), ...(this.network.nat ? [this.network.nat] : [])],
+      nodeTags,
+      // GKE's own pools need these before any checkpoint has passed, and until the cluster has gone.
+      dependsOn: [...apis, ...keyGrants, ...(account?.bindings ?? []), ...(this.network.nat ? [this.network.nat] : [])],
     });
     guardCluster(this, this.resource, props);
-    const { privateClusterConfig, endpoint, masterAuth } = this.resource;
-    // `endpoint` changes with privateEndpoint, but only during the apply, which Terraform takes for a fault.
-    this.endpoint = `https://${props.privateEndpoint ? privateClusterConfig.privateEndpoint : endpoint}`;
+    keepSecretsReadable(this, this.resource, props.customerKeys);
+    this.endpoint = `https://${hostOf(this.resource, props)}`;
     this.podCidr = this.resource.clusterIpv4Cidr;
-    this._connectTo(this.endpoint, masterAuth.clusterCaCertificate, props);
+    this._connectTo(this.endpoint, this.resource.masterAuth.clusterCaCertificate, props);
+    if (props.gatewayApi) this.stages.nodes._expect(this.homeScope, ...GATEWAY_CRDS.map((crd) => Check.crd(crd)));
 
     const zoneCount = knownZoneCount(props) ?? this._zoneCountOf(this.resource);
     this._context = {
@@ -109,11 +127,13 @@ export class GkeCluster extends GkeClusterBase {
       workloadPool: this.resource.workloadIdentityConfig.workloadPool,
       zoneCount,
       nodeAccountEmail: this.nodeServiceAccountEmail,
-      nodeTag,
+      nodeTags,
+      privateNodes: true,
+      diskKeyId: props.customerKeys?.diskKeyId,
     };
     const first = { label: "GKE's default pool", nodes: zoneCount, maxPodsPerNode: this.maxPodsPerNode };
     const validate = (): string[] => [
-      ...capacityProblems(this, plan, [first], "while the cluster is created"),
+      ...capacityProblems(this, plan, this.autopilot ? [] : [first], "while the cluster is created"),
       ...capacityProblems(this, plan, this.demands, "at their maximum size"),
     ];
     this.node.addValidation({ validate });
@@ -123,8 +143,23 @@ export class GkeCluster extends GkeClusterBase {
   /** Adds a pool to the `nodes` stage, whose checkpoint then waits for the pool's minimum of Ready nodes. */
   public override addNodePool(id: string, options: GkeNodePoolOptions): GkeNodePool {
     const pool = super.addNodePool(id, options);
-    const { maxPodsPerNode = this.maxPodsPerNode } = options;
-    this.demands.push({ label: id, nodes: pool._maxNodes, maxPodsPerNode });
+    const { machineType, imageType, maxPods, maxPodsPerNode = maxPods ?? this.maxPodsPerNode } = options;
+    if (imageType === GkeImageType.WINDOWS && this.dataplaneV2) {
+      fail(pool, "It runs Windows, which Dataplane V2 does not support.", "Give the cluster dataplaneV2: false.");
+    }
+    if (this.confidentialNodes && NOT_CONFIDENTIAL.test(machineType)) {
+      fail(
+        pool,
+        `machineType is "${machineType}", but the cluster has confidentialNodes.`,
+        'Use one such as "n2d-standard-4".',
+      );
+    }
+    this.demands.push({
+      label: id,
+      nodes: pool._maxNodes,
+      maxPodsPerNode,
+      ownRange: options.podRangeName !== undefined,
+    });
     return pool;
   }
 
@@ -137,6 +172,12 @@ export class GkeCluster extends GkeClusterBase {
     const rank = (port: number): number => (isKnown(port) ? port : 65_536);
     return Lazy.listValue({ produce: () => [...this.webhookPorts].sort((a, b) => rank(a) - rank(b)).map(String) });
   }
+}
+
+function hostOf(cluster: ContainerCluster, props: GkeClusterProps): string {
+  if (props.useDnsEndpoint ?? props.dnsEndpoint) return cluster.controlPlaneEndpointsConfig.dnsEndpointConfig.endpoint;
+  // `endpoint` changes with privateEndpoint, but only during the apply, which Terraform takes for a fault.
+  return props.privateEndpoint ? cluster.privateClusterConfig.privateEndpoint : cluster.endpoint;
 }
 
 function knownZoneCount({ location, zones }: GkeClusterProps): number | undefined {

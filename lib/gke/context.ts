@@ -1,3 +1,4 @@
+import { IResolvable } from "cdktf";
 import { IGkeCluster } from "./types";
 
 /** @internal What the parts of a GKE cluster share, beyond its public face. */
@@ -12,6 +13,9 @@ export interface GkeContext {
   readonly zoneCount: number;
   /** Without one, each pool makes an account of its own. */
   readonly nodeAccountEmail?: string;
-  /** The target of the webhooks' firewall rule. */
-  readonly nodeTag?: string;
+  /** For every node. The first is the target of the webhooks' firewall rule. */
+  readonly nodeTags: string[];
+  /** A token for an existing cluster. */
+  readonly privateNodes: boolean | IResolvable;
+  readonly diskKeyId?: string;
 }

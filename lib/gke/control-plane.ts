@@ -4,12 +4,17 @@ import { Construct } from "constructs";
 import { addLifecycle } from "../terraform/lifecycle";
 import { acceptServiceDefault } from "../terraform/service-default";
 import { hcl } from "../terraform/text";
+import { eitherName } from "../util/aliases";
 import { isKnown } from "../util/errors";
 import { hasToken } from "../util/tokens";
+import { addonSettings } from "./addons";
+import { autopilotSettings, autoProvisioningSettings, NodeDefaults } from "./auto-nodes";
 import { GkeClusterProps, GkeReleaseChannel } from "./cluster-props";
+import { secretsEncryption } from "./customer-keys";
+import { NODE_SCOPES } from "./machine";
+import { maintenancePolicy } from "./maintenance";
 import { GkeNetwork } from "./network";
 import { NetworkPlan } from "./network-plan";
-import { NODE_SCOPES } from "./node-pool";
 
 /** @internal */
 interface Foundation {
@@ -19,12 +24,18 @@ interface Foundation {
   readonly dataplaneV2: boolean;
   readonly workloadPool: string;
   readonly nodeAccountEmail: string;
+  readonly nodeTags: string[];
   readonly dependsOn: TerraformResource[];
 }
 
 /** @internal */
 export function createControlPlane(scope: Construct, props: GkeClusterProps, base: Foundation): ContainerCluster {
   const { plan, network } = base;
+  const nodes: NodeDefaults = {
+    serviceAccount: base.nodeAccountEmail,
+    oauthScopes: NODE_SCOPES,
+    bootDiskKmsKey: props.customerKeys?.diskKeyId,
+  };
   const settings: ContainerClusterConfig = {
     name: props.name,
     location: props.location,
@@ -43,25 +54,20 @@ export function createControlPlane(scope: Construct, props: GkeClusterProps, bas
     ipAllocationPolicy: {
       clusterSecondaryRangeName: plan.podRangeName,
       servicesSecondaryRangeName: plan.serviceRangeName,
+      additionalPodRangesConfig: plan.extraPodRangeNames && { podRangeNames: plan.extraPodRangeNames },
+      stackType: props.dualStack ? "IPV4_IPV6" : undefined,
     },
-    defaultMaxPodsPerNode: base.maxPodsPerNode,
     datapathProvider: base.dataplaneV2 ? "ADVANCED_DATAPATH" : "LEGACY_DATAPATH",
     privateClusterConfig: {
       enablePrivateNodes: true,
       enablePrivateEndpoint: props.privateEndpoint ?? false,
       masterIpv4CidrBlock: plan.controlPlaneCidr,
     },
-    masterAuthorizedNetworksConfig: authorizedNetworks(props),
+    masterAuthorizedNetworksConfig: authorizedNetworks(scope, props),
     workloadIdentityConfig: { workloadPool: base.workloadPool },
 
-    // GKE cannot start without a pool. Left alone, that one would run as Compute Engine's default account.
-    removeDefaultNodePool: true,
-    initialNodeCount: 1,
-    nodeConfig: {
-      serviceAccount: base.nodeAccountEmail,
-      oauthScopes: NODE_SCOPES,
-      shieldedInstanceConfig: { enableSecureBoot: true, enableIntegrityMonitoring: true },
-    },
+    ...featureSettings(scope, props),
+    ...(props.autopilot ? autopilotSettings(nodes, base.nodeTags) : standardSettings(scope, props, base, nodes)),
     provider: props.provider,
     dependsOn: base.dependsOn,
   };
@@ -75,15 +81,55 @@ export function createControlPlane(scope: Construct, props: GkeClusterProps, bas
   });
 }
 
+type Settings = Partial<ContainerClusterConfig>;
+
+function standardSettings(scope: Construct, props: GkeClusterProps, base: Foundation, nodes: NodeDefaults): Settings {
+  const { nodeAutoProvisioning: provisioning } = props;
+  return {
+    defaultMaxPodsPerNode: base.maxPodsPerNode,
+    // GKE cannot start without a pool. Left alone, that one would run as Compute Engine's default account.
+    removeDefaultNodePool: true,
+    initialNodeCount: 1,
+    nodeConfig: {
+      ...nodes,
+      // GKE's default machine type cannot be confidential.
+      machineType: props.confidentialNodes ? "n2d-standard-2" : undefined,
+      shieldedInstanceConfig: { enableSecureBoot: true, enableIntegrityMonitoring: true },
+    },
+    ...(provisioning && autoProvisioningSettings(scope, provisioning, nodes, base.nodeTags)),
+  };
+}
+
+/** Each is sent only if its prop is given, so that the provider leaves alone what was set by other means. */
+function featureSettings(scope: Construct, props: GkeClusterProps): Settings {
+  const { dnsEndpoint, gatewayApi, fleetProject, notificationTopicId: topic } = props;
+  const notifies = isKnown(topic) ? topic !== "" : Token.asAny(hcl`${topic} != ""`);
+  return {
+    ...(props.addons && addonSettings(scope, props.addons, props.autopilot ?? false)),
+    ...(props.maintenanceWindow && { maintenancePolicy: maintenancePolicy(scope, props.maintenanceWindow) }),
+    ...(props.customerKeys && { databaseEncryption: secretsEncryption(props.customerKeys) }),
+    ...(props.confidentialNodes && { confidentialNodes: { enabled: true } }),
+    ...(topic !== undefined && { notificationConfig: { pubsub: { enabled: notifies, topic: topic || undefined } } }),
+    ...(fleetProject !== undefined && { fleet: { project: fleetProject } }),
+    ...(gatewayApi !== undefined && {
+      gatewayApiConfig: { channel: gatewayApi ? "CHANNEL_STANDARD" : "CHANNEL_DISABLED" },
+    }),
+    ...(dnsEndpoint !== undefined && {
+      controlPlaneEndpointsConfig: { dnsEndpointConfig: { allowExternalTraffic: dnsEndpoint } },
+    }),
+  };
+}
+
 /** The provider refuses a zonal cluster's own zone among these. */
 function otherZones(zones: string[], location: string): string[] {
   if (hasToken([zones, location])) return Token.asList(hcl`setsubtract(${zones}, [${location}])`);
   return zones.filter((zone) => zone !== location);
 }
 
-function authorizedNetworks(props: GkeClusterProps): ContainerClusterConfig["masterAuthorizedNetworksConfig"] {
+function authorizedNetworks(scope: Construct, props: GkeClusterProps): Settings["masterAuthorizedNetworksConfig"] {
   // GKE wants the list switched on for a private endpoint, even if it is empty.
-  const ranges = props.authorizedNetworks ?? (props.privateEndpoint ? [] : undefined);
+  const ranges =
+    eitherName(scope, props, "publicAccessCidrs", "authorizedNetworks") ?? (props.privateEndpoint ? [] : undefined);
   if (!ranges) return undefined;
   const iterator = isKnown(ranges) ? undefined : TerraformIterator.fromList(ranges);
   return {

@@ -1,9 +1,9 @@
 import { DataGoogleContainerCluster } from "@cdktf/provider-google/lib/data-google-container-cluster";
-import { Annotations } from "cdktf";
+import { Annotations, Token } from "cdktf";
 import { Construct } from "constructs";
 import { ExistingClusterOptions } from "../model/cluster-options";
 import { hcl } from "../terraform/text";
-import { checkInteger } from "../util/errors";
+import { checkInteger, describe } from "../util/errors";
 import { GkeClusterBase } from "./cluster-base";
 import { GkeClusterOptions } from "./cluster-options";
 import { GkeContext } from "./context";
@@ -29,7 +29,8 @@ export class ExistingGkeCluster extends GkeClusterBase {
     // It depends on nothing, so that it is read at plan and the providers always know where to connect.
     this.resource = new DataGoogleContainerCluster(this, "resource", { name, location, project, provider });
     this.project = project ?? this.resource.project;
-    this.endpoint = `https://${this.resource.endpoint}`;
+    const dns = this.resource.controlPlaneEndpointsConfig.get(0).dnsEndpointConfig.get(0);
+    this.endpoint = `https://${props.useDnsEndpoint ? dns.endpoint : this.resource.endpoint}`;
     this.podCidr = this.resource.clusterIpv4Cidr;
     this._connectTo(this.endpoint, this.resource.masterAuth.get(0).clusterCaCertificate, props);
     this._context = {
@@ -39,8 +40,19 @@ export class ExistingGkeCluster extends GkeClusterBase {
       workloadPool: hcl`join("", ${this.resource.workloadIdentityConfig}[*].workload_pool)`,
       zoneCount: this._zoneCountOf(this.resource),
       nodeAccountEmail: props.nodeServiceAccountEmail,
+      nodeTags: [],
+      privateNodes: Token.asAny(hcl`anytrue(${this.resource.privateClusterConfig}[*].enable_private_nodes)`),
     };
-    this.expectReadyNodes(props);
+    this.expectReadyNodes({ minReadyNodes: props.minReadyNodes ?? (this.autopilot ? 0 : 1) });
+    // Otherwise the first checkpoint would wait for a permission that nobody can grant.
+    if (!this.autopilot && !this.orderingOnly && props.markerNamespace === undefined) {
+      const refusal = describe(
+        this,
+        "This is an Autopilot cluster, which keeps kube-system closed.",
+        "Set autopilot: true.",
+      );
+      this.checkpoints.cluster.addPrecondition(hcl`${this.resource.enableAutopilot} != true`, refusal);
+    }
   }
 
   /** The firewall is not this construct's, so this only warns. */

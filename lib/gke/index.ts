@@ -1,7 +1,12 @@
+export type { GkeAddons } from "./addons";
+export type { GkeNodeAutoProvisioning } from "./auto-nodes";
 export { GkeCluster } from "./cluster";
 export type { GkeClusterOptions } from "./cluster-options";
 export { type GkeClusterProps, GkeReleaseChannel } from "./cluster-props";
+export type { GkeCustomerKeys } from "./customer-keys";
 export { ExistingGkeCluster, type ExistingGkeClusterProps } from "./existing-cluster";
+export { type GkeGpu, GkeGpuDriver, GkeImageType } from "./machine-options";
+export type { GkeMaintenanceExclusion, GkeMaintenanceWindow } from "./maintenance";
 export type { GkeNetwork } from "./network";
 export type { GkeExistingNetwork, GkeNetworkOptions } from "./network-plan";
 export type { GkeNodePool } from "./node-pool";

@@ -1,8 +1,9 @@
+import { Token } from "cdktf";
 import { IConstruct } from "constructs";
 import { hcl } from "../terraform/text";
 import { checkPattern, fail, isKnown } from "../util/errors";
 import { shortHash } from "../util/names";
-import { hasToken } from "../util/tokens";
+import { hasToken, isOpaque } from "../util/tokens";
 
 const REGION = "[a-z]+-[a-z]+[0-9]+";
 
@@ -40,6 +41,20 @@ export function checkZones(scope: IConstruct, zones: string[] | undefined, locat
   const region = isKnown(location) ? regionOf(location) : undefined;
   const rule = `zones of the cluster's region, such as "${region ?? "europe-west1"}-b"`;
   for (const zone of zones) checkPattern(scope, "A zone", zone, new RegExp(`^${region ?? REGION}-[a-z]$`), rule);
+}
+
+/** @internal */
+export function checkNetworkTags(scope: IConstruct, tags: string[] | undefined): void {
+  const rule = "at most 63 lower-case letters, digits and hyphens, starting with a letter";
+  for (const tag of isKnown(tags) ? tags : []) {
+    checkPattern(scope, "A network tag", tag, /^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/, rule);
+  }
+}
+
+/** @internal Either list may be a token. */
+export function joinTags(first: string[], more: string[] = []): string[] {
+  if (!isOpaque(first) && isKnown(more)) return [...new Set([...first, ...more])];
+  return Token.asList(hcl`concat(${first}, tolist(${more}))`);
 }
 
 /** @internal */

@@ -1,6 +1,7 @@
 import { IConstruct } from "constructs";
 import { checkDisjoint, Cidr } from "../util/cidr";
 import { checkPattern, fail, isKnown, requireKnown } from "../util/errors";
+import { isOpaque } from "../util/tokens";
 import { checkProject } from "./names";
 
 /** The ranges of the cluster's own network. Choose them before the first deploy: a change can replace the cluster. */
@@ -25,6 +26,16 @@ export interface GkeNetworkOptions {
    * @default "172.16.0.0/28"
    */
   readonly controlPlaneCidr?: string;
+  /**
+   * More secondary ranges for pods, by name. They can be added to a running cluster.
+   * @default - none
+   */
+  readonly extraPodCidrs?: Record<string, string>;
+  /**
+   * A proxy-only subnet, /26 or larger, for regional Gateways and internal Ingresses.
+   * @default - none
+   */
+  readonly proxyCidr?: string;
 }
 
 /** A subnet of yours, which has a secondary range for pods. */
@@ -35,6 +46,11 @@ export interface GkeExistingNetwork {
   readonly subnetwork: string;
   /** The subnet's secondary range for pods. */
   readonly podRangeName: string;
+  /**
+   * More of the subnet's secondary ranges for pods. They can be added to a running cluster.
+   * @default - none
+   */
+  readonly extraPodRangeNames?: string[];
   /**
    * The subnet's secondary range for Services.
    * @default - GKE's own range, which takes no addresses from your network
@@ -73,6 +89,8 @@ export interface NetworkPlan {
   readonly controlPlaneCidr: string;
   readonly podRangeName: string;
   readonly serviceRangeName?: string;
+  readonly extraPodRangeNames?: string[];
+  readonly proxyCidr?: string;
   readonly secondaryRanges: { rangeName: string; ipCidrRange: string }[];
   /** Undefined where not known at synth. */
   readonly nodes?: Cidr;
@@ -93,6 +111,7 @@ export function planNetwork(
       ...existing,
       ...checkRanges(scope, "existingNetwork", existing),
       existing,
+      extraPodRangeNames: existing.extraPodRangeNames?.length ? existing.extraPodRangeNames : undefined,
       hostProject: existing.hostProject ?? segment(existing.network, "projects"),
       nat: existing.createNat ?? false,
       secondaryRanges: [],
@@ -104,17 +123,37 @@ export function planNetwork(
     podCidr = "10.4.0.0/14",
     serviceCidr,
     controlPlaneCidr = "172.16.0.0/28",
+    extraPodCidrs = {},
+    proxyCidr,
   } = own ?? {};
+  const extras = extraRanges(scope, extraPodCidrs);
   const services = serviceCidr === undefined ? [] : [{ rangeName: "services", ipCidrRange: serviceCidr }];
   return {
-    ...checkRanges(scope, "network", { nodeCidr, podCidr, serviceCidr, controlPlaneCidr }),
+    ...checkRanges(scope, "network", { nodeCidr, podCidr, serviceCidr, controlPlaneCidr, extraPodCidrs, proxyCidr }),
+    proxyCidr,
+    extraPodRangeNames: extras.length > 0 ? extras.map(({ rangeName }) => rangeName) : undefined,
     nat: true,
     nodeCidr,
     controlPlaneCidr,
     podRangeName: "pods",
     serviceRangeName: services[0]?.rangeName,
-    secondaryRanges: [{ rangeName: "pods", ipCidrRange: podCidr }, ...services],
+    secondaryRanges: [{ rangeName: "pods", ipCidrRange: podCidr }, ...services, ...extras],
   };
+}
+
+function extraRanges(scope: IConstruct, cidrs: Record<string, string>): NetworkPlan["secondaryRanges"] {
+  if (isOpaque(cidrs)) fail(scope, "network.extraPodCidrs is a token.", "Name each range; its CIDR may be a token.");
+  return Object.entries(cidrs).map(([rangeName, ipCidrRange]) => {
+    const rule = 'lower-case letters, digits and hyphens, other than "pods" and "services"';
+    checkPattern(
+      scope,
+      "A name in network.extraPodCidrs",
+      rangeName,
+      /^(?!pods$|services$)[a-z][-a-z0-9]{0,62}$/,
+      rule,
+    );
+    return { rangeName, ipCidrRange };
+  });
 }
 
 function checkRanges(scope: IConstruct, prop: string, ranges: GkeNetworkOptions): { nodes?: Cidr; pods?: Cidr } {
@@ -124,7 +163,12 @@ function checkRanges(scope: IConstruct, prop: string, ranges: GkeNetworkOptions)
   if (controlPlane && controlPlane.prefix !== 28) {
     fail(scope, `${controlPlane.label} is "${controlPlane}".`, 'Use a /28, such as "172.16.0.0/28".');
   }
-  checkDisjoint(scope, [nodes, pods, services, controlPlane]);
+  const proxy = Cidr.parse(scope, `${prop}.proxyCidr`, ranges.proxyCidr);
+  if (proxy && proxy.prefix > 26) fail(scope, `${proxy.label} is "${proxy}".`, "Use a /26 or larger.");
+  const extras = Object.entries(ranges.extraPodCidrs ?? {}).map(([name, cidr]) =>
+    Cidr.parse(scope, `${prop}.extraPodCidrs.${name}`, cidr),
+  );
+  checkDisjoint(scope, [nodes, pods, services, controlPlane, proxy, ...extras]);
   return { nodes, pods };
 }
 

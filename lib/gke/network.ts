@@ -15,6 +15,7 @@ interface GkeNetworkProps {
   readonly nodeTag: string;
   /** Undefined for no firewall rule. */
   readonly webhookPorts?: string[];
+  readonly dualStack?: boolean;
   readonly project?: string;
   readonly provider?: TerraformProvider;
   readonly dependsOn: TerraformResource[];
@@ -47,7 +48,11 @@ export class GkeNetwork extends Construct {
       this.networkId = plan.existing.network;
       this.subnetworkId = plan.existing.subnetwork;
     } else {
-      this.resource = new ComputeNetwork(this, "resource", { ...shared, autoCreateSubnetworks: false });
+      this.resource = new ComputeNetwork(this, "resource", {
+        ...shared,
+        autoCreateSubnetworks: false,
+        enableUlaInternalIpv6: props.dualStack || undefined,
+      });
       this.networkId = this.resource.id;
       this.subnetwork = new ComputeSubnetwork(this, "subnetwork", {
         ...shared,
@@ -56,8 +61,21 @@ export class GkeNetwork extends Construct {
         ipCidrRange: plan.nodeCidr,
         secondaryIpRange: plan.secondaryRanges,
         privateIpGoogleAccess: true,
+        ...(props.dualStack && { stackType: "IPV4_IPV6", ipv6AccessType: "INTERNAL" }),
       });
       this.subnetworkId = this.subnetwork.id;
+    }
+
+    if (plan.proxyCidr !== undefined) {
+      new ComputeSubnetwork(this, "proxies", {
+        ...shared,
+        name: `${name}-proxies`,
+        region,
+        network: this.networkId,
+        ipCidrRange: plan.proxyCidr,
+        purpose: "REGIONAL_MANAGED_PROXY",
+        role: "ACTIVE",
+      });
     }
 
     if (plan.nat) {

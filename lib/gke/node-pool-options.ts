@@ -1,7 +1,10 @@
+import { Token } from "cdktf";
 import { IConstruct } from "constructs";
+import { hcl } from "../terraform/text";
 import { checkInteger, checkPattern, fail, isKnown } from "../util/errors";
 import { checkNodeLabels, checkTaints, NodeTaint } from "../util/node-labels";
-import { checkEmail, checkName, checkZones } from "./names";
+import { GkeGpu, GkeImageType } from "./machine-options";
+import { checkEmail, checkName, checkNetworkTags, checkZones } from "./names";
 import { GkePoolSize } from "./pool-size";
 
 /** Changing a prop marked "Replaces" deletes the pool before it makes the new one. */
@@ -9,7 +12,17 @@ export interface GkeNodePoolOptions {
   /** Such as "e2-standard-4". */
   readonly machineType: string;
   /**
-   * How many nodes it has, in total or in each zone.
+   * The fewest nodes, over all zones. The `nodes` checkpoint waits for this many to be Ready.
+   * @default 1
+   */
+  readonly minSize?: number;
+  /**
+   * The most nodes that the autoscaler may give it, over all zones.
+   * @default - 3, or `minSize` if that is more
+   */
+  readonly maxSize?: number;
+  /**
+   * In place of `minSize` and `maxSize`, for counts in each zone or a pool that does not autoscale.
    * @default GkePoolSize.total(1, 3)
    */
   readonly size?: GkePoolSize;
@@ -52,7 +65,32 @@ export interface GkeNodePoolOptions {
    * From 8 to 256. It decides how much of the pod range each node takes. Replaces.
    * @default - the cluster's
    */
+  readonly maxPods?: number;
+  /**
+   * GKE's name for `maxPods`.
+   * @default - the cluster's
+   */
   readonly maxPodsPerNode?: number;
+  /**
+   * The subnet's secondary range that its pods take addresses from. Replaces.
+   * @default - GKE chooses among the cluster's
+   */
+  readonly podRangeName?: string;
+  /**
+   * Extra nodes in each zone during an upgrade.
+   * @default 1
+   */
+  readonly maxSurge?: number;
+  /**
+   * Nodes in each zone that an upgrade may take down before their successors are Ready.
+   * @default 0
+   */
+  readonly maxUnavailable?: number;
+  /**
+   * Let GKE recreate a node that stays unhealthy.
+   * @default true
+   */
+  readonly autoRepair?: boolean;
   /**
    * Turn it off for unsigned kernel modules, such as GPU drivers of your own. Replaces.
    * @default true
@@ -68,6 +106,46 @@ export interface GkeNodePoolOptions {
    * @default - the cluster's node account
    */
   readonly serviceAccountEmail?: string;
+  /**
+   * The nodes' operating system.
+   * @default GkeImageType.COS
+   */
+  readonly imageType?: GkeImageType;
+  /**
+   * GKE taints such nodes `nvidia.com/gpu=present:NoSchedule`. Replaces.
+   * @default - none
+   */
+  readonly gpu?: GkeGpu;
+  /**
+   * Local SSDs that back `emptyDir` volumes and images. Replaces.
+   * @default - those that come with the machine type
+   */
+  readonly localSsdCount?: number;
+  /**
+   * Kernel settings, such as `{ "net.core.somaxconn": "4096" }`.
+   * @default - none
+   */
+  readonly sysctls?: Record<string, string>;
+  /**
+   * Give pods of the Guaranteed class CPUs of their own.
+   * @default false
+   */
+  readonly staticCpuManager?: boolean;
+  /**
+   * The most processes in a pod, from 1024.
+   * @default - GKE's limit
+   */
+  readonly podPidsLimit?: number;
+  /**
+   * Compute Engine metadata, such as a `shutdown-script`. Replaces.
+   * @default - none
+   */
+  readonly metadata?: Record<string, string>;
+  /**
+   * Narrows what the nodes' account may do. Replaces.
+   * @default - cloud-platform, so that the account's roles alone decide
+   */
+  readonly oauthScopes?: string[];
 }
 
 const RESERVED_LABEL = /^((node-role\.)?kubernetes\.io\/|k8s\.io\/|cloud\.google\.com\/gke-(nodepool|spot)$)/;
@@ -86,11 +164,31 @@ export function checkNodePool(scope: IConstruct, name: string, options: GkeNodeP
   checkZones(scope, options.zones, location);
   checkNodeLabels(scope, options.labels, RESERVED_LABEL);
   checkTaints(scope, options.taints);
-  for (const tag of isKnown(options.networkTags) ? options.networkTags : []) {
-    const rule = "at most 63 lower-case letters, digits and hyphens, starting with a letter";
-    checkPattern(scope, "A network tag", tag, /^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/, rule);
+  checkNetworkTags(scope, options.networkTags);
+  checkInteger(scope, "maxPods", options.maxPods, 8, 256);
+  checkPattern(scope, "podRangeName", options.podRangeName, /^[a-z][-a-z0-9]{0,62}$/, "a secondary range's name");
+  const { maxSurge = 1, maxUnavailable = 0 } = options;
+  checkInteger(scope, "maxSurge", maxSurge, 0);
+  checkInteger(scope, "maxUnavailable", maxUnavailable, 0);
+  if (maxSurge === 0 && maxUnavailable === 0) {
+    fail(scope, "maxSurge and maxUnavailable are both 0, so no node could be upgraded.", "Raise one of them.");
   }
   if (options.size) checkSize(scope, options.size);
+}
+
+/** @internal */
+export function sizeOf(scope: IConstruct, { size, minSize, maxSize }: GkeNodePoolOptions): GkePoolSize {
+  if (size && (minSize ?? maxSize) !== undefined) {
+    fail(scope, "size is set beside minSize or maxSize.", "Keep either size, or minSize and maxSize.");
+  }
+  checkInteger(scope, "minSize", minSize, 0);
+  checkInteger(scope, "maxSize", maxSize, 1);
+  const min = minSize ?? 1;
+  const max = maxSize ?? (isKnown(min) ? Math.max(min, 3) : Token.asNumber(hcl`max(${min}, 3)`));
+  if (isKnown(min) && isKnown(max) && min > max) {
+    fail(scope, `minSize (${min}) is above maxSize (${max}).`, "Lower the one or raise the other.");
+  }
+  return size ?? GkePoolSize.total(min, max);
 }
 
 function checkSize(scope: IConstruct, { _perZone: perZone, _min: min, _max: max }: GkePoolSize): void {

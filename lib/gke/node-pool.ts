@@ -5,16 +5,17 @@ import { Check } from "../model/check";
 import { addLifecycle } from "../terraform/lifecycle";
 import { acceptServiceDefault } from "../terraform/service-default";
 import { hcl } from "../terraform/text";
+import { eitherName } from "../util/aliases";
 import { isKnown } from "../util/errors";
 import { effectConstant, NodeTaint } from "../util/node-labels";
 import { hasToken } from "../util/tokens";
 import { Account } from "./account";
 import { GkeContext } from "./context";
-import { checkNodePool, GkeNodePoolOptions } from "./node-pool-options";
+import { machineSettings } from "./machine";
+import { GkeImageType } from "./machine-options";
+import { joinTags } from "./names";
+import { checkNodePool, GkeNodePoolOptions, sizeOf } from "./node-pool-options";
 import { GkePoolSize } from "./pool-size";
-
-/** @internal Scopes are left wide, so that the account's roles alone decide. */
-export const NODE_SCOPES = ["https://www.googleapis.com/auth/cloud-platform"];
 
 /** A pool in the `nodes` stage. Made by a cluster's `addNodePool`. */
 export class GkeNodePool extends Construct {
@@ -24,15 +25,19 @@ export class GkeNodePool extends Construct {
   public readonly poolName: string;
   /** @internal Over all its zones. It may be a token. */
   public readonly _maxNodes: number;
+  /** @internal */
+  public readonly _kind: "ordinary" | "gpu" | "windows";
   private readonly taints: NodeTaint[];
 
   /** @internal */
   public constructor(scope: Construct, id: string, context: GkeContext, options: GkeNodePoolOptions) {
     super(scope, `nodes-${id}`);
-    const { cluster, nodeTag } = context;
+    const { cluster } = context;
     const { clusterName, location, project, googleProvider: provider } = cluster;
-    const { size = GkePoolSize.total(1, 3), name = id, zones, networkTags = [] } = options;
+    const { name = id, zones, gpu, imageType, maxSurge, maxUnavailable, podRangeName: podRange } = options;
     checkNodePool(this, name, options, location);
+    const size = sizeOf(this, options);
+    this._kind = imageType === GkeImageType.WINDOWS ? "windows" : gpu ? "gpu" : "ordinary";
     this.poolName = name;
     this.taints = options.taints ?? [];
 
@@ -45,7 +50,6 @@ export class GkeNodePool extends Construct {
     const description = `Nodes of the pool ${name} in the GKE cluster ${clusterName}`;
     const identity = [location, clusterName, name];
     const own = email ? undefined : Account.forNodes(this, { prefix: name, identity, description, project, provider });
-    const ownTags = nodeTag ? [nodeTag] : [];
 
     this.resource = new ContainerNodePool(this, "resource", {
       name,
@@ -53,20 +57,25 @@ export class GkeNodePool extends Construct {
       project,
       location,
       nodeLocations: zones,
-      maxPodsPerNode: options.maxPodsPerNode,
+      maxPodsPerNode: eitherName(this, options, "maxPods", "maxPodsPerNode"),
       ...sizeSettings(size, zoneCount),
-      management: { autoRepair: true, autoUpgrade: true },
+      management: { autoRepair: options.autoRepair ?? true, autoUpgrade: true },
+      upgradeSettings:
+        (maxSurge ?? maxUnavailable) === undefined
+          ? undefined
+          : { maxSurge: maxSurge ?? 1, maxUnavailable: maxUnavailable ?? 0 },
+      // With this block the provider always says whether nodes are private, and by itself it says that they are not.
+      networkConfig: podRange === undefined ? undefined : { podRange, enablePrivateNodes: context.privateNodes },
       nodeConfig: {
+        ...machineSettings(this, options),
         machineType: options.machineType,
         spot: options.spot,
         diskSizeGb: options.diskSizeGb,
         diskType: options.diskType,
         labels: options.labels,
-        tags: isKnown(networkTags)
-          ? [...ownTags, ...networkTags]
-          : Token.asList(hcl`concat(${ownTags}, tolist(${networkTags}))`),
+        tags: joinTags(context.nodeTags, options.networkTags),
+        bootDiskKmsKey: context.diskKeyId,
         serviceAccount: email ?? own?.resource.email,
-        oauthScopes: NODE_SCOPES,
         shieldedInstanceConfig: { enableSecureBoot: options.secureBoot ?? true, enableIntegrityMonitoring: true },
         // An existing cluster may have no workload identity. Where it has, this mode is GKE's default.
         workloadMetadataConfig: context.owned ? { mode: "GKE_METADATA" } : undefined,

@@ -40,6 +40,8 @@ type Handler = (body: any, ...captures: string[]) => unknown;
 export class Api {
   /** What was asked and is not modelled: a route, or a host. */
   readonly unknown: string[] = [];
+  /** Further hosts that the proxy leads to, each to a port on loopback. */
+  readonly hosts = new Map<string, number>();
   private readonly routes: { pattern: RegExp; handler: Handler }[] = [];
   private readonly listeners: Listener[] = [];
 
@@ -48,17 +50,19 @@ export class Api {
     this.routes.push({ pattern: new RegExp(`^${route.replaceAll("*", "[^/:]+")}$`), handler });
   }
 
-  /** The proxy leads to this server alone, so a provider that is given it can reach nothing beyond loopback. */
+  /** The proxy leads only to this server and to `hosts`, so a provider that is given it can reach nothing beyond loopback. */
   async start({ certificate: cert, key }: KeyPair): Promise<{ url: string; proxyUrl: string }> {
     const server = await listen(createServer({ cert, key }, (request, response) => this.serve(request, response)));
     const tunnel = (request: IncomingMessage, socket: Socket) => {
       socket.on("error", () => socket.destroy());
-      if (request.url !== `${USER_INFO_HOST}:443`) {
+      const host = request.url!.replace(/:443$/, "");
+      const port = host === USER_INFO_HOST ? server.port : this.hosts.get(host);
+      if (!port) {
         this.unknown.push(`CONNECT ${request.url}`);
         return void socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
       }
       socket.write("HTTP/1.1 200 OK\r\n\r\n");
-      splice(socket, connect(server.port, "127.0.0.1"));
+      splice(socket, connect(port, "127.0.0.1"));
     };
     const proxy = await listen(createProxy((_, response) => response.writeHead(403).end()).on("connect", tunnel));
     this.listeners.push(server, proxy);

@@ -66,6 +66,9 @@ export class Compute {
     if (this.resources.has(link)) alreadyExists(link);
     if (kind !== "network") this.get(body.network);
     if (kind === "subnetwork") {
+      if (body.ipv6AccessType === "INTERNAL" && !this.get(body.network).enableUlaInternalIpv6) {
+        refuse("An internal IPv6 range needs a network with ULA internal IPv6.");
+      }
       const taken = this.rangesOf(body.network);
       for (const range of rangesOfSubnet(body)) {
         const other = taken.find((candidate) => overlap(candidate, range));

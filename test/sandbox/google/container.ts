@@ -1,11 +1,14 @@
 import type { Timeline } from "../support/timeline";
 import { alreadyExists, type Api, notFound, refuse } from "./api";
 import { type Compute, overlap } from "./compute";
+import { dnsName } from "./dns-endpoint";
 import type { Iam } from "./iam";
 import type { Machines } from "./machines";
+import { checkFeatures, checkKey, checkMachines } from "./rules";
 
 const CLUSTERS = "projects/*/locations/*/clusters";
 const DONE = { name: "operation", status: "DONE" };
+const AUTO_POOL = "nap-1";
 const NAME = /^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$/;
 
 /** The GKE API. Every operation is done by the time that it is answered. */
@@ -29,7 +32,10 @@ export class Container {
     api.on(`PUT ${cluster}`, (body, link) => this.update(link, body.update));
     api.on(`POST ${cluster}:setResourceLabels`, (body, link) => this.update(link, body));
     api.on(`DELETE ${cluster}`, (_, link) => this.remove(link));
-    api.on(`POST ${cluster}/nodePools`, (body, link) => this.addPool(this.get(link), body.nodePool));
+    api.on(`POST ${cluster}/nodePools`, (body, link) => {
+      if (this.get(link).autopilot?.enabled) refuse("Autopilot node pools cannot be accessed or modified.");
+      return this.addPool(this.get(link), body.nodePool);
+    });
     api.on(`GET ${pool}`, (_, link, name) => this.pool(link, name));
     api.on(`DELETE ${pool}`, (_, link, name) => this.removePool(this.get(link), this.pool(link, name)));
     api.on("GET /compute/v1/projects/*/zones/*/instanceGroupManagers/(*)", (_, name) => {
@@ -46,7 +52,9 @@ export class Container {
     const link = `${parent}/${name}`;
     if (!NAME.test(name)) refuse(`Cluster name "${name}" is not valid.`);
     if (this.clusters.has(link)) alreadyExists(link);
-    if (!request.initialNodeCount) refuse("Cluster.initial_node_count must be greater than zero.");
+    const autopilot = request.autopilot?.enabled;
+    if (!request.initialNodeCount && !autopilot) refuse("Cluster.initial_node_count must be greater than zero.");
+    checkFeatures(this.compute, this.iam, request, location);
     if (networkConfig?.datapathProvider === "ADVANCED_DATAPATH" && request.networkPolicy?.enabled) {
       refuse("Enabling NetworkPolicy for clusters with DatapathProvider=ADVANCED_DATAPATH is not allowed.");
     }
@@ -82,16 +90,24 @@ export class Container {
     };
     const addresses = cluster.controlPlaneEndpointsConfig?.ipEndpointsConfig ?? {};
     Object.assign(addresses, { privateEndpoint: endpoint, publicEndpoint: endpoint });
+    Object.assign(cluster.controlPlaneEndpointsConfig?.dnsEndpointConfig ?? {}, { endpoint: dnsName(name) });
+    if (autopilot) {
+      cluster.autoscaling.enableNodeAutoprovisioning = true;
+      cluster.addonsConfig = { dnsCacheConfig: { enabled: true }, ...cluster.addonsConfig };
+    }
     const defaultPool = {
       name: "default-pool",
       initialNodeCount: request.initialNodeCount,
       config: request.nodeConfig,
     };
-    await this.addPool(cluster, defaultPool);
+    if (!autopilot) await this.addPool(cluster, defaultPool);
     this.clusters.set(link, cluster);
     if (identityPool) this.iam.identityPools.add(identityPool);
     this.timeline.record(`cluster created ${name}`);
-    await machines?.boot(cluster);
+    await machines?.boot(cluster, {
+      grow: () => this.addPool(cluster, autoPool(cluster)),
+      shrink: () => this.removePool(cluster, this.pool(link, AUTO_POOL)),
+    });
     return DONE;
   }
 
@@ -115,12 +131,14 @@ export class Container {
     return [...this.compute.rangesOf(network), ...controlPlanes];
   }
 
+  private secondaryRange(subnetwork: string, name: string): string {
+    const range = this.compute.get(subnetwork).secondaryIpRanges?.find(({ rangeName }: any) => rangeName === name);
+    return range?.ipCidrRange ?? refuse(`Secondary range "${name}" does not exist in subnetwork "${subnetwork}".`);
+  }
+
   private allocate({ subnetwork, ipAllocationPolicy: policy }: any): object {
-    const { secondaryIpRanges = [] } = this.compute.get(subnetwork);
-    const named = (name?: string) =>
-      name &&
-      (secondaryIpRanges.find((range: any) => range.rangeName === name)?.ipCidrRange ??
-        refuse(`Secondary range "${name}" does not exist in subnetwork "${subnetwork}".`));
+    this.compute.get(subnetwork);
+    const named = (name?: string) => name && this.secondaryRange(subnetwork, name);
     const pods = named(policy?.clusterSecondaryRangeName) ?? "10.124.0.0/14";
     const services = named(policy?.servicesSecondaryRangeName) ?? "34.118.224.0/20";
     const blocks = { useIpAliases: true, clusterIpv4CidrBlock: pods, servicesIpv4CidrBlock: services };
@@ -132,8 +150,21 @@ export class Container {
     const { desiredReleaseChannel, desiredControlPlaneEndpointsConfig, desiredNodePoolAutoscaling } = changes;
     const networks = desiredControlPlaneEndpointsConfig?.ipEndpointsConfig?.authorizedNetworksConfig;
     if (desiredReleaseChannel) cluster.releaseChannel = desiredReleaseChannel;
-    else if (networks) cluster.controlPlaneEndpointsConfig.ipEndpointsConfig.authorizedNetworksConfig = networks;
-    else if (changes.resourceLabels) cluster.resourceLabels = changes.resourceLabels;
+    else if (networks) {
+      const { ipEndpointsConfig, dnsEndpointConfig } = cluster.controlPlaneEndpointsConfig;
+      ipEndpointsConfig.authorizedNetworksConfig = networks;
+      Object.assign(dnsEndpointConfig, desiredControlPlaneEndpointsConfig.dnsEndpointConfig);
+    } else if (changes.desiredDatabaseEncryption) {
+      // Secrets are read with the old key and written with the new.
+      for (const { keyName } of [cluster.databaseEncryption ?? {}, changes.desiredDatabaseEncryption]) {
+        checkKey(this.iam, keyName, "container-engine-robot");
+      }
+      cluster.databaseEncryption = changes.desiredDatabaseEncryption;
+    } else if (changes.additionalPodRangesConfig) {
+      for (const range of changes.additionalPodRangesConfig.podRangeNames)
+        this.secondaryRange(cluster.subnetwork, range);
+      cluster.ipAllocationPolicy.additionalPodRangesConfig = changes.additionalPodRangesConfig;
+    } else if (changes.resourceLabels) cluster.resourceLabels = changes.resourceLabels;
     else if (desiredNodePoolAutoscaling) {
       this.pool(link, changes.desiredNodePoolId).autoscaling = checkLimits(desiredNodePoolAutoscaling);
     } else throw new Error(`no update of ${Object.keys(changes)}`);
@@ -154,9 +185,9 @@ export class Container {
     const { name, config = {}, autoscaling, locations = cluster.locations } = request;
     if (!NAME.test(name)) refuse(`Node pool name "${name}" is not valid.`);
     if (cluster.nodePools.some((pool: any) => pool.name === name)) alreadyExists(name);
-    // The projects here have disabled Compute Engine's default account, as Google advises.
-    if (!config.serviceAccount) refuse("The default Compute Engine service account is disabled.");
-    if (!this.iam.accounts.has(config.serviceAccount)) refuse(`No service account ${config.serviceAccount}.`);
+    const taints = [...(config.taints ?? []), ...checkMachines(this.iam, cluster, config)];
+    const metadata = { "disable-legacy-endpoints": "true", ...config.metadata };
+    if (request.networkConfig?.podRange) this.secondaryRange(cluster.subnetwork, request.networkConfig.podRange);
     if (config.workloadMetadataConfig?.mode === "GKE_METADATA" && !cluster.workloadIdentityConfig) {
       refuse("GKE_METADATA requires Workload Identity to be enabled on the cluster.");
     }
@@ -171,7 +202,15 @@ export class Container {
       initialNodeCount: 0,
       maxPodsConstraint: cluster.defaultMaxPodsConstraint,
       ...request,
-      config: { imageType: "COS_CONTAINERD", diskSizeGb: 100, machineType: "e2-medium", ...bundled, ...config },
+      config: {
+        imageType: "COS_CONTAINERD",
+        diskSizeGb: 100,
+        machineType: "e2-medium",
+        ...bundled,
+        ...config,
+        taints,
+        metadata,
+      },
       locations,
       instanceGroupUrls: locations.map(groups),
       version: cluster.currentMasterVersion,
@@ -193,6 +232,13 @@ export class Container {
     this.timeline.record(`pool deleted ${cluster.name}/${pool.name}`);
     return DONE;
   }
+}
+
+function autoPool({ autoscaling, nodePoolAutoConfig, locations }: any): object {
+  const { serviceAccount, bootDiskKmsKey } = autoscaling.autoprovisioningNodePoolDefaults;
+  const config = { serviceAccount, bootDiskKmsKey, tags: nodePoolAutoConfig?.networkTags?.tags };
+  const size = { initialNodeCount: 1, locations: locations.slice(0, 1), autoscaling: { autoprovisioned: true } };
+  return { name: AUTO_POOL, config, ...size };
 }
 
 function checkLimits(limits: any = {}): object {

@@ -1,7 +1,7 @@
 import type { Timeline } from "../support/timeline";
 import { alreadyExists, type Api, ApiError, notFound, refuse } from "./api";
 
-/** Service accounts, and the policies of projects, service accounts and DNS zones. */
+/** Service accounts, and the policies of projects, service accounts, DNS zones and keys. */
 export class Iam {
   /** By email. */
   readonly accounts = new Map<string, any>();
@@ -27,14 +27,15 @@ export class Iam {
       [account, "account"],
       ["/resourcemanager/v1/projects", "project"],
       ["/dns/v1/projects/*/managedZones", "zone"],
+      ["/kms/v1/projects/*/locations/*/keyRings/*/cryptoKeys", "key"],
     ]) {
       const target = (name: string) => `${kind}/${kind === "account" ? this.account(name).email : name}`;
-      api.on(`POST ${path}/(*):getIamPolicy`, (_, name) => this.getPolicy(target(name)));
+      api.on(`(?:GET|POST) ${path}/(*):getIamPolicy`, (_, name) => this.getPolicy(target(name)));
       api.on(`POST ${path}/(*):setIamPolicy`, (body, name) => this.setPolicy(target(name), body.policy));
     }
   }
 
-  /** Each as `project/<id> <role> <member>`, `account/<email> …` or `zone/<name> …`. */
+  /** Each as `project/<id> <role> <member>`, `account/<email> …`, `zone/<name> …` or `key/<name> …`. */
   get grants(): string[] {
     return [...this.policies].flatMap(([target, { bindings }]) => flatten(target, bindings)).sort();
   }
@@ -69,7 +70,7 @@ export class Iam {
     const [before, after] = [flatten(target, current.bindings), flatten(target, bindings)];
     const added = after.filter((grant) => !before.includes(grant));
     for (const grant of added) {
-      const [, name, kubernetesAccount] = / serviceAccount:([^[]+)(\[.*)?$/.exec(grant) ?? [];
+      const [, name, kubernetesAccount] = / serviceAccount:(?!service-1@)([^[ ]+)(\[.*)?/.exec(grant) ?? [];
       if (kubernetesAccount && !this.identityPools.has(name)) refuse(`Identity Pool does not exist (${name}).`);
       if (name && !kubernetesAccount && !this.accounts.has(name)) refuse(`Service account ${name} does not exist.`);
     }
@@ -81,5 +82,7 @@ export class Iam {
 }
 
 function flatten(target: string, bindings: any[]): string[] {
-  return bindings.flatMap(({ role, members = [] }) => members.map((member: string) => `${target} ${role} ${member}`));
+  return bindings.flatMap(({ role, members = [], condition }) =>
+    members.map((member: string) => `${target} ${role} ${member}${condition ? ` if ${condition.title}` : ""}`),
+  );
 }

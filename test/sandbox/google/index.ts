@@ -7,6 +7,7 @@ import { Timeline } from "../support/timeline";
 import { Api, USER_INFO_HOST } from "./api";
 import { Compute } from "./compute";
 import { Container } from "./container";
+import { dnsName, startDnsEndpoint } from "./dns-endpoint";
 import { Iam } from "./iam";
 import { Machines } from "./machines";
 import { Projects } from "./projects";
@@ -20,6 +21,7 @@ const ENDPOINTS = {
   CONTAINER: "container",
   DNS: "dns",
   IAM: "iam",
+  KMS: "kms",
   RESOURCE_MANAGER: "resourcemanager",
   SERVICE_USAGE: "serviceusage",
 };
@@ -28,11 +30,17 @@ const ENDPOINTS = {
 export class GoogleCloud {
   static async start({ timeline = new Timeline() } = {}): Promise<GoogleCloud> {
     const cloud = new GoogleCloud(timeline);
-    const authority = new Authority("google");
+    const { authority } = cloud;
     const { url, proxyUrl } = await cloud.api.start(authority.serverCertificate(["127.0.0.1", USER_INFO_HOST]));
     const caFile = join(cloud.folder.path, "ca.crt");
     writeFileSync(caFile, authority.certificate);
-    Object.assign(cloud.env, { GOOGLE_PROJECT, SSL_CERT_FILE: caFile, HTTPS_PROXY: proxyUrl, NO_PROXY: "127.0.0.1" });
+    Object.assign(cloud.env, {
+      GOOGLE_PROJECT,
+      SSL_CERT_FILE: caFile,
+      NODE_EXTRA_CA_CERTS: caFile,
+      HTTPS_PROXY: proxyUrl,
+      NO_PROXY: "127.0.0.1",
+    });
     for (const [name, path] of Object.entries(ENDPOINTS)) {
       cloud.env[`GOOGLE_${name}_CUSTOM_ENDPOINT`] = `${url}/${path}/v1/`;
     }
@@ -46,6 +54,8 @@ export class GoogleCloud {
   readonly container: Container;
   readonly projects: Projects;
   private readonly api = new Api();
+  /** Stands for the public authorities too. */
+  private readonly authority = new Authority("google");
   private readonly folder = tempDir("google");
 
   private constructor(readonly timeline: Timeline) {
@@ -64,6 +74,8 @@ export class GoogleCloud {
     await kube.door.close();
     const machines = await Machines.start(kube, this.compute);
     this.container.machines.set(clusterName, machines);
+    const pair = this.authority.serverCertificate([dnsName(clusterName)]);
+    this.api.hosts.set(dnsName(clusterName), await startDnsEndpoint(kube, pair, () => machines.dnsIsOpen));
     return machines;
   }
 

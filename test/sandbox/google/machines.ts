@@ -1,6 +1,8 @@
 import { CloudController } from "../controllers/cloud";
 import type { KubeCluster } from "../kube/cluster";
+import { Cache, reconcile } from "../kube/reconciler";
 import { Kubelet } from "../nodes/kubelet";
+import { closeSystemNamespace, installGatewayApi, reportAutoscaler, setMetricsDown } from "./built-ins";
 import type { Compute } from "./compute";
 import { EndpointGroups } from "./endpoint-groups";
 
@@ -9,6 +11,12 @@ const EFFECTS: Record<string, any> = {
   PREFER_NO_SCHEDULE: "PreferNoSchedule",
   NO_EXECUTE: "NoExecute",
 };
+
+/** How GKE's autoscaler creates and deletes its one pool. */
+interface Provisioner {
+  readonly grow: () => Promise<unknown>;
+  readonly shrink: () => Promise<unknown>;
+}
 
 /** What runs behind one GKE cluster: its control plane, its nodes and the controllers that are built into it. */
 export class Machines {
@@ -28,6 +36,8 @@ export class Machines {
 
   controller!: CloudController;
   endpointGroups!: EndpointGroups;
+  /** Whether the API of metrics-server stops answering when the last node goes. */
+  runsMetricsServer = false;
   private cluster?: any;
   private running = false;
 
@@ -50,8 +60,18 @@ export class Machines {
     return [...this.controller.orphans(), ...this.endpointGroups.names];
   }
 
-  async boot(cluster: any): Promise<void> {
+  get dnsIsOpen(): boolean {
+    return this.running && !!this.cluster.controlPlaneEndpointsConfig.dnsEndpointConfig.allowExternalTraffic;
+  }
+
+  async boot(cluster: any, provisioner: Provisioner): Promise<void> {
     [this.cluster, this.running] = [cluster, true];
+    if (cluster.autoscaling?.enableNodeAutoprovisioning) {
+      await reportAutoscaler(this.kube);
+      this.autoscale(provisioner);
+    }
+    if (cluster.autopilot?.enabled) await closeSystemNamespace(this.kube);
+    if (cluster.networkConfig.gatewayApiConfig?.channel === "CHANNEL_STANDARD") await installGatewayApi(this.kube);
     await this.kube.door.open();
   }
 
@@ -67,10 +87,24 @@ export class Machines {
       return this.kubelet.addNode(name, { labels: { ...pool.config.labels, ...own }, taints });
     };
     await Promise.all(nodesOf(pool).map(add));
+    if (this.runsMetricsServer) await setMetricsDown(this.kube, false);
   }
 
   async removePool(pool: any): Promise<void> {
     await Promise.all(nodesOf(pool).map(([name]) => this.kubelet.removeNode(name)));
+    if (this.runsMetricsServer) await setMetricsDown(this.kube, this.kubelet.nodes().length === 0);
+  }
+
+  /** A pod that fits nowhere gets a node. An Autopilot cluster with no pod has no node. */
+  private autoscale({ grow, shrink }: Provisioner): void {
+    const grown = () => this.cluster.nodePools.some((pool: any) => pool.autoscaling?.autoprovisioned);
+    reconcile(this.kube, Cache.of(this.kube, "/api/v1/pods"), ({ spec, status }) => {
+      const waits = !spec.nodeName && status.conditions?.[0]?.reason === "Unschedulable";
+      return this.running && waits && !grown() && grow();
+    });
+    reconcile(this.kube, Cache.of(this.kube, "/api/v1/nodes"), () => {
+      return this.running && this.cluster.autopilot?.enabled && this.kubelet.pods().length === 0 && grown() && shrink();
+    });
   }
 }
 

@@ -7,8 +7,8 @@ import type { Machines } from "./machines";
 
 /** Google Cloud, a control plane behind one cluster's name, and `gke-gcloud-auth-plugin`. */
 export class GkeSandbox {
-  static async start(clusterName: string, timeline = new Timeline()): Promise<GkeSandbox> {
-    const kube = await KubeCluster.start({ timeline, open: false });
+  static async start(clusterName: string, timeline = new Timeline(), http = false): Promise<GkeSandbox> {
+    const kube = await KubeCluster.start({ timeline, open: false, http });
     const google = await GoogleCloud.start({ timeline });
     kube.onStop(() => google.stop());
     const plugin = await ExecPlugin.start({ token: () => kube.adminToken });
