@@ -32,6 +32,7 @@ export abstract class AksClusterBase extends ClusterBase implements IAksCluster 
   public abstract readonly clusterId: string;
   public abstract readonly location: string;
   public abstract readonly resourceGroupName: string;
+  public abstract readonly endpoint: string;
   public abstract readonly oidcIssuerUrl: string;
   public abstract readonly kubeletPrincipalId: string;
   public readonly clusterName: string;

@@ -1,7 +1,12 @@
 import { TerraformProvider } from "cdktf";
 import { ClusterOptions } from "../model/cluster-options";
+import { AksApplicationGateway } from "./application-gateway";
 import { AksCni } from "./cni";
+import { AksCustomerKeys } from "./customer-keys";
 import { AksEgress } from "./egress";
+import { AksKeyVaultDriver } from "./key-vault";
+import { AksManagedIngress } from "./managed-ingress";
+import { AksWorkspace } from "./monitoring";
 import { AksAutoscalerProfile, AksMaintenanceWindow, AksSkuTier, AksUpgradeChannel } from "./operation-options";
 import { AksSystemPoolOptions } from "./pool-options";
 import { AksEntraId } from "./sign-in";
@@ -45,6 +50,20 @@ export interface AksSsh {
    * @default "azureuser"
    */
   readonly username?: string;
+}
+
+/** The API server's subnet: `cidr` or `subnetId`, or neither in a network that AKS manages. */
+export interface AksApiServerSubnet {
+  /**
+   * A free range in the cluster's network, /28 or larger, for a new subnet.
+   * @default - `subnetId`
+   */
+  readonly cidr?: string;
+  /**
+   * Your subnet in the cluster's network, delegated to `Microsoft.ContainerService/managedClusters`.
+   * @default - `cidr`
+   */
+  readonly subnetId?: string;
 }
 
 /** Changing `name`, `location` or either resource group replaces the cluster. */
@@ -102,6 +121,12 @@ export interface AksClusterProps extends AksClusterOptions {
    * @default - two Standard_D4s_v5 nodes that take any pod
    */
   readonly systemPool?: AksSystemPoolOptions;
+  /**
+   * AKS runs Karpenter, which adds nodes for the NodePools that you declare. It needs azurerm 4.57 or later, and pools
+   * of a fixed size.
+   * @default false
+   */
+  readonly nodeAutoProvisioning?: boolean;
 
   /**
    * Sign in through Microsoft Entra ID.
@@ -128,7 +153,22 @@ export interface AksClusterProps extends AksClusterOptions {
    * Removing the prop leaves the last list in force.
    * @default - everyone
    */
+  readonly publicAccessCidrs?: string[];
+  /**
+   * AKS's name for `publicAccessCidrs`.
+   * @default - everyone
+   */
   readonly authorizedIpRanges?: string[];
+  /**
+   * Give the API server an address in the cluster's network. Removing it replaces the cluster.
+   * @default - nodes reach the API server through its endpoint
+   */
+  readonly apiServerVnetIntegration?: AksApiServerSubnet;
+  /**
+   * Your keys for Secrets and disks.
+   * @default - only Azure's own encryption
+   */
+  readonly customerKeys?: AksCustomerKeys;
 
   /**
    * The control plane's Kubernetes version, such as "1.35". Pools follow it unless they have their own.
@@ -160,6 +200,31 @@ export interface AksClusterProps extends AksClusterOptions {
    * @default false
    */
   readonly azurePolicy?: boolean;
+  /**
+   * Send containers' logs and inventory to this Log Analytics workspace.
+   * @default - none are collected
+   */
+  readonly containerInsights?: AksWorkspace;
+  /**
+   * Send Prometheus metrics to this Azure Monitor workspace.
+   * @default - none are collected
+   */
+  readonly managedPrometheus?: AksWorkspace;
+  /**
+   * Let pods mount what is in a Key Vault.
+   * @default - the driver is not installed
+   */
+  readonly keyVaultDriver?: AksKeyVaultDriver;
+  /**
+   * An NGINX ingress controller that AKS runs. The `controllers` checkpoint waits for it.
+   * @default - none
+   */
+  readonly managedIngress?: AksManagedIngress;
+  /**
+   * An ingress controller that configures an Application Gateway.
+   * @default - none
+   */
+  readonly applicationGateway?: AksApplicationGateway;
   /**
    * Adding or changing it replaces the cluster.
    * @default - no key of yours is on the nodes

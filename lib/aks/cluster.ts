@@ -18,8 +18,10 @@ import { AksClusterProps, AksOwnIdentity } from "./cluster-props";
 import { AksCni } from "./cni";
 import { connectionTo } from "./connection";
 import { AksEgress } from "./egress";
+import { featuresOf } from "./features";
 import { checkGuid, checkResourceId } from "./ids";
 import { lockCluster } from "./lock";
+import { sparingManagedIngress } from "./managed-ingress";
 import { missingCni } from "./missing-cni";
 import { checkGroupNames, dnsPrefix } from "./names";
 import { Network } from "./network";
@@ -27,6 +29,7 @@ import { checkEgress, networkProfile } from "./network-profile";
 import { operationSettings } from "./operations";
 import { Placement } from "./placement";
 import { systemPool } from "./pool";
+import { poolConflict } from "./pool-conflicts";
 import { checkRanges, managedSubnet, serviceRange } from "./ranges";
 import { guardCluster } from "./replacement";
 import { assignToIdentity } from "./roles";
@@ -40,6 +43,7 @@ export class AksCluster extends AksClusterBase {
   public readonly clusterId: string;
   public readonly location: string;
   public readonly resourceGroupName: string;
+  public readonly endpoint: string;
   public readonly oidcIssuerUrl: string;
   public readonly kubeletPrincipalId: string;
   /** The object ID of the control plane's identity. */
@@ -55,7 +59,7 @@ export class AksCluster extends AksClusterBase {
 
   /** Needs an azurerm provider in the stack, and in `bootstrapStack` if that gets pools, subnets or identities. */
   public constructor(scope: Construct, id: string, props: AksClusterProps) {
-    super(scope, id, props, true);
+    super(scope, id, sparingManagedIngress(props), true);
     const egress = (props.egress ?? AksEgress.natGateway())._spec;
     const cni = (props.cni ?? AksCni.overlay())._spec;
     checkGroupNames(this, props);
@@ -79,9 +83,11 @@ export class AksCluster extends AksClusterBase {
       Cidr.parse(this, "serviceCidr", services.serviceCidr),
       Cidr.parse(this, "podCidr", cni.podCidr),
     ];
+    const base = { cluster: this, placement, network: this.network, ...(assignRoles && { principalId }) };
+    const features = featuresOf(base, props, cni);
     this.checkRanges();
 
-    const prerequisites = [...(this.network?.prerequisites ?? [])];
+    const prerequisites = [this.network, ...features].flatMap((part) => part?.prerequisites ?? []);
     if (props.privateDnsZoneId !== undefined && assignRoles) {
       const grant = { role: "Private DNS Zone Contributor", scope: props.privateDnsZoneId };
       prerequisites.push(assignToIdentity(this, "dns_zone_role", principalId, grant));
@@ -96,6 +102,7 @@ export class AksCluster extends AksClusterBase {
       ...operationSettings(this, props),
       ...accessSettings(this, props, caller),
       ...apiServerSettings(this, props, egress, this.network?.addresses),
+      ...features.reduce((all, feature) => ({ ...all, ...feature.settings }), {}),
       dnsPrefix: dnsPrefix(props.name),
       nodeResourceGroup: text(props.nodeResourceGroupName),
       identity: { type: "UserAssigned", identityIds: [text(identityId)] },
@@ -122,10 +129,14 @@ export class AksCluster extends AksClusterBase {
 
     if (props.entraId) grantDeployers(this, this.clusterId, props.entraId, caller);
     this.protect(props, this.publishMetrics(props));
-    this.connect(connectionTo(this, this.resource, kubeloginOptions(props)));
+    const connection = connectionTo(this, this.resource, kubeloginOptions(props));
+    this.endpoint = connection._spec.host!;
+    this.connect(connection, { drains: features.flatMap(({ drains = [] }) => drains) });
+    for (const feature of features) feature.complete?.(this.resource);
     // The system pool is born with the cluster, but with a CNI of the user's it turns Ready only after `plugins`.
     system.expectNodes(this.stages.nodes, this.homeScope);
     this.node.addValidation({ validate: () => capacityErrors(this, cni, this.subnetUses()) });
+    this.node.addValidation({ validate: () => this._pools.flatMap((pool) => poolConflict(this, pool, props, cni)) });
     if (!this.managedCni) this.node.addValidation({ validate: () => missingCni(this) });
   }
 
@@ -192,11 +203,8 @@ export class AksCluster extends AksClusterBase {
 
   private checkRanges(): void {
     checkRanges(this, this.innerRanges, [this.network?.range]);
-    checkRanges(
-      this,
-      this.innerRanges,
-      this.subnetUses().map(({ range }) => range),
-    );
+    const subnets = [...this.subnetUses().map(({ range }) => range), ...(this.network?.delegatedRanges ?? [])];
+    checkRanges(this, this.innerRanges, subnets);
   }
 
   private subnetUses(): SubnetUse[] {

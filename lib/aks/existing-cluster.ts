@@ -2,18 +2,29 @@ import { DataAzurermKubernetesCluster } from "@cdktf/provider-azurerm/lib/data-a
 import { Construct } from "constructs";
 import { ExistingClusterOptions } from "../model/cluster-options";
 import { deepText, hcl } from "../terraform/text";
-import { fail } from "../util/errors";
+import { fail, requireKnown } from "../util/errors";
 import { AksClusterBase } from "./cluster-base";
 import { AksClusterOptions } from "./cluster-props";
 import { connectionTo, localAccount } from "./connection";
 import { checkGroupName } from "./names";
-import { AksKubeloginOptions } from "./sign-in";
+import { AksKubeloginOptions, KubeloginMode } from "./sign-in";
 import { AksSubnet } from "./subnet";
 
 /** Where to find the cluster, and how to sign in to it. */
 export interface ExistingAksClusterProps extends AksClusterOptions, AksKubeloginOptions, ExistingClusterOptions {
   /** The group that holds the cluster, not its node resource group. */
   readonly resourceGroupName: string;
+  /**
+   * It is an AKS Automatic cluster, which has no local accounts, adds nodes for pods and may keep `kube-system` closed.
+   * So `login` defaults to `AZURE_CLI`, `minReadyNodes` to 0 and `markerNamespace` to "default".
+   * @default false
+   */
+  readonly automatic?: boolean;
+}
+
+function withDefaults(props: ExistingAksClusterProps): ExistingAksClusterProps {
+  const { login = KubeloginMode.AZURE_CLI, minReadyNodes = 0, markerNamespace = "default" } = props;
+  return props.automatic ? { ...props, login, minReadyNodes, markerNamespace } : props;
 }
 
 /** An AKS cluster that something else created. A destroy leaves it standing. Set `login` if it has no local accounts. */
@@ -23,14 +34,17 @@ export class ExistingAksCluster extends AksClusterBase {
   public readonly clusterId: string;
   public readonly location: string;
   public readonly resourceGroupName: string;
+  public readonly endpoint: string;
   public readonly oidcIssuerUrl: string;
   public readonly kubeletPrincipalId: string;
   public readonly podCidr: string;
 
   /** The cluster is read at plan time, so its name and group must be known by then. */
   public constructor(scope: Construct, id: string, props: ExistingAksClusterProps) {
-    super(scope, id, props, false);
-    const { name, resourceGroupName, login } = props;
+    const options = withDefaults(props);
+    super(scope, id, options, false);
+    const { name, resourceGroupName, login } = options;
+    requireKnown(this, "automatic", props.automatic);
     checkGroupName(this, "resourceGroupName", resourceGroupName ?? "");
 
     this.resource = new DataAzurermKubernetesCluster(this, "resource", deepText({ name, resourceGroupName }));
@@ -41,7 +55,9 @@ export class ExistingAksCluster extends AksClusterBase {
     this.kubeletPrincipalId = this.resource.kubeletIdentity.get(0).objectId;
     this.podCidr = this.resource.networkProfile.get(0).podCidr;
 
-    this.connect(connectionTo(this, this.resource, props));
+    const connection = connectionTo(this, this.resource, options);
+    this.endpoint = connection._spec.host!;
+    this.connect(connection);
     if (login === undefined && !props.overrides?.exec) {
       this.checkpoints.cluster.addPrecondition(
         hcl`nonsensitive(sensitive(${localAccount(this.resource, "client_certificate")} != ""))`,
@@ -49,7 +65,7 @@ export class ExistingAksCluster extends AksClusterBase {
           "credentials. Set login, for example to KubeloginMode.AZURE_CLI.",
       );
     }
-    this.expectReadyNodes(props);
+    this.expectReadyNodes(options);
   }
 
   /** @internal */

@@ -2,6 +2,8 @@ import { IConstruct } from "constructs";
 import { hcl } from "../terraform/text";
 import { checkPattern, isKnown } from "../util/errors";
 
+export const SUBNET = "Microsoft.Network/virtualNetworks/subnets";
+
 /** `type` is as Azure writes it, such as "Microsoft.Network/virtualNetworks/subnets". */
 export function checkResourceId(scope: IConstruct, prop: string, id: string | undefined, type: string): void {
   const [namespace, ...types] = type.split("/");
@@ -22,7 +24,17 @@ export function partOfId(id: string, part: keyof typeof SEGMENTS): string {
 }
 
 export function networkOfSubnet(subnetId: string): string {
-  return isKnown(subnetId)
-    ? subnetId.split("/").slice(0, 9).join("/")
-    : hcl`join("/", slice(split("/", ${subnetId}), 0, 9))`;
+  return upTo(subnetId, "name");
+}
+
+/** The ID of a resource's group. */
+export function groupOf(id: string): string {
+  return upTo(id, "resourceGroup");
+}
+
+function upTo(id: string, part: keyof typeof SEGMENTS): string {
+  const length = SEGMENTS[part] + 1;
+  return isKnown(id)
+    ? id.split("/").slice(0, length).join("/")
+    : hcl`join("/", slice(split("/", ${id}), 0, ${length}))`;
 }

@@ -1,8 +1,10 @@
+export type { AksApplicationGateway } from "./application-gateway";
 export { AksCluster } from "./cluster";
 export type { AksRegistryOptions } from "./cluster-base";
-export type { AksClusterOptions, AksClusterProps, AksOwnIdentity, AksSsh } from "./cluster-props";
+export type { AksApiServerSubnet, AksClusterOptions, AksClusterProps, AksOwnIdentity, AksSsh } from "./cluster-props";
 export { AksCni, AksNetworkPolicy } from "./cni";
 export type { AksOverlayOptions, AksPodRangeOptions, AksPolicyOptions } from "./cni";
+export type { AksCustomerKeys } from "./customer-keys";
 export { AksEgress } from "./egress";
 export type {
   AksEgressNetworkOptions,
@@ -14,6 +16,9 @@ export type {
   AksRoutingOptions,
 } from "./egress";
 export { ExistingAksCluster, type ExistingAksClusterProps } from "./existing-cluster";
+export type { AksKeyVaultDriver } from "./key-vault";
+export type { AksManagedIngress } from "./managed-ingress";
+export type { AksWorkspace } from "./monitoring";
 export { AksNetwork } from "./network-choice";
 export type { AksInNetworkOptions, AksNewNetworkOptions, AksOwnSubnetOptions } from "./network-choice";
 export type { AksNodePool } from "./node-pool";

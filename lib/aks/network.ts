@@ -1,3 +1,4 @@
+import { Subnet } from "@cdktf/provider-azurerm/lib/subnet";
 import { VirtualNetwork } from "@cdktf/provider-azurerm/lib/virtual-network";
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
@@ -11,7 +12,7 @@ import { Gateway } from "./nat-gateway";
 import { AksNetwork } from "./network-choice";
 import { Placement } from "./placement";
 import { assignToIdentity } from "./roles";
-import { AksSubnet, AksSubnetOptions, SubnetContext } from "./subnet";
+import { AksSubnet, AksSubnetOptions, SubnetContext, subnetSettings } from "./subnet";
 
 interface NetworkProps {
   readonly placement: Placement;
@@ -27,6 +28,8 @@ export class Network extends Construct {
   public readonly range?: Cidr;
   /** The system pool's comes first. */
   public readonly subnets: AksSubnet[];
+  /** Those of the subnets that hold no nodes. */
+  public readonly delegatedRanges: (Cidr | undefined)[] = [];
   public readonly addresses?: string[];
   /** What the cluster needs and never refers to, so that Terraform would neither wait for it nor keep it. */
   public readonly prerequisites: TerraformResource[] = [];
@@ -86,6 +89,20 @@ export class Network extends Construct {
     return subnet;
   }
 
+  /** A subnet for one of Azure's services, which gets no gateway and no routes. Returns its ID. */
+  public delegateSubnet(id: string, label: string, cidr: string, service: string): string {
+    const range = Cidr.parse(this, label, cidr);
+    this.checkInside(this, range);
+    this.delegatedRanges.push(range);
+    // Azure adds this action by itself, and every later plan would try to remove it.
+    const serviceDelegation = { name: service, actions: ["Microsoft.Network/virtualNetworks/subnets/join/action"] };
+    return new Subnet(this, id, {
+      // With an underscore, which no subnet from `addSubnet` has there.
+      ...subnetSettings(this.networkId, `${this.props.placement.clusterName}_${id}`, cidr),
+      delegation: [{ name: id, serviceDelegation }],
+    }).id;
+  }
+
   private createSubnet(scope: Construct, id: string, spec: AksSubnetOptions, name: string, label: string): AksSubnet {
     const context = { ...this.context, label, name: `${this.props.placement.clusterName}-${name}` };
     const subnet = new AksSubnet(scope, id, spec, context);
@@ -94,10 +111,14 @@ export class Network extends Construct {
       const remedy = "Name the gateway that it has with AksEgress.fromNatGateway.";
       fail(subnet, "attached is set, but the cluster creates a new NAT gateway.", remedy);
     }
-    if (this.range && subnet._range && !this.range.contains(subnet._range)) {
-      fail(subnet, `${label} (${subnet._range}) is outside the network (${this.range}).`, "Choose a range within it.");
-    }
+    this.checkInside(subnet, subnet._range);
     return subnet;
+  }
+
+  private checkInside(scope: Construct, range: Cidr | undefined): void {
+    if (this.range && range && !this.range.contains(range)) {
+      fail(scope, `${range.label} (${range}) is outside the network (${this.range}).`, "Choose a range within it.");
+    }
   }
 
   private firstQuarter(cidr: string): string {

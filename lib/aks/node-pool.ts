@@ -43,6 +43,8 @@ export class AksNodePool extends Construct {
       ...this._pool.settings(subnet?.subnetId),
       kubernetesClusterId: cluster.clusterId,
       mode: "User",
+      osType: this._pool.isWindows ? "Windows" : undefined,
+      gpuDriver: this.gpuDriver(options),
       nodeTaints: deepText(taints),
       // Azure adds this label and this taint by itself, and every later plan would try to remove them.
       ...(spot && {
@@ -59,6 +61,13 @@ export class AksNodePool extends Construct {
     this.resource.node.addDependency(...(options.subnet?._prerequisites ?? []));
     cluster.stages.nodes._default(this);
     this._pool.expectNodes(cluster.stages.nodes, this);
+  }
+
+  private gpuDriver({ gpuDriver, vmSize }: AksNodePoolOptions): string | undefined {
+    if (gpuDriver === undefined) return undefined;
+    requireKnown(this, "gpuDriver", gpuDriver);
+    if (!this._pool.mayHaveGpus) fail(this, `gpuDriver is set, but "${vmSize}" has no GPU.`, "Use an N-series size.");
+    return gpuDriver ? "Install" : "None";
   }
 
   private checkSpot(options: AksNodePoolOptions): void {

@@ -1,6 +1,6 @@
 import { deepText, text } from "../terraform/text";
 
-interface Named {
+export interface Named {
   readonly name: string;
   readonly location: string;
   readonly resourceGroupName: string;

@@ -9,12 +9,14 @@ export enum AksOsDiskType {
   EPHEMERAL = "Ephemeral",
 }
 
-/** The nodes' Linux distribution. */
+/** The nodes' operating system. */
 export enum AksOsSku {
   /** The Ubuntu release that AKS picks for the Kubernetes version. */
   UBUNTU = "Ubuntu",
   /** Microsoft's own distribution. */
   AZURE_LINUX = "AzureLinux",
+  /** Windows Server 2022, for a user pool whose name has at most 6 characters. */
+  WINDOWS_2022 = "Windows2022",
 }
 
 /** What every pool has. Changing a prop marked "Rotates" rebuilds the pool beside a temporary copy. */
@@ -59,6 +61,11 @@ export interface AksPoolOptions {
    * Rotates.
    * @default - Azure decides by the machine's size
    */
+  readonly diskSizeGb?: number;
+  /**
+   * AKS's name for `diskSizeGb`.
+   * @default - Azure decides by the machine's size
+   */
   readonly osDiskSizeGb?: number;
   /**
    * Rotates.
@@ -66,7 +73,7 @@ export interface AksPoolOptions {
    */
   readonly osDiskType?: AksOsDiskType;
   /**
-   * The nodes' Linux distribution. It changes in place.
+   * It changes in place from one Linux to another. A change to or from Windows replaces the pool.
    * @default - Ubuntu
    */
   readonly osSku?: AksOsSku;
@@ -85,6 +92,26 @@ export interface AksPoolOptions {
    * @default 30
    */
   readonly drainTimeoutMinutes?: number;
+  /**
+   * Kernel settings, such as `{ "vm.max_map_count": "262144" }`, of those that AKS allows. Rotates.
+   * @default - none
+   */
+  readonly sysctls?: Record<string, string>;
+  /**
+   * "always", "madvise" or "never". Rotates.
+   * @default "always"
+   */
+  readonly transparentHugePages?: string;
+  /**
+   * Give pods of the Guaranteed class CPUs of their own. Rotates.
+   * @default false
+   */
+  readonly staticCpuManager?: boolean;
+  /**
+   * The most processes in a pod. Rotates.
+   * @default - no limit
+   */
+  readonly podPidsLimit?: number;
   /**
    * Added to the cluster's tags.
    * @default - none
@@ -125,6 +152,12 @@ export interface AksNodePoolOptions extends AksPoolOptions {
    * @default - up to the on-demand price
    */
   readonly spotMaxPrice?: number;
+  /**
+   * Whether AKS installs NVIDIA's driver, on a size with a GPU. It installs no device plugin. Changing it replaces the
+   * pool.
+   * @default - it does
+   */
+  readonly gpuDriver?: boolean;
   /**
    * From the cluster's `addSubnet`. Rotates.
    * @default - the system pool's subnet

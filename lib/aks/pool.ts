@@ -3,11 +3,13 @@ import { IConstruct } from "constructs";
 import { Check } from "../model/check";
 import { Stage } from "../model/stage";
 import { deepText, mergeMaps } from "../terraform/text";
+import { eitherName } from "../util/aliases";
 import { checkInteger, checkPattern, fail, isKnown } from "../util/errors";
 import { shortHash } from "../util/names";
 import { checkNodeLabels } from "../util/node-labels";
 import { AksClusterProps } from "./cluster-props";
-import { AksNodePoolOptions } from "./pool-options";
+import { nodeSettings } from "./node-settings";
+import { AksNodePoolOptions, AksOsSku } from "./pool-options";
 import { checkPoolVersion, VersionPolicy } from "./versions";
 
 export const AKS_LABEL_PREFIX = "kubernetes.azure.com/";
@@ -34,7 +36,9 @@ export class Pool {
   ) {
     const { name = label, maxSize, maxSurge = "10%" } = options;
     this.name = name;
-    this.temporaryName = isKnown(name) ? name.slice(0, 8) + shortHash(name).slice(0, 4) : `tmp${shortHash(label)}`;
+    const [stem, length] = this.isWindows ? [2, 6] : [8, 12];
+    const temporary = isKnown(name) ? name.slice(0, stem) + shortHash(name).slice(0, 4) : `tmp${shortHash(label)}`;
+    this.temporaryName = temporary.slice(0, length);
     this.minSize = options.minSize ?? (isKnown(maxSize) ? Math.min(defaults.minSize, maxSize) : defaults.minSize);
     this.maxSize = maxSize ?? this.minSize;
     this.maxSurge = maxSurge;
@@ -49,6 +53,14 @@ export class Pool {
     return this.maxSize + (this.maxSurge.endsWith("%") ? Math.ceil((this.maxSize * amount) / 100) : amount);
   }
 
+  public get isWindows(): boolean {
+    return this.options.osSku === AksOsSku.WINDOWS_2022;
+  }
+
+  public get autoscales(): boolean {
+    return this.minSize !== this.maxSize;
+  }
+
   /** Azure's sizes with a GPU are the N series. */
   public get mayHaveGpus(): boolean {
     return !isKnown(this.options.vmSize) || /^Standard_N/i.test(this.options.vmSize);
@@ -61,7 +73,8 @@ export class Pool {
     const upgradeSettings = { maxSurge: this.maxSurge, drainTimeoutInMinutes: options.drainTimeoutMinutes ?? 30 };
     return deepText({
       // With no count in the configuration, Terraform takes the autoscaler's as it finds it.
-      ...(minSize === maxSize ? { nodeCount: minSize } : scaled),
+      ...(this.autoscales ? scaled : { nodeCount: minSize }),
+      ...nodeSettings(this.scope, options),
       name: this.name,
       temporaryNameForRotation: this.temporaryName,
       vmSize: options.vmSize,
@@ -70,7 +83,7 @@ export class Pool {
       orchestratorVersion: options.version ?? defaults.version,
       nodeLabels: options.labels ?? {},
       hostEncryptionEnabled: options.hostEncryption,
-      osDiskSizeGb: options.osDiskSizeGb,
+      osDiskSizeGb: eitherName(this.scope, options, "diskSizeGb", "osDiskSizeGb"),
       osDiskType: options.osDiskType,
       osSku: options.osSku,
       maxPods: options.maxPods,
@@ -90,6 +103,11 @@ export class Pool {
     const { scope, options, minSize, maxSize } = this;
     const nameRule = "a lower-case letter, then up to 11 lower-case letters or digits, with no hyphen";
     checkPattern(scope, "The pool's name", this.name, /^[a-z][a-z0-9]{0,11}$/, nameRule);
+    if (this.isWindows) {
+      checkPattern(scope, "The name of a Windows pool", this.name, /^.{1,6}$/, "at most 6 characters");
+      const linuxOnly = (["sysctls", "transparentHugePages"] as const).find((prop) => options[prop] !== undefined);
+      if (linuxOnly) fail(scope, `${linuxOnly} is set on a Windows pool.`, "Remove it.");
+    }
     checkPattern(scope, "vmSize", options.vmSize ?? "", /^\w+_[\w-]+$/, 'a size such as "Standard_D4s_v5"');
     checkInteger(scope, "minSize", minSize, 0, 1000);
     checkInteger(scope, "maxSize", maxSize, 0, 1000);
@@ -97,7 +115,7 @@ export class Pool {
       fail(scope, `minSize (${minSize}) is above maxSize (${maxSize}).`, "Lower the one or raise the other.");
     }
     checkInteger(scope, "maxPods", options.maxPods, 10, 250);
-    checkInteger(scope, "osDiskSizeGb", options.osDiskSizeGb, 30, 2048);
+    for (const prop of ["diskSizeGb", "osDiskSizeGb"] as const) checkInteger(scope, prop, options[prop], 30, 2048);
     checkInteger(scope, "drainTimeoutMinutes", options.drainTimeoutMinutes, 1, 1440);
     const surge = /^([1-9]\d*|([1-9]\d?|100)%)$/;
     checkPattern(scope, "maxSurge", options.maxSurge, surge, 'a count such as "2", or a share from "1%" to "100%"');
@@ -116,6 +134,9 @@ export function systemPool(scope: IConstruct, props: AksClusterProps): Pool {
   checkInteger(scope, "systemPool.maxSize", maxSize, 1, 1000);
   if (isKnown(vmSize) && /^Standard_B/i.test(vmSize)) {
     fail(scope, `systemPool.vmSize is "${vmSize}", but a system pool cannot be B-series.`, 'Use "Standard_D4s_v5".');
+  }
+  if (props.systemPool?.osSku === AksOsSku.WINDOWS_2022) {
+    fail(scope, "systemPool.osSku is Windows, but a system pool runs Linux.", "Add a Windows pool with addNodePool.");
   }
   const { version, upgradeChannel, tags } = props;
   return new Pool(scope, "system", { ...props.systemPool, vmSize }, { minSize: 2, version, upgradeChannel, tags });

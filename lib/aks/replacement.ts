@@ -19,6 +19,8 @@ export function guardCluster(scope: Construct, cluster: TerraformResource, props
     ssh,
     cni: props.cni?._spec,
     egress: [outboundType, [ipCount, idleTimeoutMinutes, portsPerNode].some((value) => value !== undefined)],
+    apiServerVnetIntegration: props.apiServerVnetIntegration,
+    "customerKeys.diskEncryptionSetId": props.customerKeys?.diskEncryptionSetId,
     "systemPool.name": props.systemPool?.name,
   };
   guardReplacement(scope, cluster, { name, allowReplacement, causes });

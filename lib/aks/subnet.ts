@@ -1,4 +1,4 @@
-import { Subnet } from "@cdktf/provider-azurerm/lib/subnet";
+import { Subnet, SubnetConfig } from "@cdktf/provider-azurerm/lib/subnet";
 import { SubnetNatGatewayAssociation } from "@cdktf/provider-azurerm/lib/subnet-nat-gateway-association";
 import { SubnetRouteTableAssociation } from "@cdktf/provider-azurerm/lib/subnet-route-table-association";
 import { TerraformResource } from "cdktf";
@@ -6,7 +6,7 @@ import { Construct } from "constructs";
 import { text } from "../terraform/text";
 import { Cidr } from "../util/cidr";
 import { fail, preferKnown } from "../util/errors";
-import { checkResourceId, partOfId } from "./ids";
+import { checkResourceId, partOfId, SUBNET } from "./ids";
 
 /** What `addSubnet` takes: `cidr`, `subnetId` or both. */
 export interface AksSubnetOptions {
@@ -38,6 +38,16 @@ export interface SubnetContext {
   readonly routeTableId?: string;
 }
 
+/** @internal */
+export function subnetSettings(networkId: string, name: string, cidr: string): SubnetConfig {
+  return {
+    name: text(name),
+    resourceGroupName: text(partOfId(networkId, "resourceGroup")),
+    virtualNetworkName: text(partOfId(networkId, "name")),
+    addressPrefixes: [text(cidr)],
+  };
+}
+
 /** A subnet for nodes, with its way out. Made by `AksCluster.addSubnet`. */
 export class AksSubnet extends Construct {
   /** Undefined for your own subnet. */
@@ -53,17 +63,12 @@ export class AksSubnet extends Construct {
   public constructor(scope: Construct, id: string, spec: AksSubnetOptions, context: SubnetContext) {
     super(scope, id);
     this._range = Cidr.parse(this, context.label, spec.cidr);
-    checkResourceId(this, "subnetId", spec.subnetId, "Microsoft.Network/virtualNetworks/subnets");
+    checkResourceId(this, "subnetId", spec.subnetId, SUBNET);
     preferKnown(this, "attached", spec.attached);
     if (spec.subnetId === undefined) {
       if (spec.cidr === undefined) fail(this, "It has neither cidr nor subnetId.", "Give it one of them.");
       if (spec.attached) fail(this, "attached is set on a new subnet.", "Remove it, or give a subnetId.");
-      this.resource = new Subnet(this, "resource", {
-        name: text(context.name),
-        resourceGroupName: text(partOfId(context.networkId, "resourceGroup")),
-        virtualNetworkName: text(partOfId(context.networkId, "name")),
-        addressPrefixes: [text(spec.cidr)],
-      });
+      this.resource = new Subnet(this, "resource", subnetSettings(context.networkId, context.name, spec.cidr));
     }
     this.subnetId = spec.subnetId ?? this.resource!.id;
     if (spec.attached) return;

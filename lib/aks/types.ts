@@ -45,6 +45,8 @@ export interface IAksCluster extends ICluster {
   readonly resourceGroupName: string;
   /** The subscription that holds it. */
   readonly subscriptionId: string;
+  /** The API server's own URL, whatever the overrides. */
+  readonly endpoint: string;
   /** The issuer of its service account tokens, for federated credentials of your own. */
   readonly oidcIssuerUrl: string;
   /** The object ID of the identity that pulls images. */

@@ -63,6 +63,12 @@ test.each<[string, () => Promise<unknown>]>([
   ["cannot reach the API server", () => cluster({ apiServerAccessProfile: { authorizedIPRanges: ["192.0.2.0/24"] } })],
   ["ResourceMissingPermissionError", () => cluster({ apiServerAccessProfile: { privateDNSZone: ZONE_ID } })],
   ["needs the Premium tier", () => cluster({ supportPlan: "AKSLongTermSupport" })],
+  ["is not delegated", () => cluster({ apiServerAccessProfile: { subnetId: subnet("routed") } })],
+  ["at most 6 characters", () => pool("windows", { osType: "Windows" })],
+  [
+    "does not support Calico",
+    () => cluster({ nodeProvisioningProfile: { mode: "Auto" }, network: { networkPolicy: "calico" } }),
+  ],
   ["only with Entra ID", () => cluster({ disableLocalAccounts: true })],
   ["NodeResourceGroupAlreadyExists", () => cluster({ nodeResourceGroup: "shared" })],
   ["by one minor version", () => cluster({}, "old").then(() => cluster({ kubernetesVersion: "1.36" }, "old"))],

@@ -32,3 +32,11 @@ export function resources(config: any, type: string): any[] {
   const entries = Object.entries<any>(config.resource?.[`azurerm_${type}`] ?? {});
   return entries.map(([name, resource]) => ({ ...resource, address: `azurerm_${type}.${name}` }));
 }
+
+export const LOGS_ID = `${SHARED}/Microsoft.OperationalInsights/workspaces/logs`;
+export const METRICS_ID = `${SHARED}/Microsoft.Monitor/accounts/metrics`;
+export const VAULT_ID = `${SHARED}/Microsoft.KeyVault/vaults/keys`;
+export const KEY_ID = "https://keys.vault.invalid/keys/etcd/0123456789abcdef0123456789abcdef";
+export const DISK_SET_ID = `${SHARED}/Microsoft.Compute/diskEncryptionSets/disks`;
+export const PUBLIC_ZONE_ID = `${SHARED}/Microsoft.Network/dnsZones/example.com`;
+export const APP_GATEWAY_ID = `${SHARED}/Microsoft.Network/applicationGateways/front`;

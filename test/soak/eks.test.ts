@@ -1,49 +1,12 @@
-import { isClean, PASSED, report, verdict } from "./support/report";
-import { logTo, type Outcome, soak, type Variant } from "./support/run";
+import { isClean, PASSED, verdict } from "./support/report";
+import { type Outcome, soak, type Variant } from "./support/run";
+import { HOURS, Lanes, parseSeeds } from "./support/seeds";
 
-// docs/soak.md has the method and the variables.
+const seeds = parseSeeds("1-20");
+const lanes = new Lanes();
+const start = (variant: Variant) => lanes.start(variant, seeds, (seed) => soak(seed, variant));
 
-const HOURS = 3_600_000;
-const seeds = parseSeeds(process.env.SOAK_SEEDS || "1-20");
-const outcomes: Outcome[] = [];
-const lanes = Array.from({ length: Number(process.env.SOAK_AT_ONCE || 5) }, () => Promise.resolve());
-const queue: (() => Promise<unknown>)[] = [];
-
-function parseSeeds(text: string): number[] {
-  if (!/^\d+(-\d+)?(,\d+(-\d+)?)*$/.test(text)) throw new Error(`SOAK_SEEDS is "${text}". Write it like 1-5,9.`);
-  return text.split(",").flatMap((part) => {
-    const [first, last = first] = part.split("-").map(Number);
-    return Array.from({ length: last - first + 1 }, (_, index) => first + index);
-  });
-}
-
-/** Seeds mostly wait, so several run side by side, whichever test is waiting for its own. */
-function enqueue(seed: number, variant: Variant): Promise<Outcome> {
-  const outcome = new Promise<Outcome>((resolve, reject) =>
-    queue.push(() => soak(seed, variant).then(resolve, reject)),
-  );
-  const record = (done: Outcome) => {
-    outcomes.push(done);
-    logTo(`${variant}-${seed}.json`)(JSON.stringify(done, undefined, 2));
-  };
-  outcome.then(record, () => {});
-  return outcome;
-}
-
-async function drain(): Promise<void> {
-  while (queue.length > 0) await queue.shift()!();
-}
-
-function start(variant: Variant): Promise<Outcome>[] {
-  const started = seeds.map((seed) => enqueue(seed, variant));
-  lanes.forEach((lane, index) => (lanes[index] = lane.then(drain)));
-  return started;
-}
-
-afterAll(async () => {
-  await Promise.all(lanes);
-  process.stdout.write(`\n${report(outcomes)}`);
-}, HOURS);
+afterAll(() => lanes.finish(), HOURS);
 
 describe("with the library", () => {
   let runs: Promise<Outcome>[];

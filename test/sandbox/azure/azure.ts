@@ -9,6 +9,7 @@ import { Timeline } from "../support/timeline";
 import { type Assignment, assignments, authorizationKinds } from "./authorization";
 import { clusterKinds } from "./clusters";
 import { Kubernetes, noDataPlane } from "./data-plane";
+import { monitorKinds } from "./monitor";
 import { networkKinds } from "./network";
 import { type Answer, ResourceManager } from "./resource-manager";
 import { accessToken, cloudMetadata } from "./sign-in";
@@ -32,6 +33,8 @@ export class Azure {
     return azure;
   }
 
+  /** Returns the status with which to refuse a request to Resource Manager, before it has any effect. */
+  intercept?: () => number | undefined;
   private readonly authority = new Authority("azure");
   private readonly folder = tempDir("azure");
   private readonly caFile = join(this.folder.path, "ca.crt");
@@ -48,6 +51,7 @@ export class Azure {
       resourceGroups: { synchronous: true },
       ...authorizationKinds(store, () => dataPlane.rolesChanged()),
       ...networkKinds(store),
+      ...monitorKinds(store),
       ...clusterKinds(store, dataPlane),
     });
   }
@@ -124,6 +128,8 @@ export class Azure {
     if (url.pathname.endsWith("/oauth2/v2.0/token")) {
       return { status: 200, body: accessToken(new URLSearchParams(text).get("client_id")) };
     }
+    const status = this.intercept?.();
+    if (status) return { status, headers: { "retry-after": "1" }, body: { error: { code: "RetryableError" } } };
     return this.manager.answer(request.method!, url, text ? JSON.parse(text) : undefined);
   }
 }

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { stringify } from "yaml";
 import { checkCluster, checkNodesCanStart, checkPool, fullVersion, VERSIONS } from "./cluster-rules";
 import type { DataPlane } from "./data-plane";
+import { checkFeatures, checkPoolFeatures, completeAddOns } from "./feature-rules";
 import { ArmError, type Kind, parentOf, type Resource, type Store, TENANT_ID } from "./store";
 
 const SPOT_LABEL = "kubernetes.azure.com/scalesetpriority";
@@ -25,6 +26,7 @@ export function clusterKinds(store: Store, dataPlane: DataPlane): Record<string,
       pool.properties.vnetSubnetID ??= store.all("agentPools", parentOf(pool.id))[0]?.properties.vnetSubnetID;
       completePool(clusterOf(pool), pool.properties);
       checkPool(store, clusterOf(pool), pool.name, pool.properties);
+      checkPoolFeatures(clusterOf(pool), pool.name, pool.properties);
     },
     async provision(pool: Resource, previous?: Resource) {
       checkNodesCanStart(store, clusterOf(pool), pool.properties);
@@ -46,10 +48,13 @@ export function clusterKinds(store: Store, dataPlane: DataPlane): Record<string,
   const managedClusters: Kind = {
     put(cluster, previous) {
       completeCluster(cluster, previous);
+      completeAddOns(cluster, previous);
       checkCluster(store, cluster, previous);
+      checkFeatures(store, cluster);
       for (const pool of previous ? [] : cluster.properties.agentPoolProfiles) {
         completePool(cluster, pool);
         checkPool(store, cluster, pool.name, pool);
+        checkPoolFeatures(cluster, pool.name, pool);
       }
     },
     async provision(cluster, previous) {

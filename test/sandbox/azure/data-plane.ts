@@ -5,6 +5,7 @@ import { ExecPlugin, type ExecCall } from "../kube/exec-plugin";
 import { Kubelet } from "../nodes/kubelet";
 import { isReady } from "../nodes/pods";
 import type { Taint } from "../nodes/scheduling";
+import { AddOns } from "./add-ons";
 import { hasRole } from "./authorization";
 import { principalOf } from "./cluster-rules";
 import { DEPLOYER_ID } from "./sign-in";
@@ -14,7 +15,6 @@ const SERVER_ID = "6dae42f8-4368-4678-94ff-3960e28e3630";
 const ENTRA_TOKEN = "entra-token-of-the-deployer";
 const LOCAL_USER = "masterclient";
 const POOL_LABEL = "kubernetes.azure.com/agentpool";
-const ROLE_DELAY_MS = 3_000;
 
 const base64 = (text: string) => Buffer.from(text).toString("base64");
 
@@ -53,8 +53,9 @@ export class Kubernetes implements DataPlane {
     const kube = (plane.kube = await KubeCluster.start({ timeline: store.timeline, open: false, authenticate }));
     kube.door.intercept = ({ user }) =>
       user === LOCAL_USER && plane.cluster?.properties.disableLocalAccounts ? 401 : undefined;
-    plane.kubelet = await Kubelet.start(kube, { nodeReady: (node) => plane.hasCni(node) });
+    plane.kubelet = await Kubelet.start(kube);
     plane.cloud = await CloudController.start(kube, { accepts: (object) => plane.mayBalance(object) });
+    plane.addOns = new AddOns(kube, plane.kubelet, store, () => plane.cluster);
     plane.kubelogin = await ExecPlugin.start({ names: ["kubelogin"], token: kubelogin });
     kube.onStop(plane.kubelogin.stop);
     kube.onStop(() => (clearTimeout(plane.propagation), plane.rights));
@@ -66,8 +67,12 @@ export class Kubernetes implements DataPlane {
   kube!: KubeCluster;
   kubelet!: Kubelet;
   cloud!: CloudController;
+  addOns!: AddOns;
   kubelogin!: ExecPlugin;
   localAccount!: Record<string, string>;
+  /** How long a role takes to reach the API server, and a new node to turn Ready. */
+  accessDelayMs = 3_000;
+  nodeDelayMs = 0;
   private clusterId?: string;
   private propagation?: NodeJS.Timeout;
   private rights = Promise.resolve(false);
@@ -81,6 +86,7 @@ export class Kubernetes implements DataPlane {
 
   async open(cluster: Resource): Promise<void> {
     this.claim(cluster);
+    await this.addOns.install(cluster);
     await this.kube.door.open();
   }
 
@@ -96,9 +102,11 @@ export class Kubernetes implements DataPlane {
     const nodes = this.kubelet.nodes().filter((node) => node.metadata.labels[POOL_LABEL] === name);
     const labels = { ...properties.nodeLabels, [POOL_LABEL]: name, agentpool: name };
     const taints = (properties.nodeTaints ?? []).map(parseTaint);
+    const readyAt = Date.now() + this.nodeDelayMs;
+    const ready = (node: KubeObject) => Date.now() >= readyAt && this.hasCni(node);
     const nodeName = (index: number) => `aks-${name}-${index}`;
     for (let index = nodes.length; index < count; index++)
-      await this.kubelet.addNode(nodeName(index), { labels, taints });
+      await this.kubelet.addNode(nodeName(index), { labels, taints, ready });
     for (let index = count; index < nodes.length; index++) await this.kubelet.removeNode(nodeName(index));
   }
 
@@ -112,7 +120,7 @@ export class Kubernetes implements DataPlane {
       if (has !== had) await (has ? this.kube.grant(DEPLOYER_ID) : this.kube.revoke(DEPLOYER_ID));
       return has;
     };
-    this.propagation = setTimeout(() => (this.rights = this.rights.then(sync)), ROLE_DELAY_MS);
+    this.propagation = setTimeout(() => (this.rights = this.rights.then(sync)), this.accessDelayMs);
   }
 
   private get cluster(): Resource | undefined {

@@ -42,6 +42,8 @@ export class Api {
   readonly unknown: string[] = [];
   /** Further hosts that the proxy leads to, each to a port on loopback. */
   readonly hosts = new Map<string, number>();
+  /** Returns the status with which to refuse a request, before it has any effect. */
+  intercept?: () => number | undefined;
   private readonly routes: { pattern: RegExp; handler: Handler }[] = [];
   private readonly listeners: Listener[] = [];
 
@@ -77,6 +79,8 @@ export class Api {
     const line = `${request.method} ${decodeURIComponent(request.url!.split("?")[0])}`;
     try {
       const body = JSON.parse((await readBody(request)) || "{}");
+      const status = this.intercept?.();
+      if (status) throw new ApiError(status, "Try again.", status === 429 ? "rateLimitExceeded" : "backendError");
       const route = this.routes.find(({ pattern }) => pattern.test(line));
       if (!route) throw new Error("not modelled");
       sendJson(response, 200, (await route.handler(body, ...route.pattern.exec(line)!.slice(1))) ?? {});

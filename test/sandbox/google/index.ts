@@ -53,7 +53,7 @@ export class GoogleCloud {
   readonly iam: Iam;
   readonly container: Container;
   readonly projects: Projects;
-  private readonly api = new Api();
+  readonly api = new Api();
   /** Stands for the public authorities too. */
   private readonly authority = new Authority("google");
   private readonly folder = tempDir("google");

@@ -38,6 +38,8 @@ export class Machines {
   endpointGroups!: EndpointGroups;
   /** Whether the API of metrics-server stops answering when the last node goes. */
   runsMetricsServer = false;
+  /** How long a new node takes to turn Ready. */
+  nodeDelayMs = 0;
   private cluster?: any;
   private running = false;
 
@@ -82,9 +84,11 @@ export class Machines {
 
   async addPool(pool: any): Promise<void> {
     const taints = (pool.config.taints ?? []).map((taint: any) => ({ ...taint, effect: EFFECTS[taint.effect] }));
+    const readyAt = Date.now() + this.nodeDelayMs;
+    const ready = this.nodeDelayMs === 0 || (() => Date.now() >= readyAt);
     const add = ([name, zone]: string[]) => {
       const own = { "cloud.google.com/gke-nodepool": pool.name, "topology.kubernetes.io/zone": zone };
-      return this.kubelet.addNode(name, { labels: { ...pool.config.labels, ...own }, taints });
+      return this.kubelet.addNode(name, { labels: { ...pool.config.labels, ...own }, taints, ready });
     };
     await Promise.all(nodesOf(pool).map(add));
     if (this.runsMetricsServer) await setMetricsDown(this.kube, false);

@@ -62,8 +62,8 @@ export async function sandboxEnvironment(
 
 /**
  * A mirror of two-line scripts that start the real providers. Terraform hashes each provider on every command, and the
- * real ones reach 1.2 GB. Each is filed under the version that its bindings pin, which conda-forge may lack, and under
- * OpenTofu's registry too.
+ * real ones reach 1.2 GB. Each is filed under the version that its bindings pin, which conda-forge may lack, under its
+ * own, and under OpenTofu's registry too.
  */
 function writeMirror(plugins: string, mirror: string): void {
   for (const name of readdirSync(plugins)) {
@@ -73,11 +73,13 @@ function writeMirror(plugins: string, mirror: string): void {
     const program = join(plugins, name, installed, platform, only(installed, platform));
     const bindings = join(repositoryRoot, `node_modules/@cdktf/provider-${name}/package.json`);
     const { version } = JSON.parse(readFileSync(bindings, "utf8")).cdktf.provider;
+    const script = `#!/bin/sh\nexec '${program.replaceAll("'", "'\\''")}' "$@"\n`;
     for (const registry of ["registry.terraform.io", "registry.opentofu.org"]) {
-      const folder = join(mirror, registry, "hashicorp", name, version, platform);
-      mkdirSync(folder, { recursive: true });
-      const script = `#!/bin/sh\nexec '${program.replaceAll("'", "'\\''")}' "$@"\n`;
-      writeFileSync(join(folder, `terraform-provider-${name}_v${version}`), script, { mode: 0o755 });
+      for (const filed of [version, installed]) {
+        const folder = join(mirror, registry, "hashicorp", name, filed, platform);
+        mkdirSync(folder, { recursive: true });
+        writeFileSync(join(folder, `terraform-provider-${name}_v${filed}`), script, { mode: 0o755 });
+      }
     }
   }
 }

@@ -21,7 +21,7 @@ export function drawFaults(seed: number) {
     parallelism: [1, 3, 10, 30][Math.floor(random() * 4)],
     /** The share of Kubernetes requests that gets 429. The program's also get 5xx, and are dropped, as often. */
     kubeRate: between(1, 5) / 100,
-    /** The share of AWS requests that is throttled, answered with 503, or dropped. */
+    /** The share of the cloud's requests that is throttled, answered with 503 or, on AWS, dropped. */
     awsRate: between(0, 3) / 100,
     /** Whether the kubernetes and helm providers, which retry neither, get 5xx and dropped connections. */
     providerErrors: sometimes(true) ?? false,
@@ -60,7 +60,7 @@ export class Injector {
     return fault;
   };
 
-  attach({ kube, kubelet }: EksStandIn): void {
+  attach({ kube, kubelet }: Pick<EksStandIn, "kube" | "kubelet">): void {
     kube.door.intercept = (request) => {
       const victim = request.userAgent === "kube-lifecycle" ? "program" : "provider";
       const fault = this.kubeFault(victim);

@@ -47,9 +47,7 @@ export async function soak(seed: number, variant: Variant): Promise<Outcome> {
     onCluster: (cluster) => injector.attach(cluster),
   });
   const { aws, project } = scenario;
-  const note = logTo(`${variant}-${seed}.log`);
-  note(JSON.stringify(faults));
-  timeline.on(/^(?!creat|destroy)/, (event) => note(line(event)));
+  const note = follow(timeline, faults, logTo(`${variant}-${seed}.log`));
   try {
     const neighbour = await aws.asGiven(() => plantNeighbour(aws));
     if (variant === "control") {
@@ -59,19 +57,8 @@ export async function soak(seed: number, variant: Variant): Promise<Outcome> {
     }
     aws.intercept = injector.aws;
 
-    const stops: Stop[] = [];
-    const complete = async (phase: Phase): Promise<boolean> => {
-      injector.startPhase();
-      for (let share = faults.interrupt[phase], unexplained = 0; unexplained < GIVE_UP_AFTER; share = undefined) {
-        const stop = await attempt(project, phase, faults, note, share);
-        note(`===== ${phase}: ${stop?.cause ?? "done"}`);
-        if (!stop) return true;
-        stops.push(stop);
-        if (stop.cause === "other") unexplained++;
-      }
-      return false;
-    };
-    const deployed = await complete("deploy");
+    const phases = new Phases(project, faults, injector, note);
+    const deployed = await phases.complete("deploy");
     if (deployed) {
       await useFullExample(scenario.site).catch((error) => {
         // Nothing has the control wait for its webhooks, which may still refuse what users create.
@@ -81,26 +68,52 @@ export async function soak(seed: number, variant: Variant): Promise<Outcome> {
     }
     // What still holds a subnet once the cluster has gone will never let go.
     aws.settings.patienceMs = 5_000;
-    const destroyed = await complete("destroy");
+    const destroyed = await phases.complete("destroy");
 
-    const injected: Record<string, number> = {};
-    for (const { name } of timeline.all("fault *")) injected[name.slice(6)] = (injected[name.slice(6)] ?? 0) + 1;
     const neighbourSpared = aws.state.interfaces.some(({ id }) => id === neighbour);
-    const seconds = Math.round(timeline.events.at(-1)!.at / 1000);
-    return {
-      variant,
-      faults,
-      stops,
-      deployed,
-      destroyed,
-      orphans: aws.leftovers(),
-      neighbourSpared,
-      injected,
-      seconds,
-    };
+    return { variant, ...phases.summary(), deployed, destroyed, orphans: aws.leftovers(), neighbourSpared };
   } finally {
     await scenario.stop();
   }
+}
+
+/** Runs a deploy or a destroy again and again, until it ends or is given up. */
+export class Phases {
+  private readonly stops: Stop[] = [];
+
+  constructor(
+    private readonly project: Project,
+    private readonly faults: Faults,
+    private readonly injector: Injector,
+    private readonly note: (line: string) => void,
+  ) {}
+
+  async complete(phase: Phase): Promise<boolean> {
+    const { project, faults, note } = this;
+    this.injector.startPhase();
+    for (let share = faults.interrupt[phase], unexplained = 0; unexplained < GIVE_UP_AFTER; share = undefined) {
+      const stop = await attempt(project, phase, faults, note, share);
+      note(`===== ${phase}: ${stop?.cause ?? "done"}`);
+      if (!stop) return true;
+      this.stops.push(stop);
+      if (stop.cause === "other") unexplained++;
+    }
+    return false;
+  }
+
+  summary(): Pick<Outcome, "faults" | "stops" | "injected" | "seconds"> {
+    const { timeline } = this.project;
+    const injected: Record<string, number> = {};
+    for (const { name } of timeline.all("fault *")) injected[name.slice(6)] = (injected[name.slice(6)] ?? 0) + 1;
+    return { faults: this.faults, stops: this.stops, injected, seconds: Math.round(timeline.events.at(-1)!.at / 1000) };
+  }
+}
+
+/** Starts a seed's log, and adds the events to it that Terraform's own output does not show. */
+export function follow(timeline: Timeline, faults: Faults, note: (line: string) => void): (line: string) => void {
+  note(JSON.stringify(faults));
+  timeline.on(/^(?!creat|destroy)/, (event) => note(line(event)));
+  return note;
 }
 
 async function attempt(
