@@ -4,6 +4,8 @@ import { ResourceGroup } from "@cdktf/provider-azurerm/lib/resource-group";
 import { RoleAssignment } from "@cdktf/provider-azurerm/lib/role-assignment";
 import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-identity";
 import { Construct } from "constructs";
+import { Manifest } from "../constructs/manifest";
+import { Chain } from "../model/chain";
 import { addLifecycle } from "../terraform/lifecycle";
 import { acceptServiceDefault } from "../terraform/service-default";
 import { deepText, text } from "../terraform/text";
@@ -17,6 +19,7 @@ import { AksClusterBase } from "./cluster-base";
 import { AksClusterProps, AksOwnIdentity } from "./cluster-props";
 import { AksCni } from "./cni";
 import { connectionTo } from "./connection";
+import { AksDiskStorageClassOptions, diskStorageClass } from "./disks";
 import { AksEgress } from "./egress";
 import { featuresOf } from "./features";
 import { checkGuid, checkResourceId } from "./ids";
@@ -55,6 +58,7 @@ export class AksCluster extends AksClusterBase {
   /** The system pool's. Undefined in a network that AKS manages. */
   public readonly subnetId?: string;
   private readonly network?: Network;
+  private readonly assignsRoles: boolean;
   private readonly innerRanges: (Cidr | undefined)[];
 
   /** Needs an azurerm provider in the stack, and in `bootstrapStack` if that gets pools, subnets or identities. */
@@ -129,9 +133,15 @@ export class AksCluster extends AksClusterBase {
 
     if (props.entraId) grantDeployers(this, this.clusterId, props.entraId, caller);
     this.protect(props, this.publishMetrics(props));
+    this.assignsRoles = assignRoles;
+    requireKnown(this, "deleteDisksWithCluster", props.deleteDisksWithCluster);
+    const diskLoss = props.deleteDisksWithCluster === true ? "accept" : "refuse";
+    Chain.of(this).disks = { diskLoss, nodeResourceGroup: this.resource.nodeResourceGroup };
+    // The provider deletes a pool by evicting its pods, which a budget can refuse for good.
+    const budgets = { step: "nodes", apiGroup: "policy", kind: "PodDisruptionBudget" } as const;
     const connection = connectionTo(this, this.resource, kubeloginOptions(props));
     this.endpoint = connection._spec.host!;
-    this.connect(connection, { drains: features.flatMap(({ drains = [] }) => drains) });
+    this.connect(connection, { drains: [budgets, ...features.flatMap(({ drains = [] }) => drains)] });
     for (const feature of features) feature.complete?.(this.resource);
     // The system pool is born with the cluster, but with a CNI of the user's it turns Ready only after `plugins`.
     system.expectNodes(this.stages.nodes, this.homeScope);
@@ -159,6 +169,14 @@ export class AksCluster extends AksClusterBase {
     // In a bootstrap stack it comes after the cluster, and goes with its pools.
     if (this.homeScope === this) this.resource.node.addDependency(...subnet._prerequisites);
     return subnet;
+  }
+
+  /** A storage class whose disks outlive the cluster, in a resource group of their own. Returns its manifest. */
+  public addDiskStorageClass(name: string, options: AksDiskStorageClassOptions): Manifest {
+    return diskStorageClass(this.homeScope, this, name, {
+      ...options,
+      assignRole: options.assignRole ?? this.assignsRoles,
+    });
   }
 
   /** @internal */
