@@ -1,7 +1,12 @@
 import { TerraformProvider } from "cdktf";
 import { ClusterOptions } from "../model/cluster-options";
+import { AksApplicationGateway } from "./application-gateway";
 import { AksCni } from "./cni";
+import { AksCustomerKeys } from "./customer-keys";
 import { AksEgress } from "./egress";
+import { AksKeyVaultDriver } from "./key-vault";
+import { AksManagedIngress } from "./managed-ingress";
+import { AksWorkspace } from "./monitoring";
 import { AksAutoscalerProfile, AksMaintenanceWindow, AksSkuTier, AksUpgradeChannel } from "./operation-options";
 import { AksSystemPoolOptions } from "./pool-options";
 import { AksEntraId } from "./sign-in";
@@ -47,6 +52,20 @@ export interface AksSsh {
   readonly username?: string;
 }
 
+/** The API server's subnet: `cidr` or `subnetId`, or neither in a network that AKS manages. */
+export interface AksApiServerSubnet {
+  /**
+   * A free range in the cluster's network, /28 or larger, for a new subnet.
+   * @default - `subnetId`
+   */
+  readonly cidr?: string;
+  /**
+   * Your subnet in the cluster's network, delegated to `Microsoft.ContainerService/managedClusters`.
+   * @default - `cidr`
+   */
+  readonly subnetId?: string;
+}
+
 /** Changing `name`, `location` or either resource group replaces the cluster. */
 export interface AksClusterProps extends AksClusterOptions {
   /** Such as "westeurope". */
@@ -61,6 +80,11 @@ export interface AksClusterProps extends AksClusterOptions {
    * @default - `MC_<group>_<name>_<location>`
    */
   readonly nodeResourceGroupName?: string;
+  /**
+   * Let a deploy replace the cluster under the same name, which loses everything in it. Set it for that one deploy.
+   * @default false - such a plan is refused
+   */
+  readonly allowReplacement?: boolean;
   /**
    * Let a destroy go on although it loses the disks and file shares in the node resource group. AKS deletes those with
    * the cluster, whatever their reclaim policy. `addDiskStorageClass` keeps disks elsewhere.
@@ -103,6 +127,12 @@ export interface AksClusterProps extends AksClusterOptions {
    * @default - two Standard_D4s_v5 nodes that take any pod
    */
   readonly systemPool?: AksSystemPoolOptions;
+  /**
+   * AKS runs Karpenter, which adds nodes for the NodePools that you declare. It needs azurerm 4.57 or later, and pools
+   * of a fixed size.
+   * @default false
+   */
+  readonly nodeAutoProvisioning?: boolean;
 
   /**
    * Sign in through Microsoft Entra ID.
@@ -126,9 +156,25 @@ export interface AksClusterProps extends AksClusterOptions {
   readonly privateDnsZoneId?: string;
   /**
    * Who may reach the public API server: list wherever Terraform runs. The cluster's own egress is added.
+   * Removing the prop leaves the last list in force.
+   * @default - everyone
+   */
+  readonly publicAccessCidrs?: string[];
+  /**
+   * AKS's name for `publicAccessCidrs`.
    * @default - everyone
    */
   readonly authorizedIpRanges?: string[];
+  /**
+   * Give the API server an address in the cluster's network. Removing it replaces the cluster.
+   * @default - nodes reach the API server through its endpoint
+   */
+  readonly apiServerVnetIntegration?: AksApiServerSubnet;
+  /**
+   * Your keys for Secrets and disks.
+   * @default - only Azure's own encryption
+   */
+  readonly customerKeys?: AksCustomerKeys;
 
   /**
    * The control plane's Kubernetes version, such as "1.35". Pools follow it unless they have their own.
@@ -146,7 +192,7 @@ export interface AksClusterProps extends AksClusterOptions {
    */
   readonly maintenanceWindow?: AksMaintenanceWindow;
   /**
-   * The control plane's pricing tier.
+   * The control plane's pricing tier. `PREMIUM` also turns on long-term support.
    * @default AksSkuTier.STANDARD
    */
   readonly skuTier?: AksSkuTier;
@@ -160,6 +206,31 @@ export interface AksClusterProps extends AksClusterOptions {
    * @default false
    */
   readonly azurePolicy?: boolean;
+  /**
+   * Send containers' logs and inventory to this Log Analytics workspace.
+   * @default - none are collected
+   */
+  readonly containerInsights?: AksWorkspace;
+  /**
+   * Send Prometheus metrics to this Azure Monitor workspace.
+   * @default - none are collected
+   */
+  readonly managedPrometheus?: AksWorkspace;
+  /**
+   * Let pods mount what is in a Key Vault.
+   * @default - the driver is not installed
+   */
+  readonly keyVaultDriver?: AksKeyVaultDriver;
+  /**
+   * An NGINX ingress controller that AKS runs. The `controllers` checkpoint waits for it.
+   * @default - none
+   */
+  readonly managedIngress?: AksManagedIngress;
+  /**
+   * An ingress controller that configures an Application Gateway.
+   * @default - none
+   */
+  readonly applicationGateway?: AksApplicationGateway;
   /**
    * Adding or changing it replaces the cluster.
    * @default - no key of yours is on the nodes

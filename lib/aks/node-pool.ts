@@ -1,6 +1,7 @@
 import { KubernetesClusterNodePool } from "@cdktf/provider-azurerm/lib/kubernetes-cluster-node-pool";
 import { Construct } from "constructs";
 import { addLifecycle } from "../terraform/lifecycle";
+import { acceptServiceDefault } from "../terraform/service-default";
 import { deepText, mergeMaps } from "../terraform/text";
 import { fail, isKnown, requireKnown } from "../util/errors";
 import { checkTaints } from "../util/node-labels";
@@ -42,6 +43,8 @@ export class AksNodePool extends Construct {
       ...this._pool.settings(subnet?.subnetId),
       kubernetesClusterId: cluster.clusterId,
       mode: "User",
+      osType: this._pool.isWindows ? "Windows" : undefined,
+      gpuDriver: this.gpuDriver(options),
       nodeTaints: deepText(taints),
       // Azure adds this label and this taint by itself, and every later plan would try to remove them.
       ...(spot && {
@@ -54,9 +57,17 @@ export class AksNodePool extends Construct {
     });
     // A pool that names no subnet is given the system pool's. Taking that away again would rotate it.
     if (!subnet) addLifecycle(this.resource, { ignoreChanges: ["vnet_subnet_id"] });
+    acceptServiceDefault(this.resource, "gpu_driver");
     this.resource.node.addDependency(...(options.subnet?._prerequisites ?? []));
     cluster.stages.nodes._default(this);
     this._pool.expectNodes(cluster.stages.nodes, this);
+  }
+
+  private gpuDriver({ gpuDriver, vmSize }: AksNodePoolOptions): string | undefined {
+    if (gpuDriver === undefined) return undefined;
+    requireKnown(this, "gpuDriver", gpuDriver);
+    if (!this._pool.mayHaveGpus) fail(this, `gpuDriver is set, but "${vmSize}" has no GPU.`, "Use an N-series size.");
+    return gpuDriver ? "Install" : "None";
   }
 
   private checkSpot(options: AksNodePoolOptions): void {
