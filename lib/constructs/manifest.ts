@@ -1,33 +1,40 @@
 import { Release } from "@cdktf/provider-helm/lib/release";
-import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { keepFirstName } from "../model/release";
 import { DATA_KINDS } from "../protocol/release-input";
 import { packageAsset } from "../terraform/shared";
-import { hcl } from "../terraform/text";
-import { fail } from "../util/errors";
 import { shortHash, slug } from "../util/names";
-import { isOpaque } from "../util/tokens";
 import { install, InstallOptions, place } from "./install";
-import { checkObjects, declaredObject, KubernetesObject } from "./objects";
+import { declaredObject, KubernetesObject } from "./objects";
+import { readSources } from "./sources";
 import { helmValues, holdsSecret } from "./values";
-import { parseObjects } from "./yaml";
 
 /** As in assets/manifest/Chart.yaml. */
 const CHART_VERSION = "1.0.0";
 
-/** What `Manifest` takes: `objects`, `yaml` or both. */
+/** What `Manifest` takes: any of `objects`, `yaml`, `files` and `kustomization`. */
 export interface ManifestProps extends InstallOptions {
   /**
-   * Plain data, with tokens and `SecretValue`s anywhere in it.
-   * @default - only those in `yaml`
+   * Plain data, with tokens and `SecretValue`s anywhere in it. Write an integer beyond 2^53 as a `bigint`.
+   * @default - none
    */
   readonly objects?: Record<string, unknown>[];
   /**
    * One or more YAML documents. Tokens may stand in their values.
-   * @default - only those in `objects`
+   * @default - none
    */
   readonly yaml?: string;
+  /**
+   * YAML or JSON files, and folders of them, as for `kubectl apply -f`. A relative path starts at cdktf.json.
+   * @default - none
+   */
+  readonly files?: string[];
+  /**
+   * A folder with a kustomization.yaml, which `kustomize` or `kubectl` builds at synth. A relative path starts at
+   * cdktf.json.
+   * @default - none
+   */
+  readonly kustomization?: string;
   /**
    * The name of the release that holds the objects.
    * @default - derived from the construct's path at the first deploy
@@ -45,18 +52,16 @@ export class Manifest extends Construct {
   public constructor(scope: Construct, id: string, props: ManifestProps) {
     super(scope, id);
     place(this, props, props.cluster.stages.workloads);
-    const { known, deferred } = this.read(props);
+    const { known, inFiles, deferred, hidden } = readSources(this, props);
     const isCrd = (object: KubernetesObject): boolean => object.kind === "CustomResourceDefinition";
     const isSecret = (object: KubernetesObject): boolean => object.kind === "Secret" || holdsSecret(object);
     const [crds, rest] = [known.filter(isCrd), known.filter((object) => !isCrd(object))];
     const secretObjects = rest.filter(isSecret);
 
-    this.resource = this.release("release", props, rest, deferred, {
+    this.resource = this.release("release", props, [...rest, ...inFiles], deferred, {
       objects: rest.filter((object) => !isSecret(object)),
       ...(secretObjects.length > 0 && { secretObjects }),
-      ...(deferred !== undefined && { deferredObjects: deferred }),
-      // The chart refuses an empty token, as `read` does empty text.
-      ...(deferred !== undefined && props.objects === undefined && { emptyIsAnError: true }),
+      ...hidden,
     });
     if (crds.length > 0) {
       // Being established takes no node, so this waits in every stage.
@@ -82,7 +87,7 @@ export class Manifest extends Construct {
       ? { ...values, keptKinds: DATA_KINDS.map((kind) => kind.split("/")[1]) }
       : values;
     const release = install(this, id, props, config, {
-      values: helmValues(this, all, ["secretObjects", "deferredObjects"]),
+      values: helmValues(this, all, ["secretObjects", "deferredObjects", "deferredYaml"]),
       ownVersion: CHART_VERSION,
       objects: objects.map((object) => declaredObject(object, props.namespace ?? "default")),
       deferred,
@@ -91,39 +96,4 @@ export class Manifest extends Construct {
     if (props.name === undefined) keepFirstName(release);
     return release;
   }
-
-  /** `deferred` stands for the objects that only Terraform knows, such as those of `Fn.file`. They may hold Secrets. */
-  private read(props: ManifestProps): { known: KubernetesObject[]; deferred?: string } {
-    const { objects = [], yaml, namespace = "default" } = props;
-    if (props.objects === undefined && yaml === undefined) fail(this, "It has no objects.", "Pass objects or yaml.");
-    if (yaml !== undefined && typeof yaml !== "string") {
-      fail(this, "yaml is not a string.", 'Pass the text, as from readFileSync(path, "utf8").');
-    }
-    if (!Array.isArray(objects) && !Token.isUnresolved(objects)) fail(this, "objects is not a list.", "Pass [object].");
-    const [objectsAreToken, yamlIsToken] = [isOpaque(objects) || typeof objects === "string", isWholeToken(yaml)];
-
-    const parsed = yaml === undefined || yamlIsToken ? [] : parseObjects(this, yaml);
-    const known = checkObjects(this, [...(objectsAreToken ? [] : objects), ...parsed], namespace);
-    if (objectsAreToken || yamlIsToken) {
-      return {
-        known,
-        deferred: hcl`concat(${objectsAreToken ? objects : []}, ${yamlIsToken ? documentsOf(yaml!) : []})`,
-      };
-    }
-    if (known.length === 0 && props.objects === undefined) {
-      const problem = "yaml holds no object. If it is from a failed export, a deploy would delete all that it held.";
-      fail(this, problem, "Check where it comes from. If it may be empty, also pass objects: [].");
-    }
-    return { known };
-  }
-}
-
-function documentsOf(yaml: string): string {
-  const lines = hcl`replace(${`\n${yaml}\n`}, "\ufeff", "")`;
-  const separated = hcl`split("\n---\n", replace(${lines}, "/\\r?\\n---[ \\t]*(#.*)?\\r?\\n/", "\n---\n"))`;
-  return hcl`[for d in ${separated} : yamldecode(d) if length(regexall("(?m)^\\s*[^#\\s-]", d)) > 0]`;
-}
-
-function isWholeToken(value: string | undefined): boolean {
-  return Token.isUnresolved(value) && /^\$\{TfToken\[[^\]]+\]\}$/.test(value!);
 }

@@ -13,13 +13,18 @@ interface Shape {
 }
 
 /** Unpacks lists, and refuses what Helm would reject late, or drop without a word. */
-export function checkObjects(scope: IConstruct, items: unknown[], namespace: string): KubernetesObject[] {
+export function checkObjects(
+  scope: IConstruct,
+  items: unknown[],
+  namespace: string,
+  file?: string,
+): KubernetesObject[] {
   const objects = unpack(items);
   const seen = new Set<string>();
   objects.forEach((item, index) => {
     if (isOpaque(item)) return;
     const { apiVersion, kind, metadata } = (item ?? {}) as Shape;
-    const which = `Object ${index + 1}${kind ? ` (${kind})` : ""}`;
+    const which = `Object ${index + 1}${file ? ` of ${file}` : ""}${kind ? ` (${kind})` : ""}`;
     const named = metadata?.name || isOpaque(metadata) || hasToken(typeof metadata === "string" && metadata);
     const missing = Object.entries({ apiVersion, kind, "metadata.name": named }).filter(([, value]) => !value);
     if (missing.length > 0) {
@@ -39,7 +44,7 @@ export function checkObjects(scope: IConstruct, items: unknown[], namespace: str
   return objects as KubernetesObject[];
 }
 
-function unpack(items: unknown[]): unknown[] {
+export function unpack(items: unknown[]): unknown[] {
   return items.flatMap((item) => {
     const { kind, items: inner } = (item ?? {}) as Shape;
     return String(kind).endsWith("List") && Array.isArray(inner) && !isOpaque(inner) ? unpack(inner) : [item];

@@ -50,6 +50,30 @@ export function helmValues(scope: IConstruct, values: Record<string, unknown>, h
   return { plain: [...open, ...hidden], config };
 }
 
+/** Whether a number is an integer that may have lost digits. From 1e21 on, JSON writes it as a float. */
+export function isRounded(value: unknown): boolean {
+  return Number.isInteger(value) && !Number.isSafeInteger(value) && Math.abs(value as number) < 1e21;
+}
+
+/** Plain data and tokens, with each `SecretValue` as a sensitive expression. */
+export function plainData(scope: IConstruct, value: unknown, prop: string): unknown {
+  return new Reader(scope).read(value, [prop]);
+}
+
+/** Helm's values hold every number as a float, so a `bigint` travels as digits, which the manifest chart unwraps. */
+export function wrapIntegers<T>(value: T, seen = new Map<unknown, unknown>()): T {
+  if (typeof value === "bigint") return { "kube-lifecycle/integer": String(value) } as T;
+  if (value === null || typeof value !== "object" || value instanceof SecretValue) return value;
+  if (isOpaque(value) || Construct.isConstruct(value)) return value;
+  // Each is visited once, so that `Reader` is the one to refuse cycles and bombs.
+  if (seen.has(value)) return seen.get(value) as T;
+  seen.set(value, value);
+  const entries = Object.entries(value).map(([key, item]) => [key, wrapIntegers(item, seen), item]);
+  if (entries.some(([, after, before]) => after !== before))
+    seen.set(value, Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries));
+  return seen.get(value) as T;
+}
+
 export function holdsSecret(value: unknown, seen = new Set<unknown>()): boolean {
   if (value instanceof SecretValue) return true;
   if (value === null || typeof value !== "object" || isOpaque(value) || seen.has(value)) return false;
@@ -80,6 +104,10 @@ class Reader {
       const code = control[0].charCodeAt(0).toString(16).toUpperCase().padStart(4, "0");
       const remedy = "Check the text's encoding. Pass binary data as base64.";
       fail(this.scope, `${path.join(".")} holds U+${code}, which the Helm provider cannot pass on.`, remedy);
+    }
+    if (typeof value === "bigint" || isRounded(value)) {
+      const problem = `${path.join(".")} is ${value}, and an integer beyond 2^53 or a bigint would not arrive unchanged.`;
+      fail(this.scope, problem, "Pass it as a string. Only a Manifest's objects take a bigint.");
     }
     if (typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value;
     if (value === null || value === undefined || isOpaque(value)) return value;

@@ -25,7 +25,7 @@ test("a SecretValue beside YAML that only Terraform reads stays a secret, and so
   expect(release.values).toEqual(['{"objects":[]}']);
   expect(release.set_sensitive).toMatchObject([
     { name: "secretObjects", value: expect.stringContaining('pathexpand("../../../password")') },
-    { name: "deferredObjects", value: expect.stringContaining('file("objects.yaml")') },
+    { name: "deferredYaml", value: expect.stringContaining('file("objects.yaml")') },
   ]);
 });
 
@@ -88,6 +88,7 @@ test.each([
   ["nothing", {}, /\[main\/things\] It has no objects/],
   ["an empty file", { yaml: "# nothing\n" }, /yaml holds no object/],
   ["a no-break space", { yaml: document("a").replace(": ", ":\u00a0") }, /line 1 \(a no-break space\)/],
+  ["a number that has lost digits", { objects: [object("A", "a", { id: 2 ** 60 })] }, /0.id is 1152921504606847000/],
   ["a Buffer", { yaml: Buffer.from(document("a")) }, /yaml is not a string/],
   ["one object in place of a list", { objects: object("ConfigMap", "a") }, /objects is not a list/],
   ["a path in place of YAML", { yaml: "./app.yaml" }, /Object 1 has no apiVersion/],

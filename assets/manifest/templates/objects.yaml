@@ -1,8 +1,7 @@
 # kube-lifecycle release {{ .Release.Namespace }}/{{ .Release.Name }}
-{{- $objects := concat (.Values.objects | default list) (.Values.secretObjects | default list) (.Values.deferredObjects | default list) }}
-{{- if and .Values.emptyIsAnError (not $objects) }}
-{{- fail "yaml holds no object. If it is from a failed export, a deploy would delete all that it held. Check where it comes from. If it may be empty, also pass objects: []." }}
-{{- end }}
+{{- $found := dict "objects" list "numbers" dict "seen" dict "namespace" .Release.Namespace }}
+{{- $_ := include "deferred" (dict "Values" .Values "found" $found) }}
+{{- $objects := concat (.Values.objects | default list) (.Values.secretObjects | default list) $found.objects }}
 {{- range $objects }}
 {{- /* Only with orderingOnly, where no program decides what may go. */}}
 {{- if $.Values.keptKinds }}
@@ -12,5 +11,5 @@
 {{- end }}
 {{- end }}
 ---
-{{ toJson . }}
+{{ include "exact" (dict "object" . "numbers" $found.numbers) }}
 {{- end }}

@@ -16,8 +16,10 @@ import {
   stackOf,
 } from "../gate/marks";
 import { KubeObject } from "../kube/types";
+import { crdCheck } from "../probe/object";
 import { Doc, keyOfDoc, marked } from "./documents";
 import { Holdings } from "./holdings";
+import { noteLongIntegers } from "./integers";
 import { entryKey } from "./ledger";
 import { claimObject, claimRelease, Rendering, takeOver } from "./ownership";
 import { checkValid, needsRecreating, rejection } from "./preflight";
@@ -38,7 +40,7 @@ interface Planned {
 
 /** Returns the documents for Helm to apply. */
 export async function admit(rendering: Rendering, docs: Doc[]): Promise<Doc[]> {
-  const { holdings, history, namespace } = rendering;
+  const { holdings, declared, history, namespace } = rendering;
   const adopted = await claimRelease(rendering);
   const stored = new Map(history?.current.docs.map((doc) => [keyOfDoc(doc, namespace), doc]));
   const plans = docs.map((doc): Planned => ({ doc, before: stored.get(keyOfDoc(doc, namespace)) }));
@@ -49,10 +51,17 @@ export async function admit(rendering: Rendering, docs: Doc[]): Promise<Doc[]> {
   await inParallel(plans, (plan) => examine(rendering, plan, adopted, !definedHere(plan.doc)));
 
   await register(rendering, docs, adopted);
+  await noteLongIntegers(
+    rendering,
+    plans.filter((plan) => plan.live && isChanged(plan)).map(({ doc }) => doc),
+  );
   await recreate(
     holdings,
     plans.filter((plan) => plan.recreate).map(({ live }) => live!.item),
   );
+  // Behind a token, a manifest's CRDs share a release with their objects, whose kinds Helm must find served.
+  const early = declared.chart ? [] : definitions.filter((plan) => isChanged(plan) || !plan.live);
+  if (plans.some(({ doc }) => definedHere(doc))) await defineFirst(rendering, early);
   await inParallel(plans, (plan) => handOver(rendering, plan));
   const changed = definitions.filter((plan) => plan.live && isChanged(plan));
   if (changed.length > 0)
@@ -92,6 +101,15 @@ async function examine(
   if (!isChanged(plan)) return;
   if (hasSchema && (declared.holdsSecrets || !declared.chart)) await checkValid(rendering, doc);
   plan.recreate = !!item && (await needsRecreating(rendering, doc, before));
+}
+
+async function defineFirst(rendering: Rendering, definitions: Planned[]): Promise<void> {
+  const { client, waiter } = rendering.holdings.session;
+  await inParallel(definitions, async (plan) => {
+    await handOver(rendering, { ...plan, takeOver: true });
+    plan.takeOver = false;
+    await waiter.until(crdCheck(client, plan.doc.metadata.name));
+  });
 }
 
 function isChanged({ doc, before }: Planned): boolean {

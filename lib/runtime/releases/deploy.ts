@@ -8,6 +8,7 @@ import { log } from "../output";
 import { removeHandOff, writeHandOff } from "./hand-off";
 import { History } from "./history";
 import { Holdings } from "./holdings";
+import { correctLongIntegers } from "./integers";
 import { entryKey } from "./ledger";
 import { prune, reportKept } from "./prune";
 import { recover } from "./recover";
@@ -50,6 +51,7 @@ export async function finish(input: DeployInput): Promise<void> {
   removeHandOff(input.ledger.stackId);
   const holdings = await open("The removal of what has left the code", input);
   const { ledger } = holdings;
+  await correctLongIntegers(holdings);
   await settleRecords(holdings, ledger.entries, (entry) => !holdings.isInCode(entry));
   reportKept(await prune(holdings, { mode: "deploy", finished: true }));
 
