@@ -10,6 +10,7 @@ import { terraformProcess } from "../terraform-run";
 import { removeHandOff, writeHandOff } from "./hand-off";
 import { History } from "./history";
 import { Holdings } from "./holdings";
+import { correctLongIntegers } from "./integers";
 import { entryKey } from "./ledger";
 import { prune, reportKept } from "./prune";
 import { recover } from "./recover";
@@ -63,6 +64,7 @@ export async function finish(input: DeployInput): Promise<void> {
   removeHandOff(input.ledger.stackId);
   const holdings = await open("The removal of what has left the code", input);
   const { ledger } = holdings;
+  await correctLongIntegers(holdings);
   await settleRecords(holdings, ledger.entries, (entry) => !holdings.isInCode(entry));
   reportKept(await prune(holdings, { mode: "deploy", finished: true }));
 
