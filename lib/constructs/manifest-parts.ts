@@ -94,7 +94,6 @@ function labelOf(object: KubernetesObject): string {
 }
 
 function textOf(value: unknown): string {
-  const plain = (_: string, item: unknown): unknown =>
-    item instanceof SecretValue || isOpaque(item) ? "" : typeof item === "bigint" ? String(item) : item;
+  const plain = (_: string, item: unknown): unknown => (item instanceof SecretValue || isOpaque(item) ? "" : item);
   return withoutTokens(JSON.parse(JSON.stringify(value, plain)));
 }

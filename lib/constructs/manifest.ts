@@ -5,9 +5,10 @@ import { DATA_KINDS } from "../protocol/release-input";
 import { packageAsset } from "../terraform/shared";
 import { shortHash, slug } from "../util/names";
 import { install, InstallOptions, place } from "./install";
+import { Part, splitIntoTiers, summaryOf } from "./manifest-parts";
 import { declaredObject, KubernetesObject } from "./objects";
-import { readSources } from "./sources";
-import { helmValues, holdsSecret } from "./values";
+import { Gathered, readSources } from "./sources";
+import { helmValues, holdsSecret, plainData } from "./values";
 
 /** As in assets/manifest/Chart.yaml. */
 const CHART_VERSION = "1.0.0";
@@ -44,7 +45,7 @@ export interface ManifestProps extends InstallOptions {
 
 /** Any Kubernetes objects, as a release of a chart that prints its values. It plans with no API and no CRD. */
 export class Manifest extends Construct {
-  /** The `helm_release` that holds the objects. */
+  /** The `helm_release` that holds the objects. If they need several, this one comes last. */
   public readonly resource: Release;
   /** Holds its CustomResourceDefinitions, if it has any. Helm cannot install one along with its own objects. */
   public readonly crdResource?: Release;
@@ -53,45 +54,67 @@ export class Manifest extends Construct {
     super(scope, id);
     place(this, props, props.cluster.stages.workloads);
     const { known, inFiles, deferred, hidden } = readSources(this, props);
+    // This refuses cycles and bombs, before anything measures them.
+    plainData(this, known, "objects");
     const isCrd = (object: KubernetesObject): boolean => object.kind === "CustomResourceDefinition";
-    const isSecret = (object: KubernetesObject): boolean => object.kind === "Secret" || holdsSecret(object);
-    const [crds, rest] = [known.filter(isCrd), known.filter((object) => !isCrd(object))];
-    const secretObjects = rest.filter(isSecret);
+    // Without the program, an object could not move from one part to another.
+    const split = (objects: KubernetesObject[]): Part[][] =>
+      props.cluster.orderingOnly ? [[{ suffix: "", objects }]] : splitIntoTiers(this, objects);
 
-    this.resource = this.release("release", props, [...rest, ...inFiles], deferred, {
-      objects: rest.filter((object) => !isSecret(object)),
-      ...(secretObjects.length > 0 && { secretObjects }),
-      ...hidden,
-    });
-    if (crds.length > 0) {
-      // Being established takes no node, so this waits in every stage.
-      this.crdResource = this.release("crds", { ...props, wait: true }, crds, undefined, { objects: crds });
-      this.resource.node.addDependency(this.crdResource);
-    }
+    const tiers = split(known.filter((object) => !isCrd(object))).map((parts) =>
+      parts.map(({ suffix, objects }) =>
+        this.release(suffix, props, objects, suffix === "" ? { inFiles, deferred, hidden } : undefined),
+      ),
+    );
+    this.resource = tiers.at(-1)![0];
+    // Being established takes no node, so these wait in every stage.
+    const definitions = split(known.filter(isCrd))
+      .flat()
+      .filter(({ objects }) => objects.length > 0)
+      .map(({ suffix, objects }) => this.release(suffix ? `c${suffix}` : "crds", { ...props, wait: true }, objects));
+    this.crdResource = definitions[0];
+
+    const order = [definitions, ...tiers].filter((releases) => releases.length > 0);
+    order.slice(1).forEach((releases, before) => releases.forEach(({ node }) => node.addDependency(...order[before])));
+    // So that what depends on `resource` comes after every part.
+    this.resource.node.addDependency(...tiers.at(-1)!.slice(1));
   }
 
   private release(
-    id: "release" | "crds",
+    suffix: string,
     props: ManifestProps,
     objects: KubernetesObject[],
-    deferred: string | undefined,
-    values: Record<string, unknown>,
+    { inFiles = [], deferred, hidden }: Partial<Gathered> = {},
   ): Release {
     const name = props.name ?? `${slug(this.node.id, 39) || "manifest"}-${shortHash(this.node.path)}`;
+    const isSecret = (object: KubernetesObject): boolean => object.kind === "Secret" || holdsSecret(object);
+    const [secretObjects, open] = [objects.filter(isSecret), objects.filter((object) => !isSecret(object))];
+    const summary = summaryOf(open);
+    const values = {
+      ...(summary ? { largeObjects: open, summary } : { objects: open }),
+      ...(secretObjects.length > 0 && { secretObjects }),
+      ...hidden,
+      ...(props.cluster.orderingOnly && { keptKinds: DATA_KINDS.map((kind) => kind.split("/")[1]) }),
+    };
     const config = {
-      name: id === "crds" ? `${name}-crds` : name,
+      name: suffix ? `${name}-${suffix}` : name,
       chart: `./${packageAsset(this, "manifest", "assets/manifest")}`,
       disableWebhooks: true,
+      // With this the provider does not copy the values to `metadata`, where a plan would show them all as removed.
+      setWoRevision: 1,
     };
-    const all = props.cluster.orderingOnly
-      ? { ...values, keptKinds: DATA_KINDS.map((kind) => kind.split("/")[1]) }
-      : values;
-    const release = install(this, id, props, config, {
-      values: helmValues(this, all, ["secretObjects", "deferredObjects", "deferredYaml"]),
-      ownVersion: CHART_VERSION,
-      objects: objects.map((object) => declaredObject(object, props.namespace ?? "default")),
-      deferred,
-    });
+    const release = install(
+      this,
+      suffix === "" ? "release" : suffix === "crds" ? suffix : `part_${suffix}`,
+      props,
+      config,
+      {
+        values: helmValues(this, values, ["secretObjects", "deferredObjects", "deferredYaml", "largeObjects"]),
+        ownVersion: CHART_VERSION,
+        objects: [...objects, ...inFiles].map((object) => declaredObject(object, props.namespace ?? "default")),
+        deferred,
+      },
+    );
     // A derived name follows the path, and a renamed stack or a moved construct must not replace the release.
     if (props.name === undefined) keepFirstName(release);
     return release;

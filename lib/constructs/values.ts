@@ -4,7 +4,7 @@ import { Construct, IConstruct } from "constructs";
 import { SecretValue } from "../connection/secret-value";
 import { hcl, json } from "../terraform/text";
 import { fail } from "../util/errors";
-import { isOpaque } from "../util/tokens";
+import { hasToken, isOpaque } from "../util/tokens";
 
 /** Helm keeps a release, compressed, in one Secret of at most 1 MiB. Nothing this large fits. */
 export const MAX_BYTES = 8 * 1024 * 1024;
@@ -41,7 +41,8 @@ export function helmValues(scope: IConstruct, values: Record<string, unknown>, h
       const problem = `The Helm provider cannot hide the top-level key ${JSON.stringify(name)}, which holds a secret.`;
       fail(scope, problem, "Put the secret into a Secret with a Manifest, and have the chart refer to that.");
     }
-    return { name, type: "literal", value: hcl`sensitive(jsonencode(${value}))` };
+    // The attribute is sensitive in any case, and Terraform is slow to evaluate a long expression.
+    return { name, type: "literal", value: hasToken(value) ? hcl`sensitive(jsonencode(${value}))` : json(value) };
   });
   const config = {
     values: open.length > 0 ? [json(Object.fromEntries(open))] : undefined,

@@ -76,11 +76,16 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
     imported: !!move || "import" in JSON.parse(withoutTokens(resource.toTerraform())) || undefined,
     localChart: installation.source && /^\.\/assets\//.test(resource.chartInput!) ? resource.chartInput : undefined,
     version: objects ? undefined : known(resource.versionInput),
-    holdsSecrets: resource.setSensitiveInput !== undefined || undefined,
+    holdsSecrets: holdsSecrets(installation) || undefined,
     timeoutSeconds: isKnown(resource.timeoutInput) ? resource.timeoutInput : 600,
     ...options,
     upgradeCrds: options.upgradeCrds && resource.skipCrdsInput === undefined,
   };
+}
+
+function holdsSecrets({ resource: { setSensitiveInput: hidden } }: Installation): boolean {
+  // A manifest hides these for their size alone.
+  return Array.isArray(hidden) ? hidden.some(({ name }) => name !== "largeObjects") : hidden !== undefined;
 }
 
 function keyOf({ group, kind, namespace, name }: DeclaredObject): string | undefined {

@@ -1,7 +1,7 @@
 # kube-lifecycle release {{ .Release.Namespace }}/{{ .Release.Name }}
 {{- $found := dict "objects" list "numbers" dict "seen" dict "namespace" .Release.Namespace }}
 {{- $_ := include "deferred" (dict "Values" .Values "found" $found) }}
-{{- $objects := concat (.Values.objects | default list) (.Values.secretObjects | default list) $found.objects }}
+{{- $objects := concat (.Values.objects | default list) (.Values.largeObjects | default list) (.Values.secretObjects | default list) $found.objects }}
 {{- range $objects }}
 {{- /* Only with orderingOnly, where no program decides what may go. */}}
 {{- if $.Values.keptKinds }}
