@@ -31,6 +31,8 @@ export const LEDGER = {
   state: "state",
   /** "true" once every release in the stack's state has been stamped. */
   stamped: "stamped",
+  /** "true" once a deploy has started with them stamped, and so has dropped the guards on their addresses. */
+  unguarded: "unguarded",
 } as const;
 
 /** On a marker that was created together with a ledger, so that the stack has no release without a stamp. */

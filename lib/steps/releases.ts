@@ -33,6 +33,8 @@ export interface ReleaseSteps {
   /** These come after all releases. */
   readonly finish: ConfigMapV1;
   readonly leave: ProgramStep;
+  /** Whether the stack may hold releases that are not protected yet. Terraform knows it in every plan. */
+  readonly needsGuard: string;
 }
 
 const edits = new WeakMap<Release, (block: Block) => void>();
@@ -90,23 +92,31 @@ export function releaseSteps(segment: Segment, releases: Managed[]): ReleaseStep
     const isNeeded = index > RELEASE_STAGES.indexOf("nodes") && releases.some(waits);
     return isNeeded ? [[stage, ledger.step(`watch_${stage}`, "watch", due[index], { stage })]] : [];
   });
+  done[LEDGER.unguarded] = ledger.value(LEDGER.stamped);
+  // The guards go with the next deploy that has work to do, so that the plan after an upgrade is empty.
+  const isPast = hcl`${ledger.value(LEDGER.stamped)} == "true" && (anytrue(${due}) || ${ledger.value(LEDGER.unguarded)} == "true")`;
+  const needsGuard = local("needs_guard", hcl`${wasBornStamped(segment)} ? false : !(${isPast})`);
   const finish = ledger.step("finish", "finish", hcl`anytrue(${due})`, { done });
   return {
     prepare: Object.fromEntries(prepare),
     watch: Object.fromEntries(watch),
     finish,
+    needsGuard,
     leave: asPlumbing(leave, "teardown"),
   };
+}
+
+function wasBornStamped(segment: Segment): string {
+  return hcl`can(${attributeOf(Marker.of(segment).resource, "metadata[0].labels")}[${STAMPED_LABEL}])`;
 }
 
 /** Has Helm pass the manifest through the program. This is done on rendering, so that the user's own settings count. */
 function stamp(segment: Segment, ledger: Ledger, { installation, declared }: Managed): void {
   const { resource, floating } = installation;
   const [namespace, name] = [resource.namespaceInput ?? "default", resource.nameInput!];
-  const marker = Marker.of(segment).resource;
   const isFloating = floating && resource.versionInput === undefined;
   const version = hcl`try(jsondecode(${ledger.data}[${`${LEDGER.release}${namespace}.${name}`}]).version, null)`;
-  const stamped = hcl`can(${attributeOf(marker, "metadata[0].labels")}[${STAMPED_LABEL}]) || ${ledger.value(LEDGER.stamped)} == "true"`;
+  const stamped = hcl`${wasBornStamped(segment)} || ${ledger.value(LEDGER.stamped)} == "true"`;
   // Until then, the program could not tell a stranger's release from one of the stack's that has no stamp yet.
   const mayUpgrade = declared.adopt ? hcl`true` : stamped;
   const upgradeInstall = isFloating ? hcl`${mayUpgrade} && ${version} != null` : mayUpgrade;

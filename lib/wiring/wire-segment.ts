@@ -25,11 +25,11 @@ export function wireSegment(plan: SegmentPlan, releases: Managed[], edges: Edges
   if (marker) for (const part of [marker.anchor, marker.resource]) edges.add(part, [checkpoints[CLUSTER]]);
   // After the first checkpoint, so that a destroy aimed at that or at the cluster includes it.
   if (chain.options.deletionProtection) edges.add(deletionProtection(segment), checkpoints.slice(0, 1));
-  refuseMovedReleases(segment, inCluster.flat());
   // Also with no step left: without their provider, turning on orderingOnly could not remove them from state.
   if (segment.providers) stepProvider(segment.scope);
 
   const steps = marker && !chain.options.orderingOnly ? wireReleases(segment, releases, edges) : undefined;
+  refuseMovedReleases(segment, inCluster.flat(), steps?.needsGuard);
 
   members.forEach((stage, index) => {
     const previous = checkpoints[index - 1];
@@ -65,9 +65,9 @@ function wireReleases(
   segment: Segment,
   all: Managed[],
   edges: Edges,
-): Pick<ReleaseSteps, "prepare"> & { last: Element } {
+): Pick<ReleaseSteps, "prepare" | "needsGuard"> & { last: Element } {
   const releases = all.filter(({ installation }) => installation.resource.cdktfStack === segment.stack);
-  const { prepare, watch, finish, leave } = releaseSteps(segment, releases);
+  const { prepare, watch, finish, leave, needsGuard } = releaseSteps(segment, releases);
   const { permit, resume, last } = stackSteps(segment);
   const resources = releases.map(({ installation }) => installation.resource);
   for (const { installation, declared } of releases) edges.add(installation.resource, [prepare[declared.stage]]);
@@ -78,7 +78,7 @@ function wireReleases(
   edges.add(resume, [permit]);
   showScope(segment);
   InventoryRecord.update(segment, all);
-  return { prepare, last };
+  return { prepare, last, needsGuard };
 }
 
 function builtInChecks(segment: Segment, index: number, inCluster: Element[][]): CheckInput[] {

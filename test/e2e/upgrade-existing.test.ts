@@ -26,46 +26,49 @@ const gadgets = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "g
   },
 });
 
-const build = (library: Library, kubeconfig: string) => (app: App) => {
-  const { ClusterConnection, DrainStep, ExistingCluster, HelmChart, Manifest } = library.root;
-  const stack = new TerraformStack(app, "app");
-  const cluster = new ExistingCluster(stack, "cluster", {
-    connection: ClusterConnection.fromKubeconfig({ paths: [kubeconfig] }),
-    drain: { namespaces: ["shop"] },
-    // A guard that is stuck says why before the test times out.
-    timeouts: { teardownSeconds: 180 },
-  });
-  const widgets = { apiGroup: GROUP, kind: "Widget" };
-  new HelmChart(stack, "operator", {
-    cluster,
-    chart: charts.controller,
-    namespace: "kube-system",
-    controller: {
-      crds: [`widgets.${GROUP}`],
-      finalizes: [{ ...widgets, finalizers: [`${GROUP}/`] }],
-      drains: [{ ...widgets, step: DrainStep.VOLUMES }],
-    },
-  });
-  new Manifest(stack, "base", {
-    cluster,
-    stage: cluster.stages.config,
-    objects: [namespace("data"), gadgets, object("example.com/v1", "Gadget", "data/one")],
-  });
-  new Manifest(stack, "data", {
-    cluster,
-    objects: [
-      widget("data/one"),
-      claim("data/files"),
-      object("v1", "Secret", "data/login", { stringData: { password: "sandbox" } }),
-    ],
-  });
-  new HelmChart(stack, "web", {
-    cluster,
-    chart: charts.app,
-    namespace: "shop",
-    values: { persistence: { enabled: true } },
-  });
-};
+const build =
+  (library: Library, kubeconfig: string, chartId = "web") =>
+  (app: App) => {
+    const { ClusterConnection, DrainStep, ExistingCluster, HelmChart, Manifest } = library.root;
+    const stack = new TerraformStack(app, "app");
+    const cluster = new ExistingCluster(stack, "cluster", {
+      connection: ClusterConnection.fromKubeconfig({ paths: [kubeconfig] }),
+      drain: { namespaces: ["shop"] },
+      // A guard that is stuck says why before the test times out.
+      timeouts: { teardownSeconds: 180 },
+    });
+    const widgets = { apiGroup: GROUP, kind: "Widget" };
+    new HelmChart(stack, "operator", {
+      cluster,
+      chart: charts.controller,
+      namespace: "kube-system",
+      controller: {
+        crds: [`widgets.${GROUP}`],
+        finalizes: [{ ...widgets, finalizers: [`${GROUP}/`] }],
+        drains: [{ ...widgets, step: DrainStep.VOLUMES }],
+      },
+    });
+    new Manifest(stack, "base", {
+      cluster,
+      stage: cluster.stages.config,
+      objects: [namespace("data"), gadgets, object("example.com/v1", "Gadget", "data/one")],
+    });
+    new Manifest(stack, "data", {
+      cluster,
+      objects: [
+        widget("data/one"),
+        claim("data/files"),
+        object("v1", "Secret", "data/login", { stringData: { password: "sandbox" } }),
+      ],
+    });
+    new HelmChart(stack, chartId, {
+      cluster,
+      name: "web",
+      chart: charts.app,
+      namespace: "shop",
+      values: { persistence: { enabled: true } },
+    });
+  };
 
 // Kubernetes puts these into each namespace, some time after it starts.
 const BUILT_IN = /^(ServiceAccount .*\/default|ConfigMap .*\/kube-root-ca\.crt)$/;
@@ -139,4 +142,19 @@ test("a destroy of the first release's state, with no deploy first, is clean", a
   await project.synth(build(today(), kubeconfig));
 
   await expectCleanDestroy();
+});
+
+test("a chart is not renamed in the deploy that upgrades, as it is not protected yet, but in the next", async () => {
+  const claimUid = async () => (await uidsIn(kube))["PersistentVolumeClaim shop/web"];
+  const before = await claimUid();
+  await project.synth(build(today(), kubeconfig, "renamed"));
+  expect((await project.tryDeploy()).text).toContain("which would uninstall it");
+
+  await project.synth(build(today(), kubeconfig));
+  await project.deploy();
+  await project.synth(build(today(), kubeconfig, "renamed"));
+  await project.deploy();
+
+  expect(await claimUid()).toBe(before);
+  expect(await project.plan()).toMatchObject({ changes: [], empty: true });
 });

@@ -6,7 +6,7 @@ import { OwnedCluster } from "../e2e/teardown/world";
 import { charts, type DoorRequest, KubeCluster, Kubelet, Project } from "../sandbox";
 import { AwsSandbox } from "../sandbox/aws";
 
-// The places where a single failed request of a provider outlasts running again, and the cures that docs/soak.md gives.
+// What a single failed request of a provider can set off, and the cures that docs/soak.md gives.
 
 let kube: KubeCluster;
 
@@ -42,33 +42,27 @@ function failOnce(request: RegExp) {
 
 const LOOKUP = /^GET .*secrets\?labelSelector/;
 
-test("a release that one failed lookup drops from state comes back by itself on a cluster that the library created", async () => {
-  const { project, address } = await projectFor("owned", true);
-  await project.deploy();
-  failOnce(LOOKUP);
+test.each([true, false])(
+  "a release that one failed lookup drops from state comes back (created here: %s)",
+  async (owned) => {
+    const { project, address } = await projectFor(`dropped-${owned}`, owned);
+    await project.deploy();
+    failOnce(LOOKUP);
 
-  expect((await project.deploy()).text).toContain(`${address} will be created`);
-  expect((await project.plan()).empty).toBe(true);
-});
+    expect((await project.deploy()).text).toContain(`${address} will be created`);
+    expect((await project.plan()).empty).toBe(true);
+  },
+);
 
-test("on any other cluster it must be imported", async () => {
-  const { project, address } = await projectFor("dropped");
-  await project.deploy();
-  failOnce(LOOKUP);
-  await project.tryDeploy();
-  expect((await project.tryDeploy()).text).toContain("cannot re-use a name that is still in use");
-
-  await project.stack().run(["import", address, "default/dropped"]);
-  await project.deploy();
-});
-
-test("a release whose last write was lost stays pending until it is replaced", async () => {
-  const { project, address } = await projectFor("pending");
+test("a release whose last write was lost is recovered by the next deploy", async () => {
+  const { project } = await projectFor("pending");
   failOnce(/^PUT .*sh\.helm\.release/);
   await project.tryDeploy();
-  expect((await project.tryDeploy()).text).toContain("another operation (install/upgrade/rollback) is in progress");
 
-  await project.deploy({ args: [`-replace=${address}`] });
+  await project.deploy();
+
+  const records = await kube.api.list("/api/v1/secrets?labelSelector=owner%3Dhelm,name%3Dpending");
+  expect(records.map(({ metadata }) => metadata.labels.status)).toContain("deployed");
   expect((await project.plan()).empty).toBe(true);
 });
 
