@@ -34,8 +34,7 @@ export interface ChartOptions {
    */
   readonly values?: Record<string, unknown>;
   /**
-   * Where it runs. A change reinstalls it, and deletes and recreates its issuers, storage class, agent pools or node
-   * pools, which terminates their nodes.
+   * Where it runs. A change reinstalls it, and the objects that it has in that namespace are created anew.
    * @default - `kube-system` for the AWS controllers and Cilium, else one named after the controller
    */
   readonly namespace?: string;
