@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { charts, crd, FinalizerController, waitFor } from "../sandbox";
+import { charts, crd, FinalizerController, orThrow, waitFor } from "../sandbox";
 import { type Deployment, type Edit, useSite, writeChart } from "./edits/site";
 import { claim, configMap, deployment, job, namespace, object, service } from "./teardown/objects";
 
@@ -129,7 +129,7 @@ test("a changed Job runs anew; another immutable field is named, and recreated o
         ...props,
       }),
     );
-  await deploy("one", "a", "disks");
+  orThrow(await deploy("one", "a", "disks"));
   const [before, unchanged] = [await site().uids(job("migrate")), await site().watch(claim("fixed"))];
 
   expect((await deploy("two", "a", "disks")).exitCode).toBe(0);
@@ -218,14 +218,14 @@ describe("a failure names its cause", () => {
       code.manifest("two", [deployment("default/fine"), stuck], { timeoutSeconds: 10 }),
     );
 
-    const explanation = text.slice(text.indexOf("while it waited for"));
+    const explanation = text.slice(text.lastIndexOf("while it waited for"));
     expect(explanation).toMatch(/^while it waited for: - Deployment default\/stuck.*node affinity\/selector/);
     expect(explanation).not.toContain("default/fine");
   });
 
   // Last, as it breaks discovery for the whole cluster.
-  test("each time, when a namespace cannot finish because an APIService is down", async () => {
-    const app = await site().app({ timeouts: { teardownSeconds: 15 } });
+  test("when a namespace could not finish because an APIService is down", async () => {
+    const app = await site().app();
     await app.deploy((code) => code.manifest("space", [namespace("unfinished")], { timeoutSeconds: 10 }));
     const spec = { group: "down.example.com", version: "v1", groupPriorityMinimum: 1, versionPriority: 1 };
     await site().plant(
@@ -234,8 +234,12 @@ describe("a failure names its cause", () => {
       }),
     );
 
-    for (const { exitCode, text } of [await app.project.tryDestroy(), await app.project.tryDestroy()]) {
-      expect([exitCode, text]).toEqual([1, expect.stringContaining("down.example.com")]);
-    }
+    const unchanged = await site().watch(namespace("unfinished"));
+
+    const { text } = await app.project.destroy();
+
+    // It cannot be told what is in it, so it is not left terminating either.
+    await unchanged();
+    expect(text).toMatch(/Namespace unfinished, because .*down\.example\.com.* kubectl delete namespaces unfinished/);
   });
 });

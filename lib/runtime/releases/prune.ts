@@ -21,8 +21,12 @@ export interface PruneOptions extends Intent {
 function phaseOf(item: Item): number {
   const kind = kindOf(item);
   if (DATA_KINDS.includes(kind)) return 2 + DATA_KINDS.indexOf(kind);
-  const group = groupOf(item.resource.apiVersion);
-  return item.finalizers.length > 0 || (group.includes(".") && !group.endsWith(".k8s.io")) ? 0 : 1;
+  return item.finalizers.length > 0 || isCustom(item) ? 0 : 1;
+}
+
+function isCustom({ resource }: Item): boolean {
+  const group = groupOf(resource.apiVersion);
+  return group.includes(".") && !group.endsWith(".k8s.io");
 }
 
 /** Returns what stays, each with its reason as a note. */
@@ -44,15 +48,22 @@ export async function prune(holdings: Holdings, options: PruneOptions): Promise<
   return kept;
 }
 
-/** Before a deploy uninstalls a controller: deletes the holders of its finalizers that have left the code as well. */
-export async function pruneHolders(holdings: Holdings, find: () => Promise<Item[]>): Promise<void> {
-  const { session, own } = holdings;
-  const holders = await session.waiter.retry("the holders of finalizers", find);
+/**
+ * Before a deploy uninstalls a controller: deletes the holders of its finalizers that have left the code as well.
+ * Without `find`, any release that leaves may be the controller of any custom object.
+ */
+export async function pruneHolders(holdings: Holdings, find?: () => Promise<Item[]>): Promise<void> {
+  const { session, own, ledger } = holdings;
+  const anyOfOurs = async (): Promise<Item[]> => {
+    const where = { labelSelector: `${STACK_LABEL}=${ledger.stackId}`, fallbackNamespaces: ledger.namespaces };
+    return (await session.survey(where, (item) => isCustom(item) && item.finalizers.length > 0)).items;
+  };
+  const holders = await session.waiter.retry("the holders of finalizers", find ?? anyOfOurs);
   if (holders.length === 0) return;
   // A manifest's next revision is known. A chart that is unchanged, or yet to be rendered, keeps what it has.
   const leaving = ({ latest: { stamp } }: History): boolean =>
-    stamp?.stackId === holdings.ledger.stackId && !own.some(({ id, open }) => id === stamp.id && open);
-  await removeIfPermitted(session, holders, await holdings.gates({ mode: "deploy", leaving, certain: true }));
+    stamp?.stackId === holdings.ledger.stackId && own.some(({ id, open }) => id === stamp.id && !open);
+  await removeIfPermitted(session, holders, await holdings.gates({ mode: "deploy", leaving, certain: !!find }));
 }
 
 export async function removeIfPermitted(

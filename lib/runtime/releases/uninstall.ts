@@ -9,7 +9,7 @@ import { marked } from "./documents";
 import { History } from "./history";
 import { Holdings, Intent } from "./holdings";
 import { Entry } from "./ledger";
-import { prune } from "./prune";
+import { prune, pruneHolders } from "./prune";
 import { untilIdle } from "./recover";
 import { retained } from "./stamp";
 
@@ -18,11 +18,9 @@ const BRIEF_WAIT_MS = 5_000;
 
 /** `leave`: runs before a deploy uninstalls releases. */
 export async function leave(holdings: Holdings): Promise<void> {
-  await letGo(
-    holdings,
-    holdings.ledger.entries.filter((entry) => !holdings.isInCode(entry)),
-    "deploy",
-  );
+  const entries = holdings.ledger.entries.filter((entry) => !holdings.isInCode(entry));
+  if (entries.length > 0) await pruneHolders(holdings);
+  await letGo(holdings, entries, "deploy");
 }
 
 export async function beforeStageGoes(holdings: Holdings, stage: string): Promise<void> {
