@@ -61,7 +61,12 @@ export class Manifest extends Construct {
     const split = (objects: KubernetesObject[]): Part[][] =>
       props.cluster.orderingOnly ? [[{ suffix: "", objects }]] : splitIntoTiers(this, objects);
 
-    const tiers = split(known.filter((object) => !isCrd(object))).map((parts) =>
+    // Helm keeps the CRDs' release in that namespace, so it cannot wait until they are established.
+    const isHome = (object: KubernetesObject): boolean =>
+      object.kind === "Namespace" && declaredObject(object, "").name === props.namespace;
+    const home = props.cluster.orderingOnly || !known.some(isCrd) ? [] : known.filter(isHome);
+
+    const tiers = split(known.filter((object) => !isCrd(object) && !home.includes(object))).map((parts) =>
       parts.map(({ suffix, objects }) =>
         this.release(suffix, props, objects, suffix === "" ? { inFiles, deferred, hidden } : undefined),
       ),
@@ -74,7 +79,8 @@ export class Manifest extends Construct {
       .map(({ suffix, objects }) => this.release(suffix ? `c${suffix}` : "crds", { ...props, wait: true }, objects));
     this.crdResource = definitions[0];
 
-    const order = [definitions, ...tiers].filter((releases) => releases.length > 0);
+    const first = home.map((object) => this.release("ns", props, [object]));
+    const order = [first, definitions, ...tiers].filter((releases) => releases.length > 0);
     order.slice(1).forEach((releases, before) => releases.forEach(({ node }) => node.addDependency(...order[before])));
     // So that what depends on `resource` comes after every part.
     this.resource.node.addDependency(...tiers.at(-1)!.slice(1));
