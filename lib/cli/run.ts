@@ -11,9 +11,12 @@ import { forget } from "./forget";
 import { order } from "./order";
 import { previewDestroy } from "./preview-destroy";
 import { requireFresh } from "./stale";
+import { repair, status } from "./status";
 import { why } from "./why";
 
-const COMMANDS = new Map(Object.entries({ order, why, check, forget, "preview-destroy": previewDestroy }));
+const COMMANDS = new Map(
+  Object.entries({ order, why, check, forget, status, repair, "preview-destroy": previewDestroy }),
+);
 
 const SHARED_OPTIONS = {
   dir: { type: "string", short: "d" },
@@ -28,7 +31,7 @@ const SHARED_HELP = `Options of every command:
 
 const HELP = `Usage: kube-lifecycle <command> [options]
 
-Inspects a synthesized CDKTF app, and what is deployed of it. It changes nothing.
+Inspects a synthesized CDKTF app, and what is deployed of it. Only repair writes anything.
 
 Commands:
 ${[...COMMANDS.values()].map(({ usage, summary }) => `  ${usage.padEnd(28)}${summary}`).join("\n")}

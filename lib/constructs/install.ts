@@ -58,7 +58,7 @@ export interface InstallOptions {
   readonly recreateOnImmutableChange?: boolean;
 }
 
-/** Puts a chart or manifest into its stage. */
+/** Puts a construct into its stage. */
 export function place(owner: Construct, options: InstallOptions, usual: Stage): void {
   checkNamespace(owner, "namespace", options.namespace);
   checkInteger(owner, "timeoutSeconds", options.timeoutSeconds, 1);

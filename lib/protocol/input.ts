@@ -82,6 +82,8 @@ export type CheckInput =
       readonly name: string;
       readonly condition?: string;
       readonly status?: string;
+      /** The path of a field that must be set. */
+      readonly field?: string[];
     }
   /** Deployed. With `ready`, also the rollouts, CRDs and webhooks in its manifest. */
   | ({ readonly type: "release"; readonly ready: boolean } & ReleaseInput);

@@ -83,6 +83,8 @@ export interface Inventory {
   /** For each stack, a hash of where its state is kept. That tells this deployment of the app from another. */
   readonly stacks: Record<string, string>;
   readonly releases: DeclaredRelease[];
+  /** The IDs of this stack's patches. */
+  readonly patches?: string[];
   readonly harmlessKinds: string[];
   /** The kinds of controllers' rules whose objects take along what they deployed. */
   readonly cascades: { readonly kind: string; readonly finalizer: string }[];

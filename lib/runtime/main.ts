@@ -20,6 +20,8 @@ const commands: Record<string, () => Promise<Command>> = {
   resume: async () => ({ run: (await import("./teardown/stack.js")).resume }),
   leave: async () => ({ run: (await import("./teardown/stack.js")).leaveCode }),
   "last-teardown": async () => ({ run: (await import("./teardown/stack.js")).lastTeardown }),
+  patch: async () => ({ run: (await import("./patches/commands.js")).patch }),
+  unpatch: async () => ({ run: (await import("./patches/commands.js")).unpatch }),
   "aws-node-save": () => import("./eks/aws-node-save.js"),
   "aws-node-record": () => import("./eks/aws-node-record.js"),
   "aws-node-roll": () => import("./eks/aws-node-roll.js"),
@@ -40,6 +42,8 @@ const withArguments: Record<string, () => Promise<Command>> = {
   render: () => import("./releases/render.js"),
   "forget-hand-off": () => import("./releases/hand-off.js"),
   "preview-destroy": () => import("./teardown/preview-destroy.js"),
+  status: () => import("./drift/status.js"),
+  repair: () => import("./drift/repair.js"),
 };
 
 function explain(error: unknown): string {

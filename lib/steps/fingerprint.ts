@@ -43,7 +43,8 @@ function settingsOf({ resource }: Installation): unknown[] {
   );
 }
 
-function isPlanned(resolved: unknown): boolean {
+/** Whether Terraform knows a resolved token in every plan. */
+export function isPlanned(resolved: unknown): boolean {
   const isLate = ([first, second]: Traversal): boolean =>
     first === "data" ? second !== "terraform_remote_state" : /^(module|local|each|count)$|_/.test(first);
   return !valueReferences(resolved).some(isLate) && !/\b(timestamp|uuid|bcrypt)\(/.test(JSON.stringify(resolved) ?? "");

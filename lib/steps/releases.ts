@@ -16,6 +16,7 @@ import { shortHash } from "../util/names";
 import { plannedValues } from "./fingerprint";
 import { Ledger } from "./ledger";
 import { Marker } from "./marker";
+import { patchesIn } from "./patch";
 import { ProgramStep } from "./step";
 import { stepProvider } from "./step-provider";
 
@@ -49,8 +50,10 @@ export function releaseSteps(segment: Segment, releases: Managed[]): ReleaseStep
     const key = LEDGER.stage + stage;
     const last = ledger.value(key);
     done[key] = "";
-    if (members.length === 0) return hcl`${last} != ""`;
-    const code = shortHash(members.map(({ declared }) => declared.fingerprint).join(), 16);
+    // So that `finish` runs when a patch leaves the code.
+    const patches = stage === "workloads" ? [...patchesIn(segment).keys()].sort() : [];
+    if (members.length + patches.length === 0) return hcl`${last} != ""`;
+    const code = shortHash([...members.map(({ declared }) => declared.fingerprint), ...patches].join(), 16);
     // Salted, as the ledger is no Secret and the values may be.
     const parts = [ledger.salt, code, plannedValues(members.map(({ installation }) => installation))];
     done[key] = local(stage, hcl`nonsensitive(sensitive(sha256(jsonencode(${parts}))))`);

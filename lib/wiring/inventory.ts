@@ -9,6 +9,7 @@ import { Segment } from "../model/segment";
 import { DeclaredRelease, Inventory } from "../protocol/release-input";
 import { fingerprintOf } from "../steps/fingerprint";
 import { Ledger } from "../steps/ledger";
+import { patchesIn } from "../steps/patch";
 import { Managed } from "../steps/releases";
 import { drainInput } from "../steps/teardown";
 import { addressOf, Element } from "../terraform/elements";
@@ -131,6 +132,7 @@ function inventoryOf(segment: Segment, releases: Managed[]): Inventory {
     stack: stack.node.id,
     stacks: Object.fromEntries(stacks),
     releases: releases.map(({ declared }) => declared),
+    patches: patchesIn(segment).size > 0 ? [...patchesIn(segment).keys()] : undefined,
     harmlessKinds: chain.options.drain?.harmlessKinds ?? [],
     cascades: rules.flatMap(({ apiGroup, kind, cascadeFinalizer: finalizer }) =>
       finalizer ? { kind: `${apiGroup}/${kind}`, finalizer } : [],

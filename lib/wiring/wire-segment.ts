@@ -4,6 +4,7 @@ import { CheckInput } from "../protocol/input";
 import { deletionProtection } from "../steps/deletion-protection";
 import { Ledger } from "../steps/ledger";
 import { Marker } from "../steps/marker";
+import { patchesIn } from "../steps/patch";
 import { probe, releaseChecks } from "../steps/probe";
 import { refuseMovedReleases } from "../steps/release-owners";
 import { Managed, releaseSteps, ReleaseSteps } from "../steps/releases";
@@ -72,6 +73,7 @@ function wireReleases(
   const resources = releases.map(({ installation }) => installation.resource);
   for (const { installation, declared } of releases) edges.add(installation.resource, [prepare[declared.stage]]);
   for (const step of [finish, leave]) edges.add(step, [...Object.values(prepare), ...resources]);
+  edges.add(finish, [...patchesIn(segment).values()].flat());
   edges.add(Ledger.of(segment).resource, [Marker.of(segment).resource]);
   // So that whenever a destroy has written the permit, the next deploy runs `resume`.
   edges.add(resume, [permit]);
@@ -91,7 +93,9 @@ function builtInChecks(segment: Segment, index: number, inCluster: Element[][]):
 }
 
 function refuseVariables(segment: Segment, inCluster: Element[]): string[] | undefined {
-  const hasManifest = inCluster.some((member) => typeOf(member) === "kubernetes_manifest");
+  const hasManifest = inCluster.some((member) =>
+    ["kubernetes_manifest", "kubernetes_resources"].includes(typeOf(member)),
+  );
   const refused = segment.providers?.refusedVariables(hasManifest);
   const set = refused?.filter((name) => process.env[name]) ?? [];
   if (set.length > 0) {

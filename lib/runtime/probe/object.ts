@@ -86,6 +86,12 @@ export function objectCheck(client: KubeClient, input: ObjectInput): Check {
     if (!object || object.metadata.deletionTimestamp) {
       return [{ what: `${label}: it ${object ? "is being deleted" : "does not exist"}`, remedy: COMES_FIRST }];
     }
+    const value = input.field?.reduce<unknown>((parent, key) => (parent as Record<string, unknown>)?.[key], object);
+    if (input.field && (value ?? "") === "") {
+      const remedy =
+        "Check the field's path, and the controller that sets it. A load balancer has an ip or a hostname.";
+      return [{ what: `${input.field.join(".")} of ${label}: it is not set`, remedy }];
+    }
     const state = condition && unmet(object, condition, status);
     if (!state) return [];
     const remedy = `See "kubectl ${resource.namespaced ? `-n ${namespace} ` : ""}describe ${resource.plural} ${name}".`;

@@ -3,8 +3,10 @@ import { DeployInput, LEDGER, LedgerEntry } from "../../protocol/release-input";
 import { inParallel } from "../cluster/calls";
 import { CONFIG_MAPS } from "../cluster/marker";
 import { Session } from "../cluster/session";
+import { repairIfRequested } from "../drift/repair";
 import { pathOf } from "../kube/discovery";
 import { log } from "../output";
+import { endPatches } from "../patches/commands";
 import { removeHandOff, writeHandOff } from "./hand-off";
 import { History } from "./history";
 import { Holdings } from "./holdings";
@@ -43,6 +45,7 @@ export async function prepare(input: DeployInput): Promise<void> {
     if (history && (stamp ? stamp.stackId === ledger.stackId : !holdings.isStamped)) await recover(holdings, history);
   });
   await ledger.unsettle([input.stage!]);
+  await repairIfRequested(holdings, input.stage);
   writeHandOff(input);
 }
 
@@ -52,6 +55,8 @@ export async function finish(input: DeployInput): Promise<void> {
   const holdings = await open("The removal of what has left the code", input);
   const { ledger } = holdings;
   await correctLongIntegers(holdings);
+  await endPatches(holdings, holdings.inventory.patches);
+  await repairIfRequested(holdings);
   await settleRecords(holdings, ledger.entries, (entry) => !holdings.isInCode(entry));
   reportKept(await prune(holdings, { mode: "deploy", finished: true }));
 

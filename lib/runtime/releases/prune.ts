@@ -105,7 +105,7 @@ export function reportKept(kept: Item[]): void {
   }
 }
 
-async function findOrphans(holdings: Holdings, { mode }: Intent): Promise<Item[]> {
+export async function findOrphans(holdings: Holdings, { mode }: Intent): Promise<Item[]> {
   const { session, ledger } = holdings;
   const stackIds = mode === "deploy" ? await holdings.stackIds() : [ledger.stackId];
   // Another stack's are only those that it has left for this one's charts to claim.

@@ -8,6 +8,7 @@ import { ignoreForbidden } from "../errors";
 import { thisRun } from "../gate/whole-destroy";
 import { pathOf } from "../kube/discovery";
 import { excerpt, log } from "../output";
+import { endPatches } from "../patches/commands";
 import { reportLeftInstalled } from "../releases/deploy";
 import { Holdings } from "../releases/holdings";
 import { reportKept } from "../releases/prune";
@@ -51,6 +52,8 @@ export async function endStack(holdings: Holdings, { withoutNodes }: StackInput)
     if (ledger.entryOf(history) && history.latest.stamp?.stackId === ledger.stackId) reportLeftInstalled(history);
   }
   if (session.preview) return;
+  // Those that left the code with no deploy since.
+  await endPatches(holdings);
   // Those of steps, and a ledger's twin, whose creation was cut off before Terraform had state for them.
   const path = pathOf(CONFIG_MAPS, session.input.marker.namespace);
   for (const label of [TICKET_LABEL, LEDGER_LABEL]) {

@@ -1,0 +1,29 @@
+import { json } from "node:stream/consumers";
+import type { SessionInput } from "../../protocol/input";
+import { PreviewInput } from "../../protocol/release-input";
+import { Session } from "../cluster/session";
+import { Failure } from "../errors";
+import { muteLog } from "../output";
+import { Holdings } from "../releases/holdings";
+
+/** Visits each cluster of each stack on standard input, and prints all results as one list. */
+export async function forEachDeployed<T>(
+  visit: (holdings: Holdings, stack: PreviewInput) => Promise<T[]>,
+): Promise<void> {
+  muteLog();
+  const results: T[] = [];
+  for (const stack of ((await json(process.stdin)) as PreviewInput[]).toReversed()) {
+    process.chdir(stack.directory);
+    for (const cluster of new Set(stack.steps.map(({ input }) => input.cluster))) {
+      const step = stack.steps.find(({ input }) => input.cluster === cluster && input.ledger);
+      if (!step) {
+        throw new Failure(`An earlier release of the library deployed the stack "${stack.stack}".`, "Deploy it once.");
+      }
+      const input = JSON.parse(JSON.stringify(step.input), (_, value) => value ?? undefined) as SessionInput;
+      process.env.KUBE_LIFECYCLE_SECRETS = JSON.stringify(step.secrets ?? {});
+      const session = await Session.open(`The look at ${cluster}`, { ...input, timeoutSeconds: 120 });
+      results.push(...(await visit((await Holdings.open(session))!, stack)));
+    }
+  }
+  process.stdout.write(JSON.stringify(results));
+}

@@ -1,0 +1,85 @@
+/** Applies one patch, after recording what it replaces. */
+import { isDeepStrictEqual } from "node:util";
+import { fieldName, fieldsOf, isMap, overlap, PatchInput, Step } from "../../protocol/patch-input";
+import { DeclaredRelease } from "../../protocol/release-input";
+import { nameOf } from "../cluster/item";
+import { Failure, hasStatus, Transient } from "../errors";
+import { log } from "../output";
+import { Holdings } from "../releases/holdings";
+import { rejection } from "../releases/preflight";
+import { valueAt, withValue } from "./fields";
+import { Field, PatchRecord } from "./record";
+import { liveTarget, undo, write } from "./restore";
+
+/** Returns the name of the object's record. */
+export async function applyPatch(holdings: Holdings, input: PatchInput): Promise<string> {
+  const { session, ledger, inventory } = holdings;
+  const { target, id, holdsSecrets: secret } = input;
+  const live = await liveTarget(session, target);
+  if (!live) throw new Transient("it has gone", "Deploy again.");
+  const { item, object } = live;
+  const record = await PatchRecord.of(session, { ...target, namespace: item.namespace });
+  const wishes = wishesOf(input);
+  const isWished = ({ path }: Field): boolean => wishes.some(([one]) => isDeepStrictEqual(one, path));
+  const isTouched = ({ path }: Field): boolean => wishes.some(([one]) => overlap(one, path));
+
+  const recorded = record.fieldsIn(object);
+  for (const { path, stackId, stack, construct } of recorded.filter(isTouched)) {
+    if (await holdings.mayTakeFrom(stackId, stack)) continue;
+    const problem = `${fieldName(path)} of ${nameOf(item)} is patched by ${construct} of another app or deployment.`;
+    throw new Failure(`${problem} Nothing was changed.`, "Patch each field in one place only.");
+  }
+  const leaves = (field: Field): boolean =>
+    !isWished(field) && (isTouched(field) || (field.id === id && field.stackId === ledger.stackId));
+  const leaving = recorded.filter(leaves);
+  const [base, staying] = undo(
+    live,
+    leaving,
+    recorded.filter((field) => !leaves(field)),
+  );
+  const wanted = wishes.reduce((all, [path, value]) => withValue(all, path, merged(valueAt(all, path), value)), base);
+
+  try {
+    const stored = await write(session, live, wanted, true);
+    const fields = wishes.map(([path]): Field => {
+      const earlier = staying.find((field) => isDeepStrictEqual(field.path, path));
+      const depth = path.findIndex((_, index) => valueAt(base, path.slice(0, index + 1)) === undefined);
+      return {
+        ...(earlier ?? { path, old: valueAt(base, path), depth: depth < 0 ? path.length : depth }),
+        ...{ stackId: ledger.stackId, stack: inventory.stack, id, construct: input.path },
+        value: valueAt(stored, path),
+        previous: earlier && { value: valueAt(object, path) },
+        secret,
+      };
+    });
+    const others = staying.filter((field) => !isWished(field));
+    // First, so that no kill loses an old value.
+    await record.save(item.uid, [...others, ...fields, ...leaving]);
+    await write(session, live, wanted);
+    await record.save(item.uid, [...others, ...fields.map((field) => ({ ...field, previous: undefined }))]);
+  } catch (error) {
+    if (!hasStatus(error, 400, 422) && !(secret && hasStatus(error, 403, 500))) throw error;
+    const declared = { holdsSecrets: secret } as DeclaredRelease;
+    throw rejection(declared, { ...target, metadata: object.metadata, text: "" }, error, `Correct ${input.path}.`);
+  }
+  log(`Patched ${wishes.map(([path]) => fieldName(path)).join(", ")} of ${nameOf(item)}.`);
+  return record.name;
+}
+
+/** An empty map asks only that the field be there. */
+function merged(present: unknown, value: unknown): unknown {
+  return isMap(value) ? (present ?? value) : (value ?? undefined);
+}
+
+/** A Secret's `stringData` is never stored, so it counts as `data`. */
+function wishesOf({ target, patch }: PatchInput): [Step[], unknown][] {
+  const encoded = (value: unknown): unknown =>
+    typeof value === "string" ? Buffer.from(value).toString("base64") : value;
+  return fieldsOf(JSON.parse(patch))
+    .filter(([path]) => path.length > 0)
+    .map(([[first, ...rest], value]) =>
+      target.kind === "Secret" && first === "stringData"
+        ? [["data", ...rest], encoded(value)]
+        : [[first, ...rest], value],
+    );
+}

@@ -1,0 +1,136 @@
+import { join } from "node:path";
+import { TerraformOutput } from "cdktf";
+import { type KubeObject, repositoryRoot } from "../sandbox";
+import { Code, Deployment, useSite, writeChart } from "./edits/site";
+import { claim, configMap, deployment, object, service, statefulSet } from "./teardown/objects";
+
+const site = useSite();
+
+const cli = (app: Deployment, ...args: string[]) =>
+  app.project.tryRun("tsx", [join(repositoryRoot, "lib/cli/main.ts"), ...args]);
+const edit = async (one: KubeObject, patch: object) =>
+  site().kube.api.request("PATCH", await site().kube.api.pathOf(one), patch, "application/merge-patch+json");
+const remove = async (one: KubeObject) => site().kube.api.delete(await site().kube.api.pathOf(one));
+
+const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+const definition = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "things.example.com", {
+  spec: {
+    group: "example.com",
+    scope: "Namespaced",
+    names: { kind: "Thing", plural: "things" },
+    versions: [{ name: "v1", served: true, storage: true, schema }],
+  },
+});
+
+test("status names what was changed by hand, and a deploy repairs it on request", async () => {
+  const app = await site().app();
+  const [web, gone, db] = [deployment("default/web"), deployment("default/gone"), statefulSet("default/db", {})];
+  web.spec.replicas = db.spec.replicas = 1;
+  web.spec.template.spec.containers[0].resources = { limits: { cpu: 0.5, memory: "1024Mi" } };
+  db.spec.persistentVolumeClaimRetentionPolicy.whenScaled = "Delete";
+  const thing = object("example.com/v1", "Thing", "default/thing", { spec: { size: 1 } });
+  const login = object("v1", "Secret", "default/login", { stringData: { password: "deployed-password" } });
+  const sloppy = { ...configMap("default/sloppy", { a: "b", c: "d" }), unknownField: true };
+  const [theirs, data] = [configMap("default/theirs", { a: "old" }), claim("default/data")];
+  await site().plant(theirs);
+  const chart = writeChart(app, "chart", [login, sloppy]);
+  const code = (extra: KubeObject[]) => (code: Code) => {
+    code.manifest("shop", [definition, web, gone, db, thing, ...extra], { name: "shop", wait: false });
+    const { resource } = code.chart("chart", chart);
+    resource.disableOpenapiValidation = true;
+    const target = { apiVersion: "v1", kind: "ConfigMap", name: "theirs" };
+    new code.lib.Patch(code.stack, "patch", { cluster: code.cluster, target, patch: { data: { a: "new" } } });
+    // It overrides the chart, and must neither count as drift nor be undone by a repair.
+    const over = { target: { ...target, name: "sloppy" }, patch: { data: { c: "patched" } }, dependsOn: [resource] };
+    new code.lib.Patch(code.stack, "over", { cluster: code.cluster, stage: code.cluster.stages.workloads, ...over });
+  };
+  await app.deploy(code([data]));
+  await app.deploy(code([]));
+  await edit(web, { metadata: { labels: { added: "by-hand" } }, spec: { minReadySeconds: 1 } });
+  const clean = await cli(app, "status");
+  expect([clean.exitCode, clean.stdout]).toEqual([
+    0,
+    expect.stringMatching(/^Kept:\n.*Claim default\/data.*\n\nThe cluster is/),
+  ]);
+
+  await remove(gone);
+  await edit(web, { metadata: { annotations: { "helm.sh/resource-policy": "keep" } }, spec: { replicas: 3 } });
+  await edit(db, { spec: { replicas: 2 } });
+  await edit(thing, { spec: { size: 2, more: true } });
+  await edit(login, { stringData: { password: "edited-password" } });
+  await edit(sloppy, { data: { a: null } });
+  await edit(theirs, { data: { a: "by hand" } });
+  const drifted = await cli(app, "status", "--format", "json");
+
+  expect(drifted.exitCode).toBe(1);
+  expect(JSON.parse(drifted.stdout).findings.map(({ name, state, fields }) => [name, state, fields])).toEqual([
+    ["sloppy", "edited", [{ field: "data.a", deployed: "b" }]],
+    ["theirs", "edited", [{ field: "data.a", deployed: "new", live: "by hand" }]],
+    ["gone", "deleted", undefined],
+    ["web", "edited", [{ field: "spec.replicas", deployed: 1, live: 3 }]],
+    ["data", "kept", undefined],
+    ["login", "edited", [{ field: "data.password", hidden: true }]],
+    ["db", "edited", [{ field: "spec.replicas", deployed: 1, live: 2 }]],
+    ["thing", "edited", [{ field: "spec.size", deployed: 1, live: 2 }]],
+  ]);
+  expect((await site().live(web)).spec.replicas).toBe(3);
+
+  const unchanged = await site().watch(web, db, thing, login, data);
+  expect((await cli(app, "repair")).text).toContain("The next deploy of app repairs drift.");
+  const { text } = await app.project.deploy();
+
+  await unchanged();
+  expect(text).toContain("0 to destroy");
+  expect(text).toContain("StatefulSet default/db is not repaired");
+  expect(await site().live(web)).toMatchObject({
+    metadata: { labels: { added: "by-hand" }, annotations: { "helm.sh/resource-policy": "keep" } },
+    spec: { replicas: 1, minReadySeconds: 1 },
+  });
+  expect((await site().live(sloppy)).data).toEqual({ a: "b", c: "patched" });
+  expect((await site().live(thing)).spec).toEqual({ size: 1, more: true });
+  expect((await app.project.plan()).changes).toEqual([]);
+
+  const [record] = await site().kube.api.list("/api/v1/secrets?labelSelector=name%3Dshop-crds");
+  await remove({ ...record, apiVersion: "v1", kind: "Secret" });
+  const after = await cli(app, "status");
+  expect(after.stdout.match(/^ {2}\w+ \S+/gm)).toEqual([
+    "  Release default/shop-crds",
+    "  StatefulSet default/db",
+    "  PersistentVolumeClaim default/data",
+  ]);
+  expect(after.stdout).toContain("spec.replicas: 2, but was deployed as 1");
+});
+
+test("a live value is waited for, and its object's loss stops neither a repair nor a destroy", async () => {
+  const app = await site().app();
+  const front = service("default/front");
+  await app.deploy(({ lib, stack, cluster }) => {
+    const { resource } = new lib.Manifest(stack, "front", { cluster, objects: [front], wait: false });
+    const options = { cluster, target: { apiVersion: "v1", kind: "Service", name: "front" }, dependsOn: [resource] };
+    const host = lib.LiveValue.loadBalancerHostname(stack, "host", options);
+    const port = new lib.LiveValue(stack, "port", { ...options, field: "spec.ports[0].port" }).numberValue;
+    new lib.Manifest(stack, "user", { cluster, objects: [configMap("user", { host })] });
+    new TerraformOutput(stack, "number", { value: port });
+  });
+  const expectFollowed = async () => {
+    const { hostname } = (await site().live(front)).status.loadBalancer.ingress[0];
+    expect((await site().live(configMap("user"))).data).toEqual({ host: expect.stringContaining(hostname) });
+  };
+  const lose = async () => {
+    await remove(front);
+    await site().kube.api.waitFor(await site().kube.api.pathOf(front), (found) => !found);
+  };
+  await expectFollowed();
+  expect(await app.project.stack().output()).toEqual({ number: 80 });
+  expect((await app.project.plan()).empty).toBe(true);
+
+  await lose();
+  expect((await app.project.tryPlan()).text).toContain("Service front has gone");
+  await cli(app, "repair");
+  await app.project.deploy();
+  await expectFollowed();
+
+  await lose();
+  await app.project.destroy();
+  await site().expectGone(configMap("user"));
+});
