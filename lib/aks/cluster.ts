@@ -7,6 +7,7 @@ import { Construct } from "constructs";
 import { Manifest } from "../constructs/manifest";
 import { Chain } from "../model/chain";
 import { addLifecycle } from "../terraform/lifecycle";
+import { acceptServiceDefault } from "../terraform/service-default";
 import { deepText, text } from "../terraform/text";
 import { Cidr } from "../util/cidr";
 import { checkId, fail, requireKnown } from "../util/errors";
@@ -20,8 +21,10 @@ import { AksCni } from "./cni";
 import { connectionTo } from "./connection";
 import { AksDiskStorageClassOptions, diskStorageClass } from "./disks";
 import { AksEgress } from "./egress";
+import { featuresOf } from "./features";
 import { checkGuid, checkResourceId } from "./ids";
 import { lockCluster } from "./lock";
+import { sparingManagedIngress } from "./managed-ingress";
 import { missingCni } from "./missing-cni";
 import { checkGroupNames, dnsPrefix } from "./names";
 import { Network } from "./network";
@@ -29,7 +32,9 @@ import { checkEgress, networkProfile } from "./network-profile";
 import { operationSettings } from "./operations";
 import { Placement } from "./placement";
 import { systemPool } from "./pool";
+import { poolConflict } from "./pool-conflicts";
 import { checkRanges, managedSubnet, serviceRange } from "./ranges";
+import { guardCluster } from "./replacement";
 import { assignToIdentity } from "./roles";
 import { AksSubnet, AksSubnetOptions } from "./subnet";
 import { checkVersion } from "./versions";
@@ -41,6 +46,7 @@ export class AksCluster extends AksClusterBase {
   public readonly clusterId: string;
   public readonly location: string;
   public readonly resourceGroupName: string;
+  public readonly endpoint: string;
   public readonly oidcIssuerUrl: string;
   public readonly kubeletPrincipalId: string;
   /** The object ID of the control plane's identity. */
@@ -57,7 +63,7 @@ export class AksCluster extends AksClusterBase {
 
   /** Needs an azurerm provider in the stack, and in `bootstrapStack` if that gets pools, subnets or identities. */
   public constructor(scope: Construct, id: string, props: AksClusterProps) {
-    super(scope, id, props, true);
+    super(scope, id, sparingManagedIngress(props), true);
     const egress = (props.egress ?? AksEgress.natGateway())._spec;
     const cni = (props.cni ?? AksCni.overlay())._spec;
     checkGroupNames(this, props);
@@ -81,9 +87,11 @@ export class AksCluster extends AksClusterBase {
       Cidr.parse(this, "serviceCidr", services.serviceCidr),
       Cidr.parse(this, "podCidr", cni.podCidr),
     ];
+    const base = { cluster: this, placement, network: this.network, ...(assignRoles && { principalId }) };
+    const features = featuresOf(base, props, cni);
     this.checkRanges();
 
-    const prerequisites = [...(this.network?.prerequisites ?? [])];
+    const prerequisites = [this.network, ...features].flatMap((part) => part?.prerequisites ?? []);
     if (props.privateDnsZoneId !== undefined && assignRoles) {
       const grant = { role: "Private DNS Zone Contributor", scope: props.privateDnsZoneId };
       prerequisites.push(assignToIdentity(this, "dns_zone_role", principalId, grant));
@@ -98,6 +106,7 @@ export class AksCluster extends AksClusterBase {
       ...operationSettings(this, props),
       ...accessSettings(this, props, caller),
       ...apiServerSettings(this, props, egress, this.network?.addresses),
+      ...features.reduce((all, feature) => ({ ...all, ...feature.settings }), {}),
       dnsPrefix: dnsPrefix(props.name),
       nodeResourceGroup: text(props.nodeResourceGroupName),
       identity: { type: "UserAssigned", identityIds: [text(identityId)] },
@@ -114,6 +123,10 @@ export class AksCluster extends AksClusterBase {
     this.resource = new KubernetesCluster(this, "resource", settings);
     // So that a change that would replace it fails in the plan, and not against the lock.
     if (props.deletionProtection) addLifecycle(this.resource, { preventDestroy: true });
+    guardCluster(this, this.resource, props);
+    // AKS needs the range of a CNI that it does not run, but does not report it, and the difference would replace it.
+    if (!this.managedCni) addLifecycle(this.resource, { ignoreChanges: ["network_profile[0].pod_cidr"] });
+    if (system.mayHaveGpus) acceptServiceDefault(this.resource, "default_node_pool.gpu_driver");
     this.clusterId = this.resource.id;
     this.oidcIssuerUrl = this.resource.oidcIssuerUrl;
     this.kubeletPrincipalId = this.resource.kubeletIdentity.objectId;
@@ -125,11 +138,15 @@ export class AksCluster extends AksClusterBase {
     const diskLoss = props.deleteDisksWithCluster === true ? "accept" : "refuse";
     Chain.of(this).disks = { diskLoss, nodeResourceGroup: this.resource.nodeResourceGroup };
     // The provider deletes a pool by evicting its pods, which a budget can refuse for good.
-    const drains = [{ step: "nodes", apiGroup: "policy", kind: "PodDisruptionBudget" } as const];
-    this.connect(connectionTo(this, this.resource, kubeloginOptions(props)), { drains });
+    const budgets = { step: "nodes", apiGroup: "policy", kind: "PodDisruptionBudget" } as const;
+    const connection = connectionTo(this, this.resource, kubeloginOptions(props));
+    this.endpoint = connection._spec.host!;
+    this.connect(connection, { drains: [budgets, ...features.flatMap(({ drains = [] }) => drains)] });
+    for (const feature of features) feature.complete?.(this.resource);
     // The system pool is born with the cluster, but with a CNI of the user's it turns Ready only after `plugins`.
     system.expectNodes(this.stages.nodes, this.homeScope);
     this.node.addValidation({ validate: () => capacityErrors(this, cni, this.subnetUses()) });
+    this.node.addValidation({ validate: () => this._pools.flatMap((pool) => poolConflict(this, pool, props, cni)) });
     if (!this.managedCni) this.node.addValidation({ validate: () => missingCni(this) });
   }
 
@@ -204,11 +221,8 @@ export class AksCluster extends AksClusterBase {
 
   private checkRanges(): void {
     checkRanges(this, this.innerRanges, [this.network?.range]);
-    checkRanges(
-      this,
-      this.innerRanges,
-      this.subnetUses().map(({ range }) => range),
-    );
+    const subnets = [...this.subnetUses().map(({ range }) => range), ...(this.network?.delegatedRanges ?? [])];
+    checkRanges(this, this.innerRanges, subnets);
   }
 
   private subnetUses(): SubnetUse[] {

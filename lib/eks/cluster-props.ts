@@ -52,6 +52,12 @@ export interface EksIdentityProviderOptions {
 
 /** What a new and an existing EKS cluster both take. */
 export interface EksClusterOptions extends ClusterOptions {
+  /**
+   * Have a destroy delete the unused roles, queues and networks of this stack that Ctrl-C left without state. Otherwise
+   * it only names them.
+   * @default true
+   */
+  readonly deleteLeftOvers?: boolean;
   /** The cluster's name in EKS. Changing it replaces a cluster that was created here. */
   readonly name: string;
   /**
@@ -183,6 +189,11 @@ export interface EksClusterProps extends EksClusterOptions {
    * @default - none
    */
   readonly identityProvider?: EksIdentityProviderOptions;
+  /**
+   * Let a deploy replace the cluster under the same name, which loses everything in it. Set it for that one deploy.
+   * @default false - such a plan is refused
+   */
+  readonly allowReplacement?: boolean;
   /**
    * The IAM roles and users that administer Kubernetes: name all that plan or apply. The ARNs must be known at plan
    * time. For a role created in the same deploy, use `grantAccess`.

@@ -16,6 +16,7 @@ import { obstaclesToCoreDns } from "./coredns";
 import { LogGroup } from "./log-group";
 import type { IEksNetwork } from "./network";
 import { checkZonesInRegion, planNetwork } from "./network-plan";
+import { guardCluster } from "./replacement";
 import { sweepInterfaces } from "./sweep";
 import { EksIpFamily } from "./types";
 
@@ -69,6 +70,7 @@ export class EksCluster extends EksClusterBase {
     }
     // EKS would refuse a replacement too, but only after Terraform had removed everybody's access.
     if (props.deletionProtection) addLifecycle(resource, { preventDestroy: true });
+    guardCluster(this, resource, props);
     this.clusterArn = resource.arn;
     this.version = props.version;
     this.endpoint = resource.endpoint;

@@ -75,10 +75,18 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
           : "chart",
     upgrades: resource.versionInput !== undefined ? "anywhere" : floating ? "in its stack" : undefined,
     imported: !!move || "import" in JSON.parse(withoutTokens(resource.toTerraform())) || undefined,
-    holdsSecrets: resource.setSensitiveInput !== undefined || undefined,
+    localChart: installation.source && /^\.\/assets\//.test(resource.chartInput!) ? resource.chartInput : undefined,
+    version: objects ? undefined : known(resource.versionInput),
+    holdsSecrets: holdsSecrets(installation) || undefined,
     timeoutSeconds: isKnown(resource.timeoutInput) ? resource.timeoutInput : 600,
     ...options,
+    upgradeCrds: options.upgradeCrds && resource.skipCrdsInput === undefined,
   };
+}
+
+function holdsSecrets({ resource: { setSensitiveInput: hidden } }: Installation): boolean {
+  // A manifest hides these for their size alone.
+  return Array.isArray(hidden) ? hidden.some(({ name }) => name !== "largeObjects") : hidden !== undefined;
 }
 
 function keyOf({ group, kind, namespace, name }: DeclaredObject): string | undefined {

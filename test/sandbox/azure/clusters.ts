@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { stringify } from "yaml";
 import { checkCluster, checkNodesCanStart, checkPool, fullVersion, VERSIONS } from "./cluster-rules";
 import type { DataPlane } from "./data-plane";
+import { checkFeatures, checkPoolFeatures, completeAddOns } from "./feature-rules";
 import { ArmError, type Kind, parentOf, type Resource, type Store, TENANT_ID } from "./store";
 
 const SPOT_LABEL = "kubernetes.azure.com/scalesetpriority";
@@ -25,6 +26,7 @@ export function clusterKinds(store: Store, dataPlane: DataPlane): Record<string,
       pool.properties.vnetSubnetID ??= store.all("agentPools", parentOf(pool.id))[0]?.properties.vnetSubnetID;
       completePool(clusterOf(pool), pool.properties);
       checkPool(store, clusterOf(pool), pool.name, pool.properties);
+      checkPoolFeatures(clusterOf(pool), pool.name, pool.properties);
     },
     async provision(pool: Resource, previous?: Resource) {
       checkNodesCanStart(store, clusterOf(pool), pool.properties);
@@ -46,10 +48,13 @@ export function clusterKinds(store: Store, dataPlane: DataPlane): Record<string,
   const managedClusters: Kind = {
     put(cluster, previous) {
       completeCluster(cluster, previous);
+      completeAddOns(cluster, previous);
       checkCluster(store, cluster, previous);
+      checkFeatures(store, cluster);
       for (const pool of previous ? [] : cluster.properties.agentPoolProfiles) {
         completePool(cluster, pool);
         checkPool(store, cluster, pool.name, pool);
+        checkPoolFeatures(cluster, pool.name, pool);
       }
     },
     async provision(cluster, previous) {
@@ -66,7 +71,10 @@ export function clusterKinds(store: Store, dataPlane: DataPlane): Record<string,
     },
     view(cluster) {
       const agentPoolProfiles = store.all("agentPools", cluster.id).map((p) => ({ name: p.name, ...p.properties }));
-      return { ...cluster, properties: { ...cluster.properties, agentPoolProfiles } };
+      const networkProfile = { ...cluster.properties.networkProfile };
+      // hashicorp/terraform-provider-azurerm#30985
+      if (networkProfile.networkPlugin === "none") delete networkProfile.podCidr;
+      return { ...cluster, properties: { ...cluster.properties, agentPoolProfiles, networkProfile } };
     },
     remove: (cluster) => dataPlane.close(cluster),
     actions: {
@@ -107,6 +115,10 @@ function completeCluster(cluster: Resource, previous?: Resource): void {
       ),
     },
   };
+  properties.supportPlan ||= "KubernetesOfficial";
+  // Ranges that a request leaves out stay in force (hashicorp/terraform-provider-azurerm#20085).
+  const ranges = previous?.properties.apiServerAccessProfile?.authorizedIPRanges;
+  if (ranges) (properties.apiServerAccessProfile ??= {}).authorizedIPRanges ??= ranges;
   if (properties.aadProfile) properties.aadProfile.tenantID ||= TENANT_ID;
   if (properties.oidcIssuerProfile?.enabled) properties.oidcIssuerProfile.issuerURL = `https://oidc.invalid/${name}/`;
 
@@ -127,6 +139,8 @@ function completePool({ properties: { networkProfile, kubernetesVersion } }: Res
   pool.osType ||= "Linux";
   pool.osSKU ||= "Ubuntu";
   pool.kubeletDiskType ||= "OS";
+  // hashicorp/terraform-provider-azurerm#30990
+  if (/^Standard_N/i.test(pool.vmSize ?? "")) pool.gpuProfile ??= { driver: "Install" };
   if (pool.enableAutoScaling) pool.count = Math.min(Math.max(pool.count, pool.minCount), pool.maxCount);
   if (pool.scaleSetPriority === "Spot") {
     pool.nodeLabels = { ...pool.nodeLabels, [SPOT_LABEL]: "spot" };

@@ -40,6 +40,10 @@ type Handler = (body: any, ...captures: string[]) => unknown;
 export class Api {
   /** What was asked and is not modelled: a route, or a host. */
   readonly unknown: string[] = [];
+  /** Further hosts that the proxy leads to, each to a port on loopback. */
+  readonly hosts = new Map<string, number>();
+  /** Returns the status with which to refuse a request, before it has any effect. */
+  intercept?: () => number | undefined;
   private readonly routes: { pattern: RegExp; handler: Handler }[] = [];
   private readonly listeners: Listener[] = [];
 
@@ -48,17 +52,19 @@ export class Api {
     this.routes.push({ pattern: new RegExp(`^${route.replaceAll("*", "[^/:]+")}$`), handler });
   }
 
-  /** The proxy leads to this server alone, so a provider that is given it can reach nothing beyond loopback. */
+  /** The proxy leads only to this server and to `hosts`, so a provider that is given it can reach nothing beyond loopback. */
   async start({ certificate: cert, key }: KeyPair): Promise<{ url: string; proxyUrl: string }> {
     const server = await listen(createServer({ cert, key }, (request, response) => this.serve(request, response)));
     const tunnel = (request: IncomingMessage, socket: Socket) => {
       socket.on("error", () => socket.destroy());
-      if (request.url !== `${USER_INFO_HOST}:443`) {
+      const host = request.url!.replace(/:443$/, "");
+      const port = host === USER_INFO_HOST ? server.port : this.hosts.get(host);
+      if (!port) {
         this.unknown.push(`CONNECT ${request.url}`);
         return void socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");
       }
       socket.write("HTTP/1.1 200 OK\r\n\r\n");
-      splice(socket, connect(server.port, "127.0.0.1"));
+      splice(socket, connect(port, "127.0.0.1"));
     };
     const proxy = await listen(createProxy((_, response) => response.writeHead(403).end()).on("connect", tunnel));
     this.listeners.push(server, proxy);
@@ -73,6 +79,8 @@ export class Api {
     const line = `${request.method} ${decodeURIComponent(request.url!.split("?")[0])}`;
     try {
       const body = JSON.parse((await readBody(request)) || "{}");
+      const status = this.intercept?.();
+      if (status) throw new ApiError(status, "Try again.", status === 429 ? "rateLimitExceeded" : "backendError");
       const route = this.routes.find(({ pattern }) => pattern.test(line));
       if (!route) throw new Error("not modelled");
       sendJson(response, 200, (await route.handler(body, ...route.pattern.exec(line)!.slice(1))) ?? {});
