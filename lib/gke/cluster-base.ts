@@ -18,6 +18,7 @@ import { checkEmail, checkLocation, checkName, checkProject } from "./names";
 import { GkeNodePool } from "./node-pool";
 import { GkeNodePoolOptions } from "./node-pool-options";
 import { orderPools } from "./pool-order";
+import { handOverPools } from "./successor";
 import { GkeWorkloadIdentityOptions, IGkeCluster } from "./types";
 import { GkeWorkloadIdentity } from "./workload-identity";
 
@@ -49,6 +50,7 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
   /** @internal */
   protected abstract readonly _context: GkeContext;
   private readonly pools: GkeNodePool[] = [];
+  private readonly poolNames = new Set<string>();
   private readonly taints = new Map<string, NodeTaint>();
 
   protected constructor(scope: Construct, id: string, props: GkeClusterOptions, owned: boolean) {
@@ -69,7 +71,11 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
     this.location = props.location;
     this.googleProvider = props.provider;
     this.requireProvider(this);
-    beforeWiring(this, () => orderPools(this, this.pools, owned));
+    beforeWiring(this, () => {
+      orderPools(this, this.pools, owned);
+      const successions = this.pools.flatMap(({ _succession }) => _succession ?? []);
+      handOverPools(this.homeScope, this._context, successions);
+    });
   }
 
   /** Adds a pool to the `nodes` stage, whose checkpoint then waits for the pool's minimum of Ready nodes. */
@@ -83,9 +89,8 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
       );
     }
     const name = options.name ?? id;
-    if (this.pools.some(({ poolName }) => poolName === name)) {
-      fail(this, `Two pools are named "${name}".`, "Give each a name of its own.");
-    }
+    if (this.poolNames.has(name)) fail(this, `Two pools are named "${name}".`, "Give each a name of its own.");
+    this.poolNames.add(name);
     const pool = new GkeNodePool(this.homeScope, id, this._context, options);
     this.pools.push(pool);
     this.requireProvider(pool);

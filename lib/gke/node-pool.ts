@@ -16,6 +16,7 @@ import { GkeImageType } from "./machine-options";
 import { joinTags } from "./names";
 import { checkNodePool, GkeNodePoolOptions, sizeOf } from "./node-pool-options";
 import { GkePoolSize } from "./pool-size";
+import { generationOf, Succession } from "./successor";
 
 /** A pool in the `nodes` stage. Made by a cluster's `addNodePool`. */
 export class GkeNodePool extends Construct {
@@ -27,6 +28,8 @@ export class GkeNodePool extends Construct {
   public readonly _maxNodes: number;
   /** @internal */
   public readonly _kind: "ordinary" | "gpu" | "windows";
+  /** @internal */
+  public readonly _succession?: Succession;
   private readonly taints: NodeTaint[];
 
   /** @internal */
@@ -34,8 +37,10 @@ export class GkeNodePool extends Construct {
     super(scope, `nodes-${id}`);
     const { cluster } = context;
     const { clusterName, location, project, googleProvider: provider } = cluster;
-    const { name = id, zones, gpu, imageType, maxSurge, maxUnavailable, podRangeName: podRange } = options;
-    checkNodePool(this, name, options, location);
+    const { name: stem = id, zones, gpu, imageType, maxSurge, maxUnavailable, podRangeName: podRange } = options;
+    checkNodePool(this, stem, options, location);
+    const generation = options.successorFirst ? generationOf(this, id, options, context) : undefined;
+    const [parent, name] = generation ? [new Construct(this, generation), `${stem}-${generation}`] : [this, stem];
     const size = sizeOf(this, options);
     this._kind = imageType === GkeImageType.WINDOWS ? "windows" : gpu ? "gpu" : "ordinary";
     this.poolName = name;
@@ -49,9 +54,11 @@ export class GkeNodePool extends Construct {
     const email = options.serviceAccountEmail ?? context.nodeAccountEmail;
     const description = `Nodes of the pool ${name} in the GKE cluster ${clusterName}`;
     const identity = [location, clusterName, name];
-    const own = email ? undefined : Account.forNodes(this, { prefix: name, identity, description, project, provider });
+    const own = email
+      ? undefined
+      : Account.forNodes(parent, { prefix: name, identity, description, project, provider });
 
-    this.resource = new ContainerNodePool(this, "resource", {
+    this.resource = new ContainerNodePool(parent, "resource", {
       name,
       cluster: context.clusterId,
       project,
@@ -88,6 +95,11 @@ export class GkeNodePool extends Construct {
     // Some machine types come with local SSDs, which GKE then reports here.
     acceptServiceDefault(this.resource, "node_config.ephemeral_storage_local_ssd_config");
 
+    if (generation) {
+      // A destroy provisioner can resolve no token.
+      const minimum = [inAllZones(size._min), size._min].find(isKnown) ?? 1;
+      this._succession = { id, name, minimum, poolId: this.resource.id };
+    }
     cluster.stages.nodes._default(this);
     if (size._min !== 0) {
       const labels = { "cloud.google.com/gke-nodepool": name };

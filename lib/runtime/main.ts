@@ -27,6 +27,7 @@ const commands: Record<string, () => Promise<Command>> = {
   "eks-hand-over": () => import("./eks/hand-over.js"),
   "eks-sweep": () => import("./eks/sweep.js"),
   "eks-strays": () => import("./eks/left-overs/command.js"),
+  "gke-hand-over": () => import("./gke/hand-over.js"),
   "hcp-check": () => import("./hcp/check.js"),
   "hcp-settle": () => import("./hcp/settle.js"),
   "hcp-gone": () => import("./hcp/gone.js"),

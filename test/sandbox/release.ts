@@ -13,6 +13,8 @@ const PACKAGE = "cdktf-kube-lifecycle";
 export interface Library {
   readonly root: typeof import("cdktf-kube-lifecycle");
   readonly eks: typeof import("cdktf-kube-lifecycle/eks");
+  readonly aks: typeof import("cdktf-kube-lifecycle/aks");
+  readonly gke: typeof import("cdktf-kube-lifecycle/gke");
   readonly controllers: typeof import("cdktf-kube-lifecycle/controllers");
 }
 
@@ -26,6 +28,8 @@ export function today(): Library {
   return {
     root: require("cdktf-kube-lifecycle"),
     eks: require("cdktf-kube-lifecycle/eks"),
+    aks: require("cdktf-kube-lifecycle/aks"),
+    gke: require("cdktf-kube-lifecycle/gke"),
     controllers: require("cdktf-kube-lifecycle/controllers"),
   };
 }
@@ -46,16 +50,20 @@ function load(cached: string): Release {
   return {
     root: entry("."),
     eks: entry("eks"),
+    aks: entry("aks"),
+    gke: entry("gke"),
     controllers: entry("controllers"),
     example: (name, library) => buildOf(join(path, "examples", `${name}.ts`), library),
   };
 }
 
 /** Runs the file by hand, because jest and tsx would resolve our package's name to today's code. */
-function buildOf(file: string, { root, eks, controllers }: Library): Build {
+function buildOf(file: string, { root, eks, aks, gke, controllers }: Library): Build {
   const ours: Record<string, unknown> = {
     [PACKAGE]: root,
     [`${PACKAGE}/eks`]: eks,
+    [`${PACKAGE}/aks`]: aks,
+    [`${PACKAGE}/gke`]: gke,
     [`${PACKAGE}/controllers`]: controllers,
   };
   const resolve = (id: string) => {

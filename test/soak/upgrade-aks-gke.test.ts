@@ -1,0 +1,34 @@
+import { expectUpgrade } from "../e2e/upgrade/checks";
+import { firstRelease, Project, today } from "../sandbox";
+import { Azure } from "../sandbox/azure";
+import { GkeSandbox } from "../sandbox/google/scenario";
+
+// An example of the first release is deployed with that release, and then deployed and destroyed with today's code.
+
+test.concurrent("on AKS nothing is replaced, and the destroy is clean", async () => {
+  const [release, azure] = await Promise.all([firstRelease(), Azure.start()]);
+  const project = await Project.create({ ...azure.project, build: release.example("aks-nat-gateway", release) });
+  try {
+    await project.deploy();
+    const build = release.example("aks-nat-gateway", today());
+    await expectUpgrade(project, azure.kubernetes.kube, build, ["Node aks-system-0", "Node aks-apps-0"]);
+    await project.destroy();
+    expect(azure.resources()).toEqual([]);
+  } finally {
+    await Promise.all([project.stop(), azure.stop()]);
+  }
+});
+
+test.concurrent("on GKE nothing is replaced, and the destroy is clean", async () => {
+  const [release, sandbox] = await Promise.all([firstRelease(), GkeSandbox.start("shop")]);
+  try {
+    const project = await sandbox.project(release.example("gke-two-stacks", release));
+    await project.deploy();
+    const build = release.example("gke-two-stacks", today());
+    await expectUpgrade(project, sandbox.kube, build, ["Node gke-apps-europe-west1-b-0", "Deployment shop/shop"]);
+    await project.destroy();
+    expect(sandbox.google.inventory()).toEqual([]);
+  } finally {
+    await sandbox.stop();
+  }
+});
