@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { EksSweepInput } from "../../protocol/eks-input";
 import { Failure } from "../errors";
+import { objectionInCloud } from "../gate/gate";
 import { log, some } from "../output";
 import { type Pending, Waiter } from "../wait";
 import { AwsCli, AwsRefusal, inVpc, retrying } from "./aws-cli";
@@ -8,9 +9,15 @@ import {
   instanceOf,
   isBalancerGroup,
   isClusterGroup,
+  isGuardDutyEndpoint,
+  isGuardDutyGroup,
+  isMonitored,
   isOwnInterface,
   type NetworkInterface,
+  type Tags,
   type SecurityGroup,
+  tagMap,
+  type VpcEndpoint,
 } from "./sweep-owners";
 import { sweepRouteTables } from "./sweep-routes";
 
@@ -43,7 +50,9 @@ class Sweep {
 
     const clusterGroups = groups.filter((group) => isClusterGroup(group, this.input));
     const groupIds = clusterGroups.map(({ GroupId }) => GroupId);
-    const own = interfaces.filter((eni) => isOwnInterface(eni, this.input, groupIds));
+    const own = interfaces.filter(
+      (eni) => isOwnInterface(eni, this.input, groupIds) && this.permits(eni.NetworkInterfaceId, eni.TagSet),
+    );
     const running = await this.runningInstances(own);
     const pending: Pending[] = [];
     const kept = new Set(interfaces);
@@ -66,7 +75,34 @@ class Sweep {
         this.warn(`${group.GroupName} stays, because it is in use by ${some(users.map((u) => u.NetworkInterfaceId))}.`);
       } else if (!(await this.deleteGroup(group))) pending.push({ what: `${group.GroupName} to be free` });
     }
+    const guardDuty = groups.find((group) => isGuardDutyGroup(group, this.input));
+    // A VPC of the user's outlives the cluster, and GuardDuty goes on watching it.
+    if (guardDuty && !this.input.subnetIds) pending.push(...(await this.clearGuardDuty(guardDuty, [...kept])));
     return pending;
+  }
+
+  /** GuardDuty's endpoint would block the subnets, and its group the VPC. */
+  private async clearGuardDuty(group: SecurityGroup, interfaces: NetworkInterface[]): Promise<Pending[]> {
+    const { vpcId } = this.input;
+    const watched = interfaces.filter(isMonitored).map((eni) => eni.NetworkInterfaceId);
+    if (watched.length > 0) {
+      this.warn(`GuardDuty's endpoint stays, because something else still runs in ${vpcId}, with ${some(watched)}.`);
+      return [];
+    }
+    const found = await this.cli.call<{ VpcEndpoints: VpcEndpoint[] }>("ec2", "describe-vpc-endpoints", inVpc(vpcId));
+    const endpoints = found.VpcEndpoints.filter(
+      (endpoint) =>
+        isGuardDutyEndpoint(endpoint, this.input) &&
+        endpoint.State.toLowerCase() !== "deleted" &&
+        this.permits(endpoint.VpcEndpointId, endpoint.Tags),
+    );
+    for (const { VpcEndpointId: id, State } of endpoints) {
+      if (State.toLowerCase() === "deleting") continue;
+      await this.delete(`GuardDuty's endpoint ${id}`, "delete-vpc-endpoints", { VpcEndpointIds: [id] });
+    }
+    // An endpoint is listed until its interfaces have gone.
+    if (endpoints.length > 0) return [{ what: "the deletion of GuardDuty's endpoint" }];
+    return (await this.deleteGroup(group)) ? [] : [{ what: `${group.GroupName} to be free` }];
   }
 
   /** Undefined once the cluster has gone. One of the same name in another VPC is not this one. */
@@ -77,7 +113,7 @@ class Sweep {
       return (cluster.resourcesVpcConfig.vpcId ?? this.input.vpcId) === this.input.vpcId ? cluster.status : undefined;
     } catch (error) {
       if (!(error instanceof AwsRefusal)) throw error;
-      if (error.code === "ResourceNotFoundException") return undefined;
+      if (error.noSuchCluster) return undefined;
       if (!error.denied) throw error;
       this.warn("Without eks:DescribeCluster, the cluster counts as standing, and its security groups stay.");
       return "UNKNOWN";
@@ -104,7 +140,8 @@ class Sweep {
   }
 
   /** True when there is no more to do about it. */
-  private async deleteGroup({ GroupId, GroupName }: SecurityGroup): Promise<boolean> {
+  private async deleteGroup({ GroupId, GroupName, Tags }: SecurityGroup): Promise<boolean> {
+    if (!this.permits(GroupName, Tags)) return true;
     const attempts = (this.refusals.get(GroupId) ?? 0) + 1;
     this.refusals.set(GroupId, attempts);
     if (await this.delete(`the security group ${GroupName}`, "delete-security-group", { GroupId })) return true;
@@ -115,8 +152,11 @@ class Sweep {
 
   /** False while it is in use. */
   private async delete(what: string, operation: string, parameters: object): Promise<boolean> {
+    type Answer = { Unsuccessful?: { Error: { Code: string; Message: string } }[] };
     try {
-      await this.cli.call("ec2", operation, parameters);
+      // A call that takes a list succeeds, and names the items that it could not delete.
+      const refusal = (await this.cli.call<Answer>("ec2", operation, parameters)).Unsuccessful?.[0]?.Error;
+      if (refusal) throw new AwsRefusal(refusal.Code, `"aws ec2 ${operation}" failed: ${refusal.Message}`, "");
       log(`Deleted ${what}, which the cluster left behind.`);
       return true;
     } catch (error) {
@@ -125,6 +165,13 @@ class Sweep {
       if (/InUse$|^DependencyViolation$/.test(error.code) || /currently in use/.test(error.problem)) return false;
       throw new Failure(error.problem, `Allow this call, or delete ${what} yourself. Then destroy again.`);
     }
+  }
+
+  /** The step is its own permit: it runs only when this cluster, in this VPC, is destroyed or replaced. */
+  private permits(what: string, tags: Tags | undefined): boolean {
+    const objection = objectionInCloud(true, tagMap(tags));
+    if (objection) this.warn(`${what} stays, because ${objection}.`);
+    return !objection;
   }
 
   private warn(line: string): void {

@@ -1,4 +1,4 @@
-/** All that the post-renderer does in the cluster. It checks everything before it changes anything. */
+/** All that the post-renderer does in the cluster. Apart from a chart's CRDs, it checks everything before it changes anything. */
 import { DATA_KINDS, LEDGER, LedgerEntry, STACK_LABEL } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
 import { deleteCommand, describe, groupOf, Item, kindOf, nameOf, pathOfItem } from "../cluster/item";
@@ -16,8 +16,11 @@ import {
   stackOf,
 } from "../gate/marks";
 import { KubeObject } from "../kube/types";
+import { crdCheck } from "../probe/object";
+import { upgradeCrds } from "./crds";
 import { Doc, keyOfDoc, marked } from "./documents";
 import { Holdings } from "./holdings";
+import { noteLongIntegers } from "./integers";
 import { entryKey } from "./ledger";
 import { claimObject, claimRelease, Rendering, takeOver } from "./ownership";
 import { checkValid, needsRecreating, rejection } from "./preflight";
@@ -37,9 +40,10 @@ interface Planned {
 }
 
 /** Returns the documents for Helm to apply. */
-export async function admit(rendering: Rendering, docs: Doc[]): Promise<Doc[]> {
-  const { holdings, history, namespace } = rendering;
+export async function admit(rendering: Rendering, docs: Doc[], manifest: string): Promise<Doc[]> {
+  const { holdings, declared, history, namespace } = rendering;
   const adopted = await claimRelease(rendering);
+  if (declared.upgradeCrds && history) await upgradeCrds(rendering, manifest);
   const stored = new Map(history?.current.docs.map((doc) => [keyOfDoc(doc, namespace), doc]));
   const plans = docs.map((doc): Planned => ({ doc, before: stored.get(keyOfDoc(doc, namespace)) }));
   // Their objects are checked against schemas that this very release replaces.
@@ -49,10 +53,17 @@ export async function admit(rendering: Rendering, docs: Doc[]): Promise<Doc[]> {
   await inParallel(plans, (plan) => examine(rendering, plan, adopted, !definedHere(plan.doc)));
 
   await register(rendering, docs, adopted);
+  await noteLongIntegers(
+    rendering,
+    plans.filter((plan) => plan.live && isChanged(plan)).map(({ doc }) => doc),
+  );
   await recreate(
     holdings,
     plans.filter((plan) => plan.recreate).map(({ live }) => live!.item),
   );
+  // Behind a token, a manifest's CRDs share a release with their objects, whose kinds Helm must find served.
+  const early = declared.chart ? [] : definitions.filter((plan) => isChanged(plan) || !plan.live);
+  if (plans.some(({ doc }) => definedHere(doc))) await defineFirst(rendering, early);
   await inParallel(plans, (plan) => handOver(rendering, plan));
   const changed = definitions.filter((plan) => plan.live && isChanged(plan));
   if (changed.length > 0)
@@ -89,9 +100,19 @@ async function examine(
     // Helm keeps its record there, before it creates any object.
     plan.takeOver = doc.kind === "Namespace" && doc.metadata.name === namespace;
   }
-  if (!isChanged(plan)) return;
+  if (!isChanged(plan) && !plan.takeOver) return;
   if (hasSchema && (declared.holdsSecrets || !declared.chart)) await checkValid(rendering, doc);
-  plan.recreate = !!item && (await needsRecreating(rendering, doc, before));
+  plan.recreate =
+    !!plan.live && (await needsRecreating(rendering, doc, plan.live.object, plan.takeOver ? undefined : before));
+}
+
+async function defineFirst(rendering: Rendering, definitions: Planned[]): Promise<void> {
+  const { client, waiter } = rendering.holdings.session;
+  await inParallel(definitions, async (plan) => {
+    await handOver(rendering, { ...plan, takeOver: true });
+    plan.takeOver = false;
+    await waiter.until(crdCheck(client, plan.doc.metadata.name));
+  });
 }
 
 function isChanged({ doc, before }: Planned): boolean {
