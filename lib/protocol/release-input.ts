@@ -115,7 +115,7 @@ export interface StackInput extends SessionInput {
 /** `prepare` runs before a stage's releases when one of them changes, and `watch` beside them. `finish` runs after all of them. */
 export interface DeployInput extends StackInput {
   /** The step's own ConfigMap. The program deletes it, so that Terraform forgets the step and can run it anew. */
-  readonly ticket: string;
+  readonly ticket?: string;
   /** For `prepare` and `watch`. */
   readonly stage?: string;
   /** For `finish`: what the ledger is to hold. */

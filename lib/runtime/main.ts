@@ -15,6 +15,7 @@ const commands: Record<string, () => Promise<Command>> = {
   guard: () => import("./teardown/guard.js"),
   "removal-guard": () => import("./teardown/removal-guard.js"),
   prepare: async () => ({ run: (await import("./releases/deploy.js")).prepare }),
+  "prepare-late": async () => ({ run: (await import("./releases/deploy.js")).prepareLate }),
   watch: async () => ({ run: (await import("./releases/deploy.js")).watch }),
   finish: async () => ({ run: (await import("./releases/deploy.js")).finish }),
   permit: async () => ({ run: (await import("./teardown/stack.js")).permit }),

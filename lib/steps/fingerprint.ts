@@ -23,16 +23,33 @@ export function fingerprintOf(installation: Installation, stage: string): string
  * Any other would make a step's `count` unknown.
  */
 export function plannedValues(installations: Installation[]): IResolvable {
-  const tokens = installations.flatMap((installation) => {
-    const encoded = new Set(tokensIn(installation.encoded));
-    return [
-      ...tokensIn(installation.values),
-      ...tokensIn(settingsOf(installation)).filter((token) => !encoded.has(token)),
-    ];
-  });
+  const tokens = installations.flatMap(tokensOf);
   return Lazy.anyValue({
     produce: (context) => [...new Set(tokens)].filter((token) => isPlanned(context.resolve(token))),
   });
+}
+
+/** An expression for a release's other tokens, such as attributes and locals. Undefined if it has none. */
+export function lateValues(installation: Installation): IResolvable | undefined {
+  const tokens = [...new Set(tokensOf(installation))];
+  // `each` and `count` exist only inside the release, and follow from its other tokens.
+  const isLate = (resolved: unknown): boolean =>
+    !isPlanned(resolved) && !valueReferences(resolved).some(([first]) => first === "each" || first === "count");
+  if (!tokens.some((token) => isLate(resolveNow(installation, token)))) return undefined;
+  return Lazy.anyValue({ produce: (context) => tokens.filter((token) => isLate(context.resolve(token))) });
+}
+
+function tokensOf(installation: Installation): unknown[] {
+  const encoded = new Set(tokensIn(installation.encoded));
+  return [
+    ...tokensIn(installation.values),
+    ...tokensIn(settingsOf(installation)).filter((token) => !encoded.has(token)),
+  ];
+}
+
+function resolveNow({ resource }: Installation, token: unknown): unknown {
+  const resolver = new DefaultTokenResolver(new StringConcat());
+  return Tokenization.resolve(token, { scope: resource, resolver, preparing: false });
 }
 
 function settingsOf({ resource }: Installation): unknown[] {
@@ -51,10 +68,10 @@ export function isPlanned(resolved: unknown): boolean {
 }
 
 /** So that an earlier stack can tell that a manifest in a file is about to change. */
-function filesBehind({ resource, deferred }: Installation): string[] {
+function filesBehind(installation: Installation): string[] {
+  const { resource, deferred } = installation;
   if (deferred === undefined) return [];
-  const resolver = new DefaultTokenResolver(new StringConcat());
-  const expression = String(Tokenization.resolve(deferred, { scope: resource, resolver, preparing: false }));
+  const expression = String(resolveNow(installation, deferred));
   const folder = resolve(App.of(resource).outdir, "stacks", resource.cdktfStack.node.id);
   return [...expression.matchAll(/\b(?:template)?file\("([^"$]+)"/g)]
     .map(([, path]) => resolve(folder, path))

@@ -14,6 +14,7 @@ import { TerraformData } from "../terraform/terraform-data";
 import { hcl, raw } from "../terraform/text";
 import { shortHash } from "../util/names";
 import { plannedValues } from "./fingerprint";
+import { LateSteps, lateSteps } from "./late";
 import { Ledger } from "./ledger";
 import { Marker } from "./marker";
 import { patchesIn } from "./patch";
@@ -34,6 +35,7 @@ export interface ReleaseSteps {
   /** These come after all releases. */
   readonly finish: ConfigMapV1;
   readonly leave: ProgramStep;
+  readonly late: LateSteps;
   /** Whether the stack may hold releases that are not protected yet. Terraform knows it in every plan. */
   readonly needsGuard: string;
 }
@@ -105,6 +107,11 @@ export function releaseSteps(segment: Segment, releases: Managed[]): ReleaseStep
     watch: Object.fromEntries(watch),
     finish,
     needsGuard,
+    late: lateSteps(
+      segment,
+      releases.map(({ installation, declared }) => [installation, declared.stage]),
+      done,
+    ),
     leave: asPlumbing(leave, "teardown"),
   };
 }

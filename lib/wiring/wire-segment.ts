@@ -68,10 +68,18 @@ function wireReleases(
   edges: Edges,
 ): Pick<ReleaseSteps, "prepare" | "needsGuard"> & { last: Element } {
   const releases = all.filter(({ installation }) => installation.resource.cdktfStack === segment.stack);
-  const { prepare, watch, finish, leave, needsGuard } = releaseSteps(segment, releases);
+  const { prepare, watch, finish, leave, late, needsGuard } = releaseSteps(segment, releases);
   const { permit, resume, last } = stackSteps(segment);
   const resources = releases.map(({ installation }) => installation.resource);
-  for (const { installation, declared } of releases) edges.add(installation.resource, [prepare[declared.stage]]);
+  for (const {
+    installation: { resource },
+    declared,
+  } of releases) {
+    const own = late.prepare.get(resource);
+    edges.add(resource, [prepare[declared.stage], ...(own ? [own] : [])]);
+    if (own) edges.add(own, [prepare[declared.stage]]);
+  }
+  if (late.finish) edges.add(late.finish, [finish]);
   for (const [stage, step] of Object.entries(watch)) edges.add(step, [prepare[stage]]);
   for (const step of [finish, leave]) edges.add(step, [...Object.values(prepare), ...resources]);
   edges.add(finish, [...patchesIn(segment).values()].flat());

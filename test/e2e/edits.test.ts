@@ -1,5 +1,5 @@
-import { Fn } from "cdktf";
-import { charts, crd } from "../sandbox";
+import { Fn, TerraformLocal } from "cdktf";
+import { charts, crd, waitFor } from "../sandbox";
 import { useSite, writeChart } from "./edits/site";
 import { claim, configMap, deployment, job, KEEP, namespace, object, service, statefulSet } from "./teardown/objects";
 
@@ -215,6 +215,61 @@ describe("what leaves the code", () => {
   });
 });
 
+test("a renamed chart gets the port that its old objects hold, and a failed install runs no delete hook", async () => {
+  const app = await site().app();
+  const spec = { type: "NodePort", ports: [{ port: 80, nodePort: 30080 }] };
+  const hook = configMap("port-hook-ran", {}, { annotations: { "helm.sh/hook": "pre-delete" } });
+  const chart = writeChart(app, "port", [
+    object("v1", "Service", "{{ .Release.Name }}", { spec }),
+    deployment("default/{{ .Release.Name }}"),
+    hook,
+  ]);
+  await app.deploy((code) => code.chart("port-a", chart));
+  const release = site().kubelet.hold({ labels: { app: "port-b" } });
+
+  expect((await app.tryDeploy((code) => code.chart("port-b", chart, { timeoutSeconds: 10 }))).text).toContain(
+    "deadline",
+  );
+  release();
+  await app.deploy((code) => code.chart("port-b", chart));
+
+  await site().expectGone(service("port-a"), hook);
+  expect((await site().live(service("port-b"))).spec.ports[0].nodePort).toBe(30080);
+});
+
+test("a destroy leaves a declared claim that another team's pod mounts", async () => {
+  const app = await site().app();
+  await app.deploy((code) => code.manifest("mounted", [claim("mounted")]));
+  await site().plant(deployment("default/mounter", "mounted"));
+  await waitFor("its pod", () => site().kubelet.hasReadyPod({ labels: { app: "mounter" } }));
+  const unchanged = await site().watch(claim("mounted"));
+
+  const { text } = await app.project.destroy();
+
+  await unchanged();
+  expect(text).toContain("default/mounted, because it is used by Deployment default/mounter");
+});
+
+test("a change that comes only from a local goes through the gate too", async () => {
+  const app = await site().app();
+  const [db, data] = [statefulSet("default/late-db", { data: undefined }), claim("late-data")];
+  const chart = writeChart(app, "late", [
+    `{{ if .Values.on }}\n${JSON.stringify(db)}\n---\n${JSON.stringify(data)}\n{{ end }}`,
+    configMap("late"),
+  ]);
+  const edit = (on: boolean) => (code) =>
+    code.chart("late", chart, { values: { on: new TerraformLocal(code.stack, "on", on).asBoolean } });
+  await app.deploy(edit(true));
+  const unchanged = await site().watch(db, data, claim("data-late-db-0"));
+
+  const { text } = await app.deploy(edit(false));
+  expect(await app.project.plan()).toMatchObject({ changes: [], empty: true });
+  await app.project.destroy();
+
+  await unchanged();
+  expect(text).toContain("StatefulSet default/late-db, because it would take");
+});
+
 describe("ownership", () => {
   test("another app's release is not taken, even after its upgrade has failed", async () => {
     const [first, second] = [await site().app(), await site().app()];
@@ -245,6 +300,7 @@ describe("ownership", () => {
     );
     await app.deploy(edit(true));
     expect((await site().live(theirs)).data).toEqual({ a: "2" });
+    await app.deploy((code) => code.manifest("renamed", [configMap("adopted", { a: "2" }), ours]));
     const { text } = await app.project.destroy();
 
     await unchanged();
@@ -261,8 +317,9 @@ describe("ownership", () => {
       "--kubeconfig",
       site().kubeconfig,
       "--server-side=false",
+      "--set=ingress.enabled=true",
     ]);
-    const unchanged = await site().watch(service("by-hand"));
+    const unchanged = await site().watch(service("by-hand"), object("networking.k8s.io/v1", "Ingress", "by-hand"));
     const edit = (adopt: boolean) => (code) => code.chart("by-hand", charts.app, { adopt, values: { replicas: 2 } });
 
     expect((await app.tryDeploy(edit(false))).text).toContain(

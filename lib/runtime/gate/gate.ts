@@ -24,6 +24,8 @@ export interface ClusterView {
   isAbandoned(item: Item): Promise<boolean>;
   /** Whether a claim's volume is meant to outlive it. */
   isRetained(claim: Item): Promise<boolean>;
+  /** The topmost owners of the pods that mount a claim, unless they are going. */
+  usersOf(claim: Item): Promise<Item[]>;
 }
 
 export type Verdict =
@@ -38,6 +40,7 @@ export class Gate {
   constructor(
     private readonly permit: Permit,
     private readonly view: ClusterView,
+    private readonly asking: readonly string[] = [],
   ) {}
 
   /** With `orphan`, what the object owns is to stay in any case. */
@@ -68,7 +71,19 @@ export class Gate {
     if (item.annotations[ADOPTED] === "true") return "was adopted";
     const wanted = permit.whyWanted(item);
     if (wanted || ![CLAIM, VOLUME].includes(kindOf(item))) return wanted;
-    return permit.operation === "destroy" && permit.isDeclared(item) ? undefined : "may hold data";
+    if (permit.operation !== "destroy" || !permit.isDeclared(item)) return "may hold data";
+    return kindOf(item) === CLAIM ? this.objectionToUnmounting(item) : undefined;
+  }
+
+  /** Such a claim would be doomed for good, and yet not go while the pod runs. */
+  private async objectionToUnmounting(claim: Item): Promise<string | undefined> {
+    // A user may own the claim.
+    if (this.asking.includes(claim.uid)) return undefined;
+    const inner = new Gate(this.permit, this.view, [...this.asking, claim.uid]);
+    for (const user of await this.view.usersOf(claim)) {
+      if ((await inner.judge(user)).action === "keep") return `is used by ${nameOf(user)}, which stays`;
+    }
+    return undefined;
   }
 
   private async objectionToDraining(item: Item, permit: DrainPermit): Promise<string | undefined> {

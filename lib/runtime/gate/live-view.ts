@@ -1,4 +1,5 @@
 import { inParallel, insist } from "../cluster/calls";
+import { podsByClaim, topOf } from "../cluster/claim-users";
 import { Item, keyOf, kindOf, pathOfItem } from "../cluster/item";
 import { Owners } from "../cluster/owners";
 import { Session } from "../cluster/session";
@@ -55,6 +56,15 @@ export class LiveView implements ClusterView {
       ? await this.session.get<Volume>(VOLUMES, undefined, volumeName).catch(ignoreForbidden)
       : undefined;
     return !!volume && volume.object.spec?.persistentVolumeReclaimPolicy !== "Delete";
+  }
+
+  async usersOf(claim: Item): Promise<Item[]> {
+    const byClaim = await podsByClaim(this.session, [claim]).catch(ignoreForbidden);
+    const tops: Item[] = [];
+    for (const pod of byClaim?.get(`${claim.namespace}/${claim.name}`) ?? []) {
+      if (!pod.deleting && !(await this.isAbandoned(pod))) tops.push(await topOf(this.owners, pod));
+    }
+    return tops;
   }
 
   /** Most kinds that a tenant may not list own nothing of value, so only unseen claims raise a doubt. */

@@ -146,9 +146,14 @@ export class KubeClient {
     path: string,
     patch: unknown,
     type: "merge" | "strategic-merge" | "json" = "merge",
+    fieldManager?: string,
   ): Promise<T | undefined> {
     try {
-      return await this.request<T>("PATCH", path, { body: patch, contentType: `application/${type}-patch+json` });
+      return await this.request<T>("PATCH", path, {
+        body: patch,
+        contentType: `application/${type}-patch+json`,
+        query: fieldManager ? { fieldManager } : undefined,
+      });
     } catch (error) {
       if (isAbsent(error)) return undefined;
       throw error;

@@ -2,6 +2,7 @@
 import { DATA_KINDS, LEDGER, LedgerEntry, STACK_LABEL } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
 import { deleteCommand, describe, groupOf, Item, kindOf, nameOf, pathOfItem } from "../cluster/item";
+import { Session } from "../cluster/session";
 import { ApiError, Failure } from "../errors";
 import {
   ADOPTED,
@@ -24,7 +25,7 @@ import { noteLongIntegers } from "./integers";
 import { entryKey } from "./ledger";
 import { claimObject, claimRelease, Rendering, takeOver } from "./ownership";
 import { checkValid, needsRecreating, rejection } from "./preflight";
-import { hold, removeIfPermitted } from "./prune";
+import { clearTheWay, hold, removeIfPermitted } from "./prune";
 import { followDefinitions } from "./recover";
 import { retained } from "./stamp";
 
@@ -57,6 +58,7 @@ export async function admit(rendering: Rendering, docs: Doc[], manifest: string)
     rendering,
     plans.filter((plan) => plan.live && isChanged(plan)).map(({ doc }) => doc),
   );
+  await clearTheWay(rendering, docs);
   await recreate(
     holdings,
     plans.filter((plan) => plan.recreate).map(({ live }) => live!.item),
@@ -72,7 +74,7 @@ export async function admit(rendering: Rendering, docs: Doc[], manifest: string)
       changed.map(({ doc }) => doc),
     );
   for (const doc of docs) stored.delete(keyOfDoc(doc, namespace));
-  await holdDropped(rendering, [...stored.values()]);
+  await holdDropped(rendering, [...stored.values()], adopted && !declared.deleteAdopted);
   return plans.map(({ doc }) => doc);
 }
 
@@ -164,11 +166,10 @@ async function handOver(rendering: Rendering, plan: Planned): Promise<void> {
     // Outside the manifest, where no upgrade resets them.
     const wasAdopted = ADOPTED in live.item.annotations;
     const annotations = {
-      ...(isKeptByHand(live.item) && { [KEEP]: "true" }),
+      ...((isKeptByHand(live.item) || wasKeptBefore(live.item, plan.doc)) && { [KEEP]: "true" }),
       ...(declared.deleteAdopted ? wasAdopted && { [ADOPTED]: null } : adopted && { [ADOPTED]: "true" }),
     };
-    if (Object.keys(annotations).length > 0)
-      await insist(() => session.client.patch(pathOfItem(live.item), { metadata: { annotations } }));
+    if (Object.keys(annotations).length > 0) await markForGood(session, live.item, annotations);
   }
   if (!plan.takeOver) return;
   // A rollback would delete it, as the revision before does not have it.
@@ -179,13 +180,30 @@ async function handOver(rendering: Rendering, plan: Planned): Promise<void> {
   });
 }
 
+/** Whether somebody gave it Helm's keep policy before it had a stamp. */
+function wasKeptBefore({ annotations }: Item, doc: Doc): boolean {
+  return (
+    annotations[HELM_POLICY] === "keep" && !annotations[RETENTION] && doc.metadata.annotations?.[RETENTION] !== "own"
+  );
+}
+
+/** Under a field manager of its own, as a takeover removes what the usual one has set. */
+async function markForGood({ client }: Session, item: Item, annotations: object): Promise<void> {
+  await insist(() => client.patch(pathOfItem(item), { metadata: { annotations } }, "merge", "kube-lifecycle-marks"));
+}
+
 /** Helm's upgrade deletes what leaves the manifest, unless the live object says "keep". */
-async function holdDropped({ holdings, declared, history, namespace, name }: Rendering, docs: Doc[]): Promise<void> {
+async function holdDropped(
+  { holdings, declared, history, namespace, name }: Rendering,
+  docs: Doc[],
+  adopted: boolean,
+): Promise<void> {
   if (docs.length === 0) return;
   const gate = (await holdings.gates({ mode: "deploy", leaving: (one) => one === history, rendered: declared }))();
   await inParallel(docs, async (doc) => {
     const { item } = (await holdings.live(doc, namespace)) ?? {};
     if (!item) return;
+    if (adopted) await markForGood(holdings.session, item, { [ADOPTED]: "true" });
     // It was installed before there were stamps. With them, the last step of the deploy can judge it.
     const isLegacy = !stackOf(item) && !doc.metadata.annotations?.[SELF];
     if (isLegacy) return markLegacy(holdings, item, doc, namespace);

@@ -9,11 +9,11 @@ import { pathOf } from "../kube/discovery";
 import { log } from "../output";
 import { endPatches } from "../patches/commands";
 import { terraformProcess } from "../terraform-run";
-import { removeHandOff, writeHandOff } from "./hand-off";
+import { readHandOff, removeHandOff, writeHandOff } from "./hand-off";
 import { History } from "./history";
 import { Holdings } from "./holdings";
 import { correctLongIntegers } from "./integers";
-import { entryKey } from "./ledger";
+import { entryKey, UNFINISHED } from "./ledger";
 import { prune, reportKept } from "./prune";
 import { recover } from "./recover";
 import { settleRecords } from "./uninstall";
@@ -24,9 +24,8 @@ async function open(subject: string, input: DeployInput): Promise<Holdings> {
   const session = await Session.open(subject, input);
   const holdings = (await Holdings.open(session))!;
   await holdings.ledger.write({ [LEDGER.state]: holdings.stateOf(holdings.inventory.stack) });
-  await session.waiter.retry("its ticket", () =>
-    session.client.delete(pathOf(CONFIG_MAPS, input.marker.namespace, input.ticket)),
-  );
+  const path = input.ticket && pathOf(CONFIG_MAPS, input.marker.namespace, input.ticket);
+  if (path) await session.waiter.retry("its ticket", () => session.client.delete(path));
   return holdings;
 }
 
@@ -52,6 +51,13 @@ export async function prepare(input: DeployInput): Promise<void> {
   writeHandOff(input);
 }
 
+/** `prepare-late`: for a release that changes though its code does not. If it fails, the next deploy runs `prepare`. */
+export async function prepareLate(input: DeployInput): Promise<void> {
+  const { ledger } = await open(`A release of the ${input.stage} stage`, input);
+  await ledger.unsettle([input.stage!]);
+  if (!readHandOff(ledger.stackId)) writeHandOff(input);
+}
+
 /** `watch`. Only a release's failure is its own: whatever else goes wrong here, the deploy does not need it. */
 export async function watch(input: DeployInput): Promise<void> {
   const holdings = await open(`The watch over the ${input.stage} stage`, input);
@@ -67,6 +73,8 @@ export async function finish(input: DeployInput): Promise<void> {
   removeHandOff(input.ledger.stackId);
   const holdings = await open("The removal of what has left the code", input);
   const { ledger } = holdings;
+  // The late one, after the usual one has run.
+  if (!input.ticket && !Object.values(ledger.data).includes(UNFINISHED)) return;
   await correctLongIntegers(holdings);
   await endPatches(holdings, holdings.inventory.patches);
   await repairIfRequested(holdings);

@@ -3,7 +3,8 @@
  * release. So the step before the releases leaves the connection in a file, for this run of Terraform alone.
  */
 import { spawn } from "node:child_process";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { StackInput } from "../../protocol/release-input";
 import { terraformProcess } from "../terraform-run";
@@ -20,18 +21,20 @@ export function writeHandOff(input: StackInput): void {
   const { stackId } = input.ledger;
   const terraform = terraformProcess();
   const secrets = process.env.KUBE_LIFECYCLE_SECRETS;
-  removeHandOff(stackId);
-  writeFileSync(fileOf(stackId), JSON.stringify({ terraform: terraform?.id, input, secrets }), {
+  // Other steps may be writing it, and post-renderers reading it.
+  const draft = `${fileOf(stackId)}.${randomUUID()}`;
+  writeFileSync(draft, JSON.stringify({ terraform: terraform?.id, input, secrets }), {
     mode: 0o600,
     flag: "wx",
   });
+  renameSync(draft, fileOf(stackId));
   if (!secrets) return;
   // A deploy that fails never reaches the step that removes it.
   const args = [process.argv[1], "forget-hand-off", stackId, String(terraform?.pid ?? process.ppid)];
   spawn(process.execPath, args, { detached: true, stdio: "ignore", env: {} }).unref();
 }
 
-/** Undefined in a deploy that changes no release's code, and so has no such step. */
+/** Undefined in a deploy that changes no release, and so has no such step. */
 export function readHandOff(stackId: string): StackInput | undefined {
   if (!existsSync(fileOf(stackId))) return undefined;
   const { terraform, input, secrets } = JSON.parse(readFileSync(fileOf(stackId), "utf8")) as HandOff;

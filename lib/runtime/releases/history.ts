@@ -32,14 +32,24 @@ export class Revision {
     return (this.parsed ??= readDocs(this.stored.manifest ?? ""));
   }
 
-  /** Writes it back if that changes anything. */
-  async save({ docs = this.docs, status = this.status, hooks = this.stored.hooks } = {}): Promise<void> {
+  get withoutDeleteHooks(): StoredRelease["hooks"] {
+    return this.stored.hooks?.filter(({ events }) => !events?.some((event) => event.endsWith("-delete")));
+  }
+
+  /** Writes it back if that changes anything. With `ifUnchanged`, it fails if Helm has written it meanwhile. */
+  async save({
+    docs = this.docs,
+    status = this.status,
+    hooks = this.stored.hooks,
+    ifUnchanged = false,
+  } = {}): Promise<void> {
     const sameDocs = docs.length === this.docs.length && docs.every((doc, index) => doc === this.docs[index]);
     if (sameDocs && status === this.status && hooks?.length === this.stored.hooks?.length) return;
     Object.assign(this.stored, { hooks, info: { ...this.stored.info, status } });
     if (!sameDocs) this.stored.manifest = writeManifest(this.stamp, (this.parsed = docs));
     const { namespace, name, uid } = this.secret.metadata;
-    const patch = { metadata: { uid, labels: { status } }, data: { release: pack(this.stored) } };
+    const resourceVersion = ifUnchanged ? this.secret.metadata.resourceVersion : undefined;
+    const patch = { metadata: { uid, resourceVersion, labels: { status } }, data: { release: pack(this.stored) } };
     await insist(() => this.client.patch(`${secretsIn(namespace!)}/${name}`, patch));
   }
 }

@@ -22,6 +22,8 @@ export interface Intent {
   readonly leaving?: (history: History) => boolean;
   /** The release that is being rendered, which is then no cause for doubt. */
   readonly rendered?: DeclaredRelease;
+  /** Whether that release is about to hold an object. */
+  readonly renders?: (item: Item) => boolean;
   /** All of this stack's releases have been deployed. */
   readonly finished?: boolean;
   /** No release that is yet to be rendered can want these objects. */
@@ -47,7 +49,7 @@ export class Holdings {
   readonly own: DeclaredRelease[];
   private readonly declared = new ByKey<DeclaredRelease>();
   private readonly histories = new Map<string, Promise<History | undefined>>();
-  private ledgers?: Promise<Ledger[] | undefined>;
+  private seen?: ReturnType<typeof Ledger.all>;
 
   private constructor(
     readonly session: Session,
@@ -70,7 +72,7 @@ export class Holdings {
 
   /** The ledgers of the app's other stacks. Where two deployments look alike, neither is taken for ours. */
   async siblings(): Promise<Ledger[]> {
-    const all = (await (this.ledgers ??= Ledger.all(this.session))) ?? [];
+    const { ledgers: all } = await (this.seen ??= Ledger.all(this.session));
     const of = (stack: string): Ledger[] =>
       all.filter(({ data, stackId }) => data[LEDGER.state] === this.stateOf(stack) && stackId !== this.ledger.stackId);
     if (of(this.inventory.stack).length > 0) return [];
@@ -87,8 +89,9 @@ export class Holdings {
   /** Whether it is a stack of this app's, or one of the same name that has been destroyed and has left things behind. */
   async mayTakeFrom(stackId: string, stackName: string | undefined): Promise<boolean> {
     if (stackId === this.ledger.stackId || (await this.stackIds()).includes(stackId)) return true;
-    const isGone = (await this.ledgers)?.every((ledger) => ledger.stackId !== stackId);
-    return isGone === true && Object.hasOwn(this.inventory.stacks, stackName ?? "");
+    const { ledgers, complete } = await this.seen!;
+    const isGone = complete && ledgers.every((ledger) => ledger.stackId !== stackId);
+    return isGone && Object.hasOwn(this.inventory.stacks, stackName ?? "");
   }
 
   isInCode({ id }: { id: string }): boolean {
@@ -155,6 +158,7 @@ export class Holdings {
         const holder = listings.of(item).find((history) => !leaving?.(history));
         const declarer = this.declarersOf(item).find((release) => mode === "deploy" || !isOwn(release));
         if (holder || declarer) return holder ? `belongs to the release ${holder}` : `is declared by ${declarer!.path}`;
+        if (intent.renders?.(item)) return `is declared by ${intent.rendered!.path}`;
         return doubt && `may belong to ${doubt.path}, which is yet to be deployed`;
       },
       isDeclared: (item) => {

@@ -19,17 +19,19 @@ export class Ledger {
     return new Ledger(session, path, stackId, (await insist(() => session.client.get<ConfigMap>(path)))?.data ?? {});
   }
 
-  /** Those of all stacks of all apps that can be seen. Undefined without the permission to list any. */
-  static async all(session: Session): Promise<Ledger[] | undefined> {
+  /** Those of all stacks of all apps that can be seen, and whether that is all there are. */
+  static async all(session: Session): Promise<{ ledgers: Ledger[]; complete: boolean }> {
     const list = (namespace?: string): Promise<ConfigMap[] | undefined> =>
       insist(() =>
         session.client.list<ConfigMap>(pathOf(CONFIG_MAPS, namespace), { labelSelector: LEDGER_LABEL }),
       ).catch(ignoreForbidden);
-    const found = (await list()) ?? (await list(session.input.marker.namespace));
-    return found?.map(
+    const everywhere = await list();
+    const found = everywhere ?? (await list(session.input.marker.namespace)) ?? [];
+    const ledgers = found.map(
       ({ metadata: { namespace, name, labels }, data = {} }) =>
         new Ledger(session, pathOf(CONFIG_MAPS, namespace, name), labels![LEDGER_LABEL], data),
     );
+    return { ledgers, complete: everywhere !== undefined };
   }
 
   private constructor(

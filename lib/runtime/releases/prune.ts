@@ -1,7 +1,7 @@
 /** Deletes the objects that the stack's releases installed and no longer hold. */
 import { DATA_KINDS, STACK_LABEL } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
-import { deleteCommand, groupOf, Item, keyOf, kindOf, nameOf, pathOfItem } from "../cluster/item";
+import { deleteCommand, groupOf, isNamedBy, Item, keyOf, kindOf, nameOf, pathOfItem } from "../cluster/item";
 import { Remover, Target } from "../cluster/remover";
 import { Session } from "../cluster/session";
 import { Gate } from "../gate/gate";
@@ -9,8 +9,10 @@ import { NAMESPACE } from "../gate/kinds";
 import { HELM_NAMESPACE, HELM_POLICY, HELM_RELEASE, isKeptByHand, RETENTION, stackOf } from "../gate/marks";
 import { log } from "../output";
 import { reasonOf, WithConditions } from "../probe/check";
+import { Doc, keyOfDoc } from "./documents";
 import { History } from "./history";
 import { Holdings, Intent } from "./holdings";
+import { Rendering } from "./ownership";
 import { retained } from "./stamp";
 
 export interface PruneOptions extends Intent {
@@ -46,6 +48,18 @@ export async function prune(holdings: Holdings, options: PruneOptions): Promise<
     if (hasLeft && !session.preview) await hold(session, item, "dropped");
   });
   return kept;
+}
+
+/** What a removed release has left may hold a port or a host name that its successor needs, so it goes first. */
+export async function clearTheWay({ holdings, declared, namespace }: Rendering, docs: Doc[]): Promise<void> {
+  if (holdings.ledger.entries.every((entry) => holdings.isInCode(entry))) return;
+  const renders = (item: Item): boolean => docs.some((doc) => isNamedBy(keyOfDoc(doc, namespace), item));
+  const intent = { mode: "deploy", rendered: declared, renders } as const;
+  const orphans = await holdings.session.waiter.retry("the stack's objects", () => findOrphans(holdings, intent));
+  const inTheWay = orphans.filter(
+    (item) => !DATA_KINDS.includes(kindOf(item)) && stackOf(item) === holdings.ledger.stackId,
+  );
+  if (inTheWay.length > 0) await removeIfPermitted(holdings.session, inTheWay, await holdings.gates(intent));
 }
 
 /**

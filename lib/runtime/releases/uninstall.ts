@@ -3,7 +3,6 @@ import { DATA_KINDS, RELEASE_STAGES } from "../../protocol/release-input";
 import { inParallel } from "../cluster/calls";
 import { Item, kindOf, nameOf } from "../cluster/item";
 import { HELM_POLICY, Retention, RETENTION } from "../gate/marks";
-import { Hook } from "../kube/helm";
 import { log } from "../output";
 import { marked } from "./documents";
 import { History } from "./history";
@@ -86,7 +85,7 @@ async function letGo(holdings: Holdings, entries: Entry[], mode: Intent["mode"])
       heir &&
       !(heir.upgrades === "anywhere" || (heir.upgrades && own.includes(heir))) &&
       history.latest.stamp?.stackId === ledger.stackId;
-    await (reinstalls ? history.latest.save({ hooks: withoutDeleteHooks(history) }) : history.park());
+    await (reinstalls ? history.latest.save({ hooks: history.latest.withoutDeleteHooks }) : history.park());
   });
 
   const gate = (await holdings.gates({ mode, leaving: (history) => leaving.includes(history) }))();
@@ -116,10 +115,6 @@ async function letGo(holdings: Holdings, entries: Entry[], mode: Intent["mode"])
       }
     });
     if (session.preview) await history.remove();
-    else await history.latest.save({ docs, hooks: livesOn ? withoutDeleteHooks(history) : undefined });
+    else await history.latest.save({ docs, hooks: livesOn ? history.latest.withoutDeleteHooks : undefined });
   }
-}
-
-function withoutDeleteHooks({ latest }: History): Partial<Hook>[] | undefined {
-  return latest.stored.hooks?.filter(({ events }) => !events?.some((event) => event.endsWith("-delete")));
 }

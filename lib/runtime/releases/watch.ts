@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { inParallel, insist } from "../cluster/calls";
 import { groupOf, nameOf } from "../cluster/item";
 import { Session } from "../cluster/session";
-import { Failure } from "../errors";
+import { Failure, hasStatus } from "../errors";
 import { HelmSecret, secretsIn } from "../kube/helm";
 import { Condition, KubeObject, LabelSelector } from "../kube/types";
 import { log } from "../output";
@@ -63,6 +63,7 @@ export async function watchStage(holdings: Holdings, stage: string): Promise<voi
     for (const [uid, seen] of running) {
       busyAt = performance.now();
       const status = statusOf(secrets.get(uid));
+      if (status === "pending-install") await disarm(session, seen);
       if (status.startsWith("pending-")) await look(session, seen);
       else running.delete(uid);
       if (status.startsWith("pending-") || status === "deployed") continue;
@@ -79,6 +80,20 @@ const statusOf = (secret: HelmSecret | undefined): string => secret?.metadata.la
 
 function nameOfRelease({ secret: { metadata } }: Seen): string {
   return `The release ${metadata.namespace}/${metadata.labels?.name}`;
+}
+
+/**
+ * Helm uninstalls a first install that fails. Its objects stay, and may have been another release's, so its delete hooks
+ * must not run. Helm writes them back when the install succeeds.
+ */
+async function disarm({ client }: Session, { secret: { metadata }, revision }: Seen): Promise<void> {
+  if (revision.withoutDeleteHooks?.length === revision.stored.hooks?.length) return;
+  const whole = await client.get<HelmSecret>(`${secretsIn(metadata.namespace!)}/${metadata.name}`);
+  if (!whole || statusOf(whole) !== "pending-install") return;
+  const now = new Revision(client, whole);
+  await now.save({ hooks: now.withoutDeleteHooks, ifUnchanged: true }).catch((error: unknown) => {
+    if (!hasStatus(error, 409)) throw error;
+  });
 }
 
 async function look(session: Session, seen: Seen): Promise<void> {

@@ -67,6 +67,7 @@ function worldOf(specs: any[]) {
       return inside(item) && { via: isApplication ? "application" : "container", items: inside(item)!, doubt };
     },
     isAbandoned: async () => false,
+    usersOf: async () => [],
     isRetained: async (item) => factsOf(item).retained,
   };
   const lostWith = (root: Item, orphan: boolean) => {
