@@ -72,6 +72,14 @@ test("a flag changes together with the name, and a new network replaces the clus
   }
 });
 
+test("only a new name replaces the log group", async () => {
+  await edit({ a: small }, { name: "next" });
+  const renamed = await s.project.stack("infra").tryPlan();
+  expect(renamed.text).toContain('"/aws/eks/live/cluster" -> "/aws/eks/next/cluster"');
+  await edit({ a: small }, { logRetentionDays: 30 });
+  expect(changesOf(await s.project.stack("infra").plan())).toEqual(["update aws_cloudwatch_log_group"]);
+});
+
 test("the library's key is not dropped for another, known or not", async () => {
   await edit({ a: small }, { kmsKeyArn: "arn:aws:kms:us-east-1:123456789012:key/other" });
   expect((await s.project.stack("infra").tryPlan()).text).toContain("createKmsKey differs from what the cluster has");

@@ -1,3 +1,6 @@
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { TerraformStack } from "cdktf";
+import { EksCluster } from "../../lib/eks";
 import { type Edits, example, faultsIn, type Scenario, startScenario } from "../eks/scenario";
 
 // test/e2e/aws-stand-in-modes.test.ts has the controls.
@@ -62,5 +65,20 @@ test("custom networking: the first node's pods are in the pod subnets, whose ran
   expect(names.sort()).toEqual(["pods-pod-0", "pods-pod-1"]);
   const network = { zoneCount: 2, natGateways: 1 };
   expect(await refusalOf("eks-custom-networking", { network })).toMatch(/Instance cannot be destroyed.*pod-range/);
+  await destroy();
+});
+
+test("no NAT and no node: a Fargate profile for an application is all that it takes", async () => {
+  s = await startScenario();
+  await s.project.synth((app) => {
+    const stack = new TerraformStack(app, "private");
+    new AwsProvider(stack, "aws", { region: "us-east-1" });
+    const cluster = new EksCluster(stack, "c", { name: "demo", version: "1.35", network: { natGateways: 0 } });
+    cluster.addFargateProfile("apps", { selectors: [{ namespace: "shop" }] });
+  });
+
+  await s.project.deploy();
+
+  expect(s.aws.cluster().kubelet.hasReadyPod({ labels: { app: "coredns" } })).toBe(true);
   await destroy();
 });

@@ -51,10 +51,11 @@ export function isClusterGroup(group: SecurityGroup, { clusterName, vpcId }: Own
   return group.VpcId === vpcId && tag(group.Tags, "aws:eks:cluster-name") === clusterName;
 }
 
-/** A group that the AWS Load Balancer Controller made, and not one that a user tagged for it. */
+/** A group that the AWS Load Balancer Controller or Auto Mode's made, and not one that a user tagged for it. */
 export function isBalancerGroup(group: SecurityGroup, { clusterName, vpcId }: Owner): boolean {
   const generated = group.GroupName.startsWith("k8s-") && (group.Description ?? "").startsWith("[k8s] ");
-  return group.VpcId === vpcId && generated && tag(group.Tags, "elbv2.k8s.aws/cluster") === clusterName;
+  const owner = tag(group.Tags, "elbv2.k8s.aws/cluster") ?? tag(group.Tags, "eks:eks-cluster-name");
+  return group.VpcId === vpcId && generated && owner === clusterName;
 }
 
 /** The group that GuardDuty's Runtime Monitoring adds to each VPC that it watches. */

@@ -47,5 +47,7 @@ test("a security group is the cluster's only by a mark that a user's own would n
   expect(group("eks-cluster-sg-demo-1", "", { "kubernetes.io/cluster/demo": "owned" })).toBe(false);
   expect(group("k8s-traffic-demo-1", "[k8s] Shared", { "elbv2.k8s.aws/cluster": "demo" })).toBe(true);
   expect(group("k8s-traffic-demo-1", "[k8s] Shared", { "elbv2.k8s.aws/cluster": "demo-2" })).toBe(false);
+  expect(group("k8s-traffic-demo-1", "[k8s] Shared", { "eks:eks-cluster-name": "demo" })).toBe(true);
+  expect(group("k8s-traffic-demo-1", "[k8s] Shared", { "eks:eks-cluster-name": "demo-2" })).toBe(false);
   expect(group("k8s-mine", "Managed by Terraform", { "elbv2.k8s.aws/cluster": "demo" })).toBe(false);
 });
