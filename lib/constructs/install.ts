@@ -61,6 +61,12 @@ export interface InstallOptions {
    * @default false - the deploy fails, and names the field
    */
   readonly recreateOnImmutableChange?: boolean;
+  /**
+   * Work out its contract from what it installs: wait until its webhooks and APIServices answer, keep it running while an
+   * object of its kinds holds a finalizer, and install it after a chart that brings the kinds of its objects.
+   * @default true
+   */
+  readonly inferContract?: boolean;
 }
 
 /** Puts a construct into its stage. */
@@ -71,6 +77,7 @@ export function place(owner: Construct, options: InstallOptions, usual: Stage): 
     requireKnown(owner, prop, options[prop]);
     if (options[prop]) Chain.of(options.cluster).requireProgram(owner, prop);
   }
+  requireKnown(owner, "inferContract", options.inferContract);
   usual._default(owner);
   options.stage?.add(owner);
   for (const dependency of options.dependsOn ?? []) {
@@ -144,6 +151,7 @@ export function install(
   const release: Release = new Release(owner, id, settings);
   const { adopt, deleteAdopted, recreateOnImmutableChange: recreate } = options;
   const record = { owner, resource: release, values: values.plain, encoded: values.config };
-  recordInstallation({ ...record, ...contents, options: { adopt, deleteAdopted, recreate, upgradeCrds } });
+  const uninferred = options.inferContract === false || undefined;
+  recordInstallation({ ...record, ...contents, options: { adopt, deleteAdopted, recreate, upgradeCrds, uninferred } });
   return release;
 }

@@ -19,7 +19,7 @@ export interface Installation {
   readonly source?: string;
   /** The chart is in a repository, and the user has named no version. */
   readonly floating?: boolean;
-  readonly options: Pick<DeclaredRelease, "adopt" | "deleteAdopted" | "recreate" | "upgradeCrds">;
+  readonly options: Pick<DeclaredRelease, "adopt" | "deleteAdopted" | "recreate" | "upgradeCrds" | "uninferred">;
 }
 
 /** Any part may be a token, or hidden in one. */

@@ -2,6 +2,9 @@ import type { Release } from "@cdktf/provider-helm/lib/release";
 import { ReleaseInput } from "../protocol/input";
 import { Element, typeOf } from "../terraform/elements";
 import { addLifecycle } from "../terraform/lifecycle";
+import { isKnown } from "../util/errors";
+import { installationOf } from "./installation";
+import { placementOf } from "./placement";
 
 const namedOnce = new WeakSet<Release>();
 
@@ -12,6 +15,26 @@ export function keepFirstName(release: Release): void {
 
 export function keepsFirstName(release: Release): boolean {
   return namedOnce.has(release) || release.lifecycle?.ignoreChanges?.includes("name") === true;
+}
+
+/** Whether a release may hold an object of one of these kinds, and leaves its contract to inference. */
+function mayBring(member: Element, kinds: string[]): boolean {
+  const { objects, deferred, options } = installationOf(member) ?? {};
+  if (!releaseOf(member) || options?.uninferred) return false;
+  return !objects || deferred !== undefined || objects.some(({ kind }) => !isKnown(kind) || kinds.includes(kind));
+}
+
+export function mayOperate(member: Element): boolean {
+  return mayBring(member, ["Deployment", "StatefulSet", "DaemonSet"]);
+}
+
+export function hasGuard(release: Element): boolean {
+  return release.node.children.some((child) => placementOf(child).role === "guard");
+}
+
+/** Whether to wait for the webhooks and APIServices behind a release's Services. */
+export function mayServe(member: Element): boolean {
+  return mayBring(member, ["Service"]) && (member as Release).waitInput !== false;
 }
 
 /** Where Helm keeps a member's release. Undefined for any other member, and for one that makes several releases. */

@@ -85,8 +85,11 @@ export type CheckInput =
       /** The path of a field that must be set. */
       readonly field?: string[];
     }
-  /** Deployed. With `ready`, also the rollouts, CRDs and webhooks in its manifest. */
-  | ({ readonly type: "release"; readonly ready: boolean } & ReleaseInput);
+  /**
+   * Deployed. With `ready`, also the rollouts, CRDs and webhooks in its manifest. With `serves`, also whatever the API
+   * server cannot do without: its CRDs, and the webhooks and APIServices behind its Services.
+   */
+  | ({ readonly type: "release"; readonly ready: boolean; readonly serves?: boolean } & ReleaseInput);
 
 /** `probe`: waits, and changes nothing. */
 export interface ProbeInput extends BaseInput {
@@ -167,6 +170,17 @@ export interface TeardownInput extends SessionInput {
   readonly drain?: DrainInput;
   /** About to be uninstalled with hooks: a delete hook that no node can take fails here, with that cause. */
   readonly releases: ReleaseInput[];
+  /** These have an `operator-guard`, which does for them what this step does for the stage's other operators. */
+  readonly guarded?: ReleaseInput[];
+  /** The nodes go before this stage does, so no operator could finalize anything. */
+  readonly withoutNodes?: boolean;
+}
+
+/** `operator-guard`: runs on destroy, between a release and what follows it in its own stage. */
+export interface OperatorGuardInput extends SessionInput {
+  readonly stage: string;
+  readonly release: ReleaseInput;
+  readonly drain?: DrainInput;
 }
 
 export interface FinalizedInput {

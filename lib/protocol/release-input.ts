@@ -1,5 +1,5 @@
 /** What the program is told about charts and manifests. The rules of ./input.ts hold here too. */
-import { type DrainInput, LedgerInput, type ReleaseInput, SessionInput, TeardownInput } from "./input";
+import { type CheckInput, type DrainInput, LedgerInput, type ReleaseInput, SessionInput, TeardownInput } from "./input";
 
 /** The stages that can hold releases, in the order of a deploy. */
 export const RELEASE_STAGES = ["plugins", "nodes", "controllers", "config", "workloads"];
@@ -23,6 +23,8 @@ export const LEDGER = {
   stage: "stage.",
   /** Followed by `<namespace>.<name>`: a `LedgerEntry` as JSON. */
   release: "release.",
+  /** Followed by a stage's name: a hash of the members and checks with which its probe last passed. */
+  probe: "probe.",
   /** Changes with each deploy that removes a release. */
   removal: "removal",
   /** Followed by a name: the stack has had objects in that namespace. */
@@ -41,6 +43,8 @@ export const STAMPED_LABEL = "kube-lifecycle/stamped";
 export interface LedgerEntry {
   readonly id: string;
   readonly stage: string;
+  /** The construct's. */
+  readonly path?: string;
   /** No deploy has finished since its first install, so Terraform may have no state for it. */
   readonly fresh?: boolean;
   /** It was there before the stack, and stays after it. */
@@ -72,6 +76,12 @@ export interface DeclaredRelease extends Partial<ReleaseInput> {
   readonly deleteAdopted?: boolean;
   readonly recreate?: boolean;
   readonly upgradeCrds?: boolean;
+  /** The user has turned off the inference of its contract. */
+  readonly uninferred?: boolean;
+  /** Others wait until its webhooks and APIServices answer. */
+  readonly serves?: boolean;
+  /** It has an `operator-guard`. */
+  readonly guarded?: boolean;
   /** Where a chart that is shipped with the stack is, from the stack's folder. */
   readonly localChart?: string;
   /** Of a chart in a repository. */
@@ -93,6 +103,8 @@ export interface Inventory {
   /** The IDs of this stack's patches. */
   readonly patches?: string[];
   readonly harmlessKinds: string[];
+  /** The starts of the finalizers that controllers have declared, and that their own guards see to. */
+  readonly finalizers: string[];
   /** The kinds of controllers' rules whose objects take along what they deployed. */
   readonly cascades: { readonly kind: string; readonly finalizer: string }[];
   /** The home stack's drain, unless that holds a token. Null: there is none. */
@@ -118,7 +130,10 @@ export interface DeployInput extends StackInput {
   readonly ticket?: string;
   /** For `prepare` and `watch`. */
   readonly stage?: string;
-  /** For `finish`: what the ledger is to hold. */
+  /** For `reprobe`. */
+  readonly subject?: string;
+  readonly checks?: CheckInput[];
+  /** For `finish` and `reprobe`: what the ledger is to hold. */
   readonly done?: Record<string, string>;
 }
 

@@ -1,8 +1,10 @@
-import { ControllerRecord } from "../model/chain";
-import { CONTROLLERS } from "../model/names";
+import { Chain, ControllerRecord } from "../model/chain";
+import { CONTROLLERS, STAGES } from "../model/names";
 import { asPlumbing } from "../model/placement";
+import { releaseOf } from "../model/release";
 import { Segment } from "../model/segment";
 import { DeclaredInput, GuardInput } from "../protocol/input";
+import { Element } from "../terraform/elements";
 import { Ledger } from "./ledger";
 import { ProgramStep } from "./step";
 import { drainInput } from "./teardown";
@@ -28,17 +30,19 @@ export function removalGuard(segment: Segment, controllers: ControllerRecord[]):
   const props = { cluster: chain.cluster, command: "removal-guard", when: "destroy", feature: "A guard" } as const;
   const step = ProgramStep.in(scope, "removal_guard", props);
   const inputs = controllers.map((controller) => inputOf(controller, segment));
-  const finalizers = chain.controllers
-    .flatMap(({ contract }) => contract.finalizes ?? [])
-    .flatMap((kind) => kind.finalizers);
   const declared: DeclaredInput = {
     // All of them: one that only stops declaring its finalizers loses its key too, but is not being removed.
     controllers: chain.controllers.map((controller) => controller.scope.node.path).sort(),
-    // A destroy provisioner can resolve no token.
-    finalizers: [...new Set(finalizers.filter((name) => !name.includes("{TfToken[")))].sort(),
+    finalizers: declaredFinalizers(chain),
   };
   step.setInputs(Object.fromEntries(inputs.map((input) => [input.controller, input])), declared);
   return asPlumbing(step, "removal-guard");
+}
+
+export function declaredFinalizers({ controllers }: Chain): string[] {
+  const finalizers = controllers.flatMap(({ contract }) => contract.finalizes ?? []).flatMap((kind) => kind.finalizers);
+  // A destroy provisioner can resolve no token.
+  return [...new Set(finalizers.filter((name) => !name.includes("{TfToken[")))].sort();
 }
 
 function inputOf(
@@ -50,4 +54,18 @@ function inputOf(
     ...Ledger.of(segment).input,
     finalizes: controller.contract.finalizes ?? [],
   };
+}
+
+/** On destroy, holds a release back while an object needs it. A stage's teardown would come too early for this one. */
+export function operatorGuard(release: Element, segment: Segment, stageIndex: number): ProgramStep {
+  const props = {
+    cluster: segment.chain.cluster,
+    command: "operator-guard",
+    when: "destroy",
+    feature: "A guard",
+  } as const;
+  const step = ProgramStep.in(release, "guard", props);
+  const input = { stage: STAGES[stageIndex], release: releaseOf(release), drain: drainInput(segment) };
+  step.setInput({ ...Ledger.of(segment).input, ...input });
+  return asPlumbing(step, "guard");
 }

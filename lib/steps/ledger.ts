@@ -45,6 +45,11 @@ export class Ledger extends Construct {
     this.input = { marker: marker.input, ledger };
   }
 
+  /** Gives a key the value that it has when the ledger is created. */
+  public startWith(key: string, value: string): void {
+    this.resource.data = { ...this.resource.dataInput, [key]: value };
+  }
+
   /** Empty if the program has not written it. */
   public value(key: string): string {
     return hcl`lookup(${this.data}, ${key}, "")`;

@@ -35,7 +35,9 @@ export interface ReleaseSteps {
   /** These come after all releases. */
   readonly finish: ConfigMapV1;
   readonly leave: ProgramStep;
-  readonly late: LateSteps;
+  readonly late: LateSteps[];
+  /** By stage name: whether a deploy other than the stage's first changes one of its releases. */
+  readonly changes: Record<string, string>;
   /** Whether the stack may hold releases that are not protected yet. Terraform knows it in every plan. */
   readonly needsGuard: string;
 }
@@ -107,6 +109,12 @@ export function releaseSteps(segment: Segment, releases: Managed[]): ReleaseStep
     watch: Object.fromEntries(watch),
     finish,
     needsGuard,
+    changes: Object.fromEntries(
+      RELEASE_STAGES.map((stage, index) => [
+        stage,
+        hcl`(${ledger.value(LEDGER.stage + stage)} != "" && (${due[index]}))`,
+      ]),
+    ),
     late: lateSteps(
       segment,
       releases.map(({ installation, declared }) => [installation, declared.stage]),

@@ -3,12 +3,12 @@ import { TerraformOutput } from "cdktf";
 import { installationOf } from "../model/installation";
 import { NODES, STAGES } from "../model/names";
 import { asPlumbing } from "../model/placement";
-import { releaseOf } from "../model/release";
+import { hasGuard, releaseOf } from "../model/release";
 import { Segment } from "../model/segment";
 import { DrainInput } from "../protocol/input";
 import { StackInput } from "../protocol/release-input";
 import { Element } from "../terraform/elements";
-import { json } from "../terraform/text";
+import { hcl, json } from "../terraform/text";
 import { hasToken } from "../util/tokens";
 import { Ledger } from "./ledger";
 import { Marker } from "./marker";
@@ -36,8 +36,23 @@ export function teardown(
   const props = { cluster: chain.cluster, command: "teardown", when: "destroy", feature: "A drain" } as const;
   const step = ProgramStep.in(scope, `${STAGES[index]}_teardown`, props);
   const drain = drainsHere ? drainInput(segment) : undefined;
-  step.setInput({ stage: STAGES[index], ...Ledger.of(segment).input, drain, releases, ...(drainsHere && chain.disks) });
+  const guarded = inCluster.filter(hasGuard).map(releaseOf);
+  step.setInput({
+    stage: STAGES[index],
+    ...Ledger.of(segment).input,
+    drain,
+    releases,
+    // As an expression, so that a destroy takes it from state.
+    ...(guarded.length > 0 && { guarded: hcl`${guarded}` }),
+    ...(outlastsNodes(segment, index) && { withoutNodes: true }),
+    ...(drainsHere && chain.disks),
+  });
   return asPlumbing(step, "teardown");
+}
+
+/** Whether a stage's releases may be destroyed after the nodes. The cluster then goes too, with all its objects. */
+export function outlastsNodes({ chain, isHome }: Segment, index: number): boolean {
+  return isHome && chain.kind.owned && index <= NODES;
 }
 
 /** The steps that belong to a whole stack, and to no stage. */

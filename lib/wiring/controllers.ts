@@ -66,7 +66,7 @@ export function addControllerParts(chain: Chain, membership: Membership, planOf:
     inputs.push(
       ...releaseChecks(
         installed.filter((member) => usesProviderOf(member, segment)),
-        true,
+        "ready",
       ),
     );
     if (inputs.length === 0) continue;

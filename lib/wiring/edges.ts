@@ -55,13 +55,17 @@ export class Edges {
   }
 
   /** These elements and all that they come after in their stack and stage, by our edges or by the user's references. */
-  public upstreamOf(elements: Element[], stage: Position): Set<TerraformElement> {
+  public upstreamOf(
+    elements: Element[],
+    stage: Position,
+    isEnd?: (element: TerraformElement) => boolean,
+  ): Set<TerraformElement> {
     const seen = new Set<TerraformElement>(elements);
     for (const element of seen) {
       // Past a checkpoint, the marker or a member of an earlier stage, there are only earlier stages.
       const { role, wired } = placementOf(element);
       const isEarlier = wired?._chain === stage._chain && wired._index < stage._index;
-      if (isEarlier || role === "checkpoint" || role === "marker") continue;
+      if (isEarlier || role === "checkpoint" || role === "marker" || isEnd?.(element)) continue;
       for (const next of [...(this.before.get(element as Element) ?? []), ...this.referencesOf(element)])
         seen.add(next);
     }

@@ -4,10 +4,11 @@ import { IConstruct } from "constructs";
 import { Chain } from "../model/chain";
 import { DeclaredObject, Installation, installationOf } from "../model/installation";
 import { STAGES } from "../model/names";
-import { keepsFirstName } from "../model/release";
+import { hasGuard, keepsFirstName, mayServe } from "../model/release";
 import { Segment } from "../model/segment";
 import { DeclaredRelease, Inventory } from "../protocol/release-input";
 import { fingerprintOf } from "../steps/fingerprint";
+import { declaredFinalizers } from "../steps/guards";
 import { Ledger } from "../steps/ledger";
 import { patchesIn } from "../steps/patch";
 import { Managed } from "../steps/releases";
@@ -79,6 +80,8 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
     version: objects ? undefined : known(resource.versionInput),
     holdsSecrets: holdsSecrets(installation) || undefined,
     timeoutSeconds: isKnown(resource.timeoutInput) ? resource.timeoutInput : 600,
+    serves: mayServe(resource) || undefined,
+    guarded: hasGuard(resource) || undefined,
     ...options,
     upgradeCrds: options.upgradeCrds && resource.skipCrdsInput === undefined,
   };
@@ -142,6 +145,7 @@ function inventoryOf(segment: Segment, releases: Managed[]): Inventory {
     releases: releases.map(({ declared }) => declared),
     patches: patchesIn(segment).size > 0 ? [...patchesIn(segment).keys()] : undefined,
     harmlessKinds: chain.options.drain?.harmlessKinds ?? [],
+    finalizers: declaredFinalizers(chain),
     cascades: rules.flatMap(({ apiGroup, kind, cascadeFinalizer: finalizer }) =>
       finalizer ? { kind: `${apiGroup}/${kind}`, finalizer } : [],
     ),

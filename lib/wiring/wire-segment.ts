@@ -1,16 +1,17 @@
-import { CHECKPOINT_IDS, CHECKPOINTS, CLUSTER, CONTROLLERS, PLUGINS, STAGES } from "../model/names";
+import { CHECKPOINT_IDS, CHECKPOINTS, CLUSTER, CONTROLLERS, NODES, PLUGINS, STAGES, WORKLOADS } from "../model/names";
 import { Segment } from "../model/segment";
 import { CheckInput } from "../protocol/input";
 import { deletionProtection } from "../steps/deletion-protection";
 import { Ledger } from "../steps/ledger";
 import { Marker } from "../steps/marker";
 import { patchesIn } from "../steps/patch";
-import { probe, releaseChecks } from "../steps/probe";
+import { probe, releaseChecks, reprobe } from "../steps/probe";
 import { refuseMovedReleases } from "../steps/release-owners";
 import { Managed, releaseSteps, ReleaseSteps } from "../steps/releases";
 import { stepProvider } from "../steps/step-provider";
 import { showScope, stackSteps, teardown } from "../steps/teardown";
 import { Element, typeOf } from "../terraform/elements";
+import { hcl } from "../terraform/text";
 import { describe } from "../util/errors";
 import { Edges } from "./edges";
 import { InventoryRecord } from "./inventory";
@@ -44,14 +45,28 @@ export function wireSegment(plan: SegmentPlan, releases: Managed[], edges: Edges
     if (prepare) edges.add(prepare, entry);
     const exit = [...entry, ...(prepare ? [prepare] : []), ...stage];
     // Before the probe, so that it exists even after a probe has failed.
-    const closing = [teardown(segment, marker, index, inCluster[index])];
-    if (checkpoints[index] && !chain.options.orderingOnly) {
-      const checks = [...plan.checks[index], ...builtInChecks(segment, index, inCluster)];
-      if (checks.length > 0) {
-        const subject = CHECKPOINT_IDS[index];
-        const timeoutSeconds = chain.timeout(CHECKPOINTS[index]);
-        const props = { subject, checks, members: stage, timeoutSeconds, refuseEnv, checkpoint: index };
-        closing.push(probe(segment.scope, `${CHECKPOINTS[index]}_probe`, chain, props));
+    const closing: (Element | undefined)[] = [teardown(segment, marker, index, inCluster[index])];
+    const checks = chain.options.orderingOnly
+      ? []
+      : [...plan.checks[index], ...builtInChecks(segment, index, inCluster)];
+    if (checks.length > 0 && (checkpoints[index] || index === WORKLOADS)) {
+      const [name, checkpoint] = [CHECKPOINTS[index], checkpoints[index] && index];
+      const subject = CHECKPOINT_IDS[index] ?? "The workloads stage";
+      const timeoutSeconds = chain.timeout(name ?? "ready");
+      const props = { subject, checks, members: stage, timeoutSeconds, refuseEnv, checkpoint };
+      // The ledger comes after the first checkpoint.
+      const repeats = steps && index > CLUSTER;
+      if (name) closing.push(probe(segment.scope, `${name}_probe`, chain, props, !!repeats));
+      if (repeats) {
+        const from = checks.some((check) => check.type === "release")
+          ? index === CONTROLLERS
+            ? PLUGINS
+            : index
+          : index + 1;
+        const changes = STAGES.slice(from, index + 1).map((one) => steps.changes[one]);
+        closing.push(
+          reprobe(Ledger.of(segment), STAGES[index], props, changes.length > 0 ? hcl`anytrue(${changes})` : undefined),
+        );
       }
     }
     for (const step of [...closing, checkpoints[index]].filter((element) => element !== undefined)) {
@@ -66,20 +81,17 @@ function wireReleases(
   segment: Segment,
   all: Managed[],
   edges: Edges,
-): Pick<ReleaseSteps, "prepare" | "needsGuard"> & { last: Element } {
+): Pick<ReleaseSteps, "prepare" | "changes" | "needsGuard"> & { last: Element } {
   const releases = all.filter(({ installation }) => installation.resource.cdktfStack === segment.stack);
-  const { prepare, watch, finish, leave, late, needsGuard } = releaseSteps(segment, releases);
+  const { prepare, watch, finish, leave, late, changes, needsGuard } = releaseSteps(segment, releases);
   const { permit, resume, last } = stackSteps(segment);
   const resources = releases.map(({ installation }) => installation.resource);
-  for (const {
-    installation: { resource },
-    declared,
-  } of releases) {
-    const own = late.prepare.get(resource);
-    edges.add(resource, [prepare[declared.stage], ...(own ? [own] : [])]);
-    if (own) edges.add(own, [prepare[declared.stage]]);
-  }
-  if (late.finish) edges.add(late.finish, [finish]);
+  for (const { installation, declared } of releases) edges.add(installation.resource, [prepare[declared.stage]]);
+  late.forEach((own, index) => {
+    edges.add(own.release, [own.prepare]);
+    edges.add(own.prepare, [prepare[own.stage]]);
+    edges.add(own.finish, [late[index - 1]?.finish ?? finish]);
+  });
   for (const [stage, step] of Object.entries(watch)) edges.add(step, [prepare[stage]]);
   for (const step of [finish, leave]) edges.add(step, [...Object.values(prepare), ...resources]);
   edges.add(finish, [...patchesIn(segment).values()].flat());
@@ -88,7 +100,7 @@ function wireReleases(
   edges.add(resume, [permit]);
   showScope(segment);
   InventoryRecord.update(segment, all);
-  return { prepare, last, needsGuard };
+  return { prepare, last, changes, needsGuard };
 }
 
 function builtInChecks(segment: Segment, index: number, inCluster: Element[][]): CheckInput[] {
@@ -96,9 +108,12 @@ function builtInChecks(segment: Segment, index: number, inCluster: Element[][]):
   if (index === CLUSTER) return [access];
   // Each of the home stack's checkpoints has a probe, so that its addresses are the same whatever it holds.
   const base = segment.isHome ? [access] : [];
-  if (index === PLUGINS) return [...base, ...releaseChecks(inCluster[PLUGINS], false)];
-  if (index === CONTROLLERS) return [...base, ...releaseChecks([...inCluster[PLUGINS], ...inCluster[index]], true)];
-  return base;
+  if (index === PLUGINS) return [...base, ...releaseChecks(inCluster[PLUGINS], "deployed")];
+  if (index === NODES) return base;
+  if (index !== CONTROLLERS)
+    return [...(index === WORKLOADS ? [] : base), ...releaseChecks(inCluster[index], "serving")];
+  const ready = releaseChecks([...inCluster[PLUGINS], ...inCluster[CONTROLLERS]], "ready");
+  return [...base, ...ready, ...releaseChecks(inCluster[NODES], "serving")];
 }
 
 function refuseVariables(segment: Segment, inCluster: Element[]): string[] | undefined {

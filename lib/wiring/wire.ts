@@ -9,6 +9,7 @@ import { Edges } from "./edges";
 import { managedReleases } from "./inventory";
 import { applyConstructDependencies, assignProvider, checkReleaseNames, localizeDependsOn } from "./members";
 import { Membership } from "./membership";
+import { guardOperators } from "./operators";
 import { planFor, SegmentPlan } from "./plan";
 import { SegmentRecord } from "./record";
 import { orderStacks } from "./stack-order";
@@ -34,6 +35,7 @@ export function wire(root: IConstruct): TerraformStack[] {
 
   for (const chain of chains) {
     orderControllers(chain, membership, planOf, edges);
+    guardOperators(chain, membership, planOf, edges);
     orderStacks(chain, membership.of(chain), edges);
     checkReleaseNames(chain, membership.of(chain).flat());
     const releases = managedReleases(chain, membership.of(chain));

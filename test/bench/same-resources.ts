@@ -1,8 +1,8 @@
 import { deepStrictEqual } from "node:assert";
 
-/** Checkpoints, steps of the bundled program, and the marker with its seal. An app without the library has none. */
+/** Checkpoints, steps of the bundled program, the marker and the ledger. An app without the library has none. */
 function isMachinery(type: string, path: string): boolean {
-  return type === "null_resource" || type === "terraform_data" || path.includes("/marker/");
+  return type === "null_resource" || type === "terraform_data" || /\/(marker|ledger)\//.test(path);
 }
 
 const META_ARGUMENTS = ["//", "depends_on", "for_each", "lifecycle", "provider"];

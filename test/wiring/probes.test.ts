@@ -18,12 +18,15 @@ test("a probe sits between a stage's members and its checkpoint, and runs the pr
   });
 });
 
-test("a new member or check gives only that stage's probe a new key, and no checkpoint a new trigger", () => {
+test("a new member or check runs only that stage's checks again, and replaces no probe and no checkpoint", () => {
   const { stack, cluster } = setUp();
   const state = () => {
     const json = synth(stack);
     const triggers = Object.values<any>(json.resource.null_resource).map((checkpoint) => checkpoint.triggers);
-    return { triggers, nodes: step(json, "nodes_probe").for_each, ready: step(json, "ready_probe").for_each };
+    const due = (stage: string) =>
+      Object.entries<any>(json.resource.kubernetes_config_map_v1).find(([id]) => id.includes(`reprobe_${stage}`))![1]
+        .count;
+    return { triggers, keys: step(json, "nodes_probe").for_each, nodes: due("nodes"), config: due("config") };
   };
   const first = state();
   cluster.stages.nodes.add(thing(stack, "pool"));
@@ -41,7 +44,7 @@ test("a probe's key does not depend on the numbering of tokens", () => {
     cluster.stages.config.addCheck(
       Check.nodes({ minimum: variable.numberValue, group: `${variable.stringValue}-${variable.numberValue}` }),
     );
-    return step(synth(stack), "ready_probe").for_each;
+    return Object.values<any>(synth(stack).resource.kubernetes_config_map_v1).find(({ data }) => data?.format).data;
   };
   expect(key()).toEqual(key());
 });

@@ -43,6 +43,11 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.includes("/") ? apiVersion.split("/")[0] : "";
 }
 
+/** A guess from the name alone. A few CRDs, such as the Gateway API's, are in groups of Kubernetes' own. */
+export function isCustomGroup(group: string): boolean {
+  return group.includes(".") && !group.endsWith(".k8s.io");
+}
+
 /** "apps/Deployment", or "/Service" in the core group. */
 export function kindOf({ resource }: Item): string {
   return `${groupOf(resource.apiVersion)}/${resource.kind}`;

@@ -23,6 +23,12 @@ export interface CollectOptions extends ListOptions {
   readonly namespaces?: string[];
 }
 
+export interface SurveyOptions extends CollectOptions {
+  /** Where to look if the whole cluster may not be listed. */
+  readonly fallbackNamespaces?: string[];
+  readonly kinds?: (resource: ApiResource) => boolean;
+}
+
 /** One command's connection to a cluster that has proved to be the right one, and its time limit. */
 export class Session {
   static async open(subject: string, input: SessionInput, preview?: Preview): Promise<Session> {
@@ -63,7 +69,7 @@ export class Session {
 
   /** The metadata of objects of every kind but events, and why any kind is missing. `pick` keeps the list short. */
   async survey(
-    { fallbackNamespaces, ...options }: CollectOptions & { readonly fallbackNamespaces?: string[] },
+    { fallbackNamespaces, kinds = () => true, ...options }: SurveyOptions,
     pick: (item: Item) => boolean = () => true,
   ): Promise<{ items: Item[]; missing: string[] }> {
     const served = await (this.served ??= insist(() => this.client.discovery.all()).catch((error: unknown) => {
@@ -83,7 +89,7 @@ export class Session {
         } else found.missing.push(`${resource.plural} cannot be listed (${error.status})`);
       }
     };
-    const resources = served.resources.filter(({ kind }) => kind !== "Event");
+    const resources = served.resources.filter((resource) => resource.kind !== "Event" && kinds(resource));
     await inParallel(resources, (resource) => read(resource, options.namespaces));
     return { items: found.items.flat(), missing: found.missing };
   }

@@ -8,14 +8,14 @@ export function skipWith(path: string): string {
 }
 
 /**
- * Whether the user has asked to go past this step. The variable must name the cluster, or one controller, so that one
+ * Whether the user has asked to go past this step. The variable must name the cluster, or one controller or release, so that one
  * left in a shell or in CI cannot switch off the teardown of every other cluster.
  */
-export function isSkipped(what: string, cluster: string, controller?: string): boolean {
+export function isSkipped(what: string, cluster: string, ...others: string[]): boolean {
   const value = process.env[SKIP];
   if (!value) return false;
   const named = [value, ...value.split(",").map((path) => path.trim())];
-  const match = [cluster, controller].find((path) => path !== undefined && named.includes(path));
+  const match = [cluster, ...others].find((path) => named.includes(path));
   if (match === undefined) {
     log(`${SKIP} is set, but does not name this cluster (${cluster}), so ${what} runs.`);
     return false;

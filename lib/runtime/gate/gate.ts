@@ -66,7 +66,8 @@ export class Gate {
     const { permit } = this;
     if (hasKeepMark(item)) return KEPT;
     if (permit.operation === "drain") return this.objectionToDraining(item, permit);
-    if (!permit.stackIds.includes(stackOf(item) ?? "")) return "is not this app's";
+    const isPlain = !stackOf(item) && !(HELM_POLICY in item.annotations) && permit.isUninstalled?.(item);
+    if (!isPlain && !permit.stackIds.includes(stackOf(item) ?? "")) return "is not this app's";
     if (item.annotations[RETENTION] === "own" || isKeptByHand(item)) return `is marked ${HELM_POLICY}: keep`;
     if (item.annotations[ADOPTED] === "true") return "was adopted";
     const wanted = permit.whyWanted(item);

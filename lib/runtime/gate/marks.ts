@@ -1,4 +1,5 @@
 /** The annotations by which the library knows its objects, and users protect theirs. */
+import type { ReleaseInput } from "../../protocol/input";
 import { STACK_LABEL } from "../../protocol/release-input";
 import { isNamedBy, Item } from "../cluster/item";
 
@@ -32,6 +33,12 @@ export function hasKeepMark({ annotations, labels }: Pick<Item, "annotations" | 
 /** Whether somebody has put Helm's keep policy in place of the library's. */
 export function isKeptByHand({ annotations }: Item): boolean {
   return annotations[RETENTION] === "soft" && annotations[HELM_POLICY] === "keep";
+}
+
+/** The release that Helm last installed it with. */
+export function releaseOf({ annotations }: Item): ReleaseInput | undefined {
+  const { [HELM_NAMESPACE]: namespace, [HELM_RELEASE]: name } = annotations;
+  return namespace && name ? { namespace, name } : undefined;
 }
 
 /** The ID of the stack that installed it. */

@@ -21,6 +21,8 @@ export interface ReleasePermit {
   readonly operation: "deploy" | "destroy";
   readonly stackIds: readonly string[];
   readonly harmlessKinds: readonly string[];
+  /** Whether it belongs to a plain `helm_release` of the stack's that Helm is about to uninstall. */
+  isUninstalled?(item: Item): boolean;
   /** Why the app still wants an object, or may. */
   whyWanted(item: Item): string | undefined;
   /** Whether a claim or volume is the stack's to this day, rather than one that left the code earlier. */

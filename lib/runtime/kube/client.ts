@@ -79,6 +79,13 @@ export class KubeClient {
     return method === "GET" ? retry(call, pauseAfter) : call();
   }
 
+  /** Whether the API server would allow a request. Asking changes nothing, so a preview may do it too. */
+  async review(spec: object): Promise<boolean> {
+    const body = { apiVersion: "authorization.k8s.io/v1", kind: "SubjectAccessReview", spec };
+    const path = `/apis/${body.apiVersion}/subjectaccessreviews`;
+    return (await this.once<{ status?: { allowed?: boolean } }>("POST", path, { body })).status?.allowed === true;
+  }
+
   private async once<T>(method: string, path: string, options: RequestOptions): Promise<T> {
     const query = Object.entries(options.query ?? {}).filter((entry): entry is [string, string] => !!entry[1]);
     const body =

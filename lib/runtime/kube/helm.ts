@@ -78,10 +78,14 @@ function describe({ namespace, name }: ReleaseInput, stored: StoredRelease): Rel
       manifest: hook.manifest ?? "",
       events: hook.events ?? [],
     })),
-    crdFiles: (stored.chart?.files ?? [])
-      .filter((file) => /^crds\/.*\.(ya?ml|json)$/i.test(file.name))
-      .map((file) => Buffer.from(file.data ?? "", "base64").toString()),
+    crdFiles: crdFilesIn(stored),
   };
+}
+
+export function crdFilesIn({ chart }: StoredRelease): string[] {
+  return (chart?.files ?? [])
+    .filter((file) => /^crds\/.*\.(ya?ml|json)$/i.test(file.name))
+    .map((file) => Buffer.from(file.data ?? "", "base64").toString());
 }
 
 /** The latest revision, or undefined if there is none. */

@@ -7,7 +7,7 @@ import { accessCheck } from "./access";
 import { allOf, Check } from "./check";
 import { nodesCheck } from "./nodes";
 import { crdCheck, objectCheck } from "./object";
-import { releaseCheck } from "./release";
+import { releasesCheck } from "./release";
 import { rolloutCheck } from "./rollout";
 import { webhookCheck } from "./webhook";
 
@@ -25,8 +25,6 @@ function checkFor(client: KubeClient, input: CheckInput): Check {
       return webhookCheck(client, input);
     case "object":
       return objectCheck(client, input);
-    case "release":
-      return releaseCheck(client, input);
     default:
       throw new Failure(`There is no check of type "${(input as CheckInput).type}".`, "Synthesize the app again.");
   }
@@ -36,7 +34,9 @@ export async function run(input: ProbeInput): Promise<void> {
   const waiter = new Waiter(input.subject, input.timeoutSeconds);
   if (input.checks?.length) {
     const client = await KubeClient.connect(input);
-    await waiter.until(allOf(input.checks.map((check) => checkFor(client, check))));
+    const releases = input.checks.filter((check) => check.type === "release");
+    const others = input.checks.filter((check) => check.type !== "release");
+    await waiter.until(allOf([...others.map((check) => checkFor(client, check)), releasesCheck(client, releases)]));
   }
   log(`${input.subject} passed after ${waiter.elapsedSeconds.toFixed(1)} s`);
 }

@@ -1,43 +1,93 @@
+/** Works out from what releases installed when they work. */
 import type { CheckInput } from "../../protocol/input";
+import { inParallel } from "../cluster/calls";
 import { Failure } from "../errors";
 import type { KubeClient } from "../kube/client";
-import { namesIn, readRelease, Release } from "../kube/helm";
+import { namesIn, ObjectName, readRelease, Release } from "../kube/helm";
 import { excerpt } from "../output";
+import type { Pending } from "../wait";
 import { allOf, Check } from "./check";
 import { crdCheck } from "./object";
 import { ROLLOUT_KINDS, rolloutCheck } from "./rollout";
-import { WEBHOOK_KINDS, webhookCheck } from "./webhook";
+import { serversCheck } from "./servers";
+import { isStrict, serviceOf, Webhook, WEBHOOK_KINDS, webhookCheck } from "./webhook";
+
+export type ReleaseCheckInput = CheckInput & { type: "release" };
 
 const CRD = "CustomResourceDefinition";
 
-async function contents(client: KubeClient, release: Release): Promise<Check> {
-  const objects = await namesIn(release.manifest, [...ROLLOUT_KINDS, CRD, ...WEBHOOK_KINDS]);
-  const ofKinds = (kinds: string[], group: string): typeof objects =>
-    objects.filter(({ kind, apiVersion }) => kinds.includes(kind) && apiVersion.startsWith(`${group}/`));
-  const webhooks = new Set(ofKinds(WEBHOOK_KINDS, "admissionregistration.k8s.io").map(({ name }) => name));
-  return allOf([
-    ...ofKinds(ROLLOUT_KINDS, "apps").map(({ kind, name, namespace }) =>
-      rolloutCheck(client, { kind, name, namespace: namespace || release.namespace }),
-    ),
-    ...ofKinds([CRD], "apiextensions.k8s.io").map(({ name }) => crdCheck(client, name)),
-    ...(await namesIn(release.crdFiles.join("\n---\n"), [CRD])).map(({ name }) => crdCheck(client, name, true)),
-    ...[...webhooks].map((name) => webhookCheck(client, { name })),
-  ]);
+/** What one release holds of the kinds that matter here. */
+interface Contents {
+  readonly input: ReleaseCheckInput;
+  readonly rollouts: Required<ObjectName>[];
+  /** As `namespace/name`. */
+  readonly services: string[];
+  readonly webhooks: string[];
+  readonly crds: string[];
+  /** From its `crds/`, which Helm may have been told to skip. */
+  readonly optionalCrds: string[];
 }
 
-export function releaseCheck(client: KubeClient, input: CheckInput & { type: "release" }): Check {
-  const label = `Helm release ${input.namespace}/${input.name}`;
-  const remedy = `See "helm -n ${input.namespace} history ${input.name}".`;
-  let deployed: Check | undefined;
+/** One check for all of a probe's releases, as one may serve the webhooks that another registers. */
+export function releasesCheck(client: KubeClient, inputs: ReleaseCheckInput[]): Check {
+  const read = new Map<ReleaseCheckInput, Contents | undefined>();
+  let working: Check | undefined;
   return async () => {
-    if (!deployed) {
-      const release = await readRelease(client, input);
-      if (release?.status === "failed")
-        throw new Failure(`The ${label} has failed: ${excerpt(release.description)}`, remedy);
-      if (release?.status !== "deployed")
-        return [{ what: `the ${label}: it is ${release?.status ?? "not installed"}`, remedy }];
-      deployed = input.ready ? await contents(client, release) : allOf([]);
-    }
-    return deployed();
+    const pending: Pending[] = [];
+    await inParallel(
+      inputs.filter((input) => !read.has(input)),
+      async (input) => {
+        const release = await readRelease(client, input);
+        const label = `Helm release ${input.namespace}/${input.name}`;
+        const remedy = `See "helm -n ${input.namespace} history ${input.name}".`;
+        if (release?.status === "failed")
+          throw new Failure(`The ${label} has failed: ${excerpt(release.description)}`, remedy);
+        if (release?.status === "deployed") read.set(input, await contentsOf(input, release));
+        else pending.push({ what: `the ${label}: it is ${release?.status ?? "not installed"}`, remedy });
+      },
+    );
+    if (pending.length > 0) return pending;
+    const contents = [...read.values()].filter((one) => one !== undefined);
+    return (working ??= workingCheck(client, contents))();
   };
+}
+
+async function contentsOf(input: ReleaseCheckInput, release: Release): Promise<Contents | undefined> {
+  if (!input.ready && !input.serves) return undefined;
+  const objects = await namesIn(release.manifest, [...ROLLOUT_KINDS, "Service", CRD, ...WEBHOOK_KINDS]);
+  const ofKinds = (kinds: string[], start: string): Required<ObjectName>[] =>
+    objects
+      .filter(({ kind, apiVersion }) => kinds.includes(kind) && apiVersion.startsWith(start))
+      .map((object) => ({ ...object, namespace: object.namespace || release.namespace }));
+  return {
+    input,
+    rollouts: ofKinds(ROLLOUT_KINDS, "apps/"),
+    services: ofKinds(["Service"], "v1").map(({ namespace, name }) => `${namespace}/${name}`),
+    webhooks: ofKinds(WEBHOOK_KINDS, "admissionregistration.k8s.io/").map(({ name }) => name),
+    crds: ofKinds([CRD], "apiextensions.k8s.io/").map(({ name }) => name),
+    optionalCrds: (await namesIn(release.crdFiles.join("\n---\n"), [CRD])).map(({ name }) => name),
+  };
+}
+
+function workingCheck(client: KubeClient, all: Contents[]): Check {
+  const services = new Set(all.flatMap((one) => one.services));
+  // A later chart may bring the Service, as istiod does for Istio's base. Waiting for that would be a deadlock.
+  const isDue = async (webhook: Webhook): Promise<boolean> => {
+    const { service } = webhook.clientConfig;
+    if (!service || services.has(serviceOf(service))) return true;
+    return (
+      isStrict(webhook) && !!(await client.get(`/api/v1/namespaces/${service.namespace}/services/${service.name}`))
+    );
+  };
+  const ready = all.filter(({ input }) => input.ready);
+  const declared = new Set(ready.flatMap(({ webhooks }) => webhooks));
+  const serving = new Set(all.flatMap((one) => (one.input.serves ? one.services : [])));
+  const crds = all.flatMap((one) => [...one.crds, ...one.optionalCrds]);
+  return allOf([
+    ...ready.flatMap(({ rollouts }) => rollouts.map((rollout) => rolloutCheck(client, rollout))),
+    ...all.flatMap((one) => one.crds.map((name) => crdCheck(client, name))),
+    ...all.flatMap((one) => one.optionalCrds.map((name) => crdCheck(client, name, true))),
+    ...[...declared].map((name) => webhookCheck(client, { name }, isDue)),
+    ...(serving.size > 0 ? [serversCheck(client, serving, { crds, checkedWebhooks: declared })] : []),
+  ]);
 }

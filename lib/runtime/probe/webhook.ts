@@ -13,7 +13,7 @@ export const WEBHOOK_KINDS = ["MutatingWebhookConfiguration", "ValidatingWebhook
 const UNANSWERED =
   "Look at the logs of the webhook's pods. A timeout means that a firewall or the pod network keeps the control plane from their port.";
 
-interface Webhook extends Matcher {
+export interface Webhook extends Matcher {
   readonly name: string;
   readonly failurePolicy?: string;
   readonly clientConfig: {
@@ -29,6 +29,15 @@ interface Outcome {
   readonly failure?: string;
 }
 
+/** Whether a failed call fails the request. The API server hides a failed call to any other webhook. */
+export function isStrict({ failurePolicy }: Webhook): boolean {
+  return failurePolicy !== "Ignore";
+}
+
+export function serviceOf({ namespace, name }: { namespace: string; name: string }): string {
+  return `${namespace}/${name}`;
+}
+
 /** Webhooks with one server and one CA bundle answer together. */
 function byServer(webhooks: Webhook[]): Webhook[][] {
   const groups = new Map<string, Webhook[]>();
@@ -40,7 +49,7 @@ function byServer(webhooks: Webhook[]): Webhook[][] {
   return [...groups.values()];
 }
 
-async function unserved(
+export async function unserved(
   client: KubeClient,
   { name, clientConfig: { service, caBundle } }: Webhook,
 ): Promise<Pending | undefined> {
@@ -93,8 +102,7 @@ async function dryRun(client: KubeClient, object: KubeObject, webhooks: Webhook[
 }
 
 async function call(client: KubeClient, webhooks: Webhook[], given: KubeObject | undefined): Promise<Outcome> {
-  // The API server hides a failed call to the others.
-  const strict = webhooks.filter(({ failurePolicy }) => failurePolicy !== "Ignore");
+  const strict = webhooks.filter(isStrict);
   const first = given ? await dryRun(client, given, strict) : {};
   if (first.answered || first.failure) return first;
   try {
@@ -111,7 +119,11 @@ async function call(client: KubeClient, webhooks: Webhook[], given: KubeObject |
 }
 
 /** Passes when each server has a ready endpoint and, wherever a dry run can reach it, answers the API server. */
-export function webhookCheck(client: KubeClient, { name, dryRun: given }: { name: string; dryRun?: unknown }): Check {
+export function webhookCheck(
+  client: KubeClient,
+  { name, dryRun: given }: { name: string; dryRun?: unknown },
+  isDue: (webhook: Webhook) => boolean | Promise<boolean> = () => true,
+): Check {
   const noted = new Set<string>();
   const look = async (webhooks: Webhook[]): Promise<Pending[]> => {
     const label = webhooks[0].name;
@@ -142,7 +154,11 @@ export function webhookCheck(client: KubeClient, { name, dryRun: given }: { name
       ];
     }
     // Apart, as a mutating webhook's answer says nothing of what the API server makes of the other configuration.
-    const servers = configurations.flatMap((configuration) => byServer(configuration?.webhooks ?? []));
+    const servers: Webhook[][] = [];
+    for (const { webhooks = [] } of configurations.filter((one) => one !== undefined)) {
+      const due = await Promise.all(webhooks.map(isDue));
+      servers.push(...byServer(webhooks.filter((_, index) => due[index])));
+    }
     return (await Promise.all(servers.map(look))).flat();
   };
 }

@@ -18,6 +18,7 @@ import {
 } from "../gate/marks";
 import { KubeObject } from "../kube/types";
 import { crdCheck } from "../probe/object";
+import { awaitKinds } from "./await-kinds";
 import { upgradeCrds } from "./crds";
 import { Doc, keyOfDoc, marked } from "./documents";
 import { Holdings } from "./holdings";
@@ -51,6 +52,10 @@ export async function admit(rendering: Rendering, docs: Doc[], manifest: string)
   const definitions = plans.filter(({ doc }) => doc.kind === "CustomResourceDefinition");
   const definedHere = (doc: Doc): boolean =>
     definitions.some((one) => one.doc.metadata.name.endsWith(`.${groupOf(doc.apiVersion)}`));
+  await awaitKinds(
+    rendering,
+    plans.flatMap(({ doc, before }) => (before?.apiVersion === doc.apiVersion || definedHere(doc) ? [] : doc)),
+  );
   await inParallel(plans, (plan) => examine(rendering, plan, adopted, !definedHere(plan.doc)));
 
   await register(rendering, docs, adopted);
@@ -133,6 +138,7 @@ async function register(
   const entry: LedgerEntry = {
     id: declared.id,
     stage: declared.stage,
+    path: declared.path,
     fresh: !history || earlier?.fresh || undefined,
     adopted: ((adopted || earlier?.adopted) && !declared.deleteAdopted) || undefined,
     version: earlier?.version,

@@ -8,12 +8,13 @@ import { isTransient } from "../errors";
 import { pathOf } from "../kube/discovery";
 import { log } from "../output";
 import { endPatches } from "../patches/commands";
+import { run as probe } from "../probe/command";
 import { terraformProcess } from "../terraform-run";
 import { readHandOff, removeHandOff, writeHandOff } from "./hand-off";
 import { History } from "./history";
 import { Holdings } from "./holdings";
 import { correctLongIntegers } from "./integers";
-import { entryKey, UNFINISHED } from "./ledger";
+import { entryKey } from "./ledger";
 import { prune, reportKept } from "./prune";
 import { recover } from "./recover";
 import { settleRecords } from "./uninstall";
@@ -58,6 +59,16 @@ export async function prepareLate(input: DeployInput): Promise<void> {
   if (!readHandOff(ledger.stackId)) writeHandOff(input);
 }
 
+/** `reprobe`: runs a stage's checks again after a change. */
+export async function reprobe(input: DeployInput): Promise<void> {
+  const { subject = "", checks = [], done = {} } = input;
+  const { ledger } = await open(subject, input);
+  // So that the next deploy runs it too, if it fails now.
+  await ledger.write(Object.fromEntries(Object.keys(done).map((key) => [key, null])));
+  await probe({ ...input, subject, checks });
+  await ledger.write(done);
+}
+
 /** `watch`. Only a release's failure is its own: whatever else goes wrong here, the deploy does not need it. */
 export async function watch(input: DeployInput): Promise<void> {
   const holdings = await open(`The watch over the ${input.stage} stage`, input);
@@ -70,11 +81,11 @@ export async function watch(input: DeployInput): Promise<void> {
 
 /** `finish` */
 export async function finish(input: DeployInput): Promise<void> {
+  // A late one has work only if its release has changed, and no other `finish` has run since.
+  if (!input.ticket && !readHandOff(input.ledger.stackId)) return;
   removeHandOff(input.ledger.stackId);
   const holdings = await open("The removal of what has left the code", input);
   const { ledger } = holdings;
-  // The late one, after the usual one has run.
-  if (!input.ticket && !Object.values(ledger.data).includes(UNFINISHED)) return;
   await correctLongIntegers(holdings);
   await endPatches(holdings, holdings.inventory.patches);
   await repairIfRequested(holdings);
@@ -88,8 +99,8 @@ export async function finish(input: DeployInput): Promise<void> {
     const stamp = await history.lastStamp();
     if (stamp?.stackId !== ledger.stackId) continue;
     const { id, stage } = stamp;
-    const adopted = ledger.entryOf(history)?.adopted;
-    const entry: LedgerEntry = { id, stage, adopted, version: history.current.stored.chart?.metadata?.version };
+    const { adopted, path } = ledger.entryOf(history) ?? {};
+    const entry: LedgerEntry = { id, stage, path, adopted, version: history.current.stored.chart?.metadata?.version };
     if (holdings.isInCode(stamp)) entries[entryKey(history)] = JSON.stringify(entry);
     else if (!holdings.heirOf(history) && ledger.entryOf(history)) reportLeftInstalled(history);
   }

@@ -4,7 +4,7 @@ import { insist } from "../cluster/calls";
 import { Session } from "../cluster/session";
 import { hasStatus } from "../errors";
 import { KubeClient } from "../kube/client";
-import { HelmSecret, newestFirst, pack, secretsIn, StoredRelease, unpack } from "../kube/helm";
+import { crdFilesIn, HelmSecret, newestFirst, pack, secretsIn, StoredRelease, unpack } from "../kube/helm";
 import { Doc, readDocs } from "./documents";
 import { Stamp, stampOf, writeManifest } from "./stamp";
 
@@ -15,6 +15,7 @@ export class Revision {
   readonly stored: StoredRelease;
   readonly stamp?: Stamp;
   private parsed?: Doc[];
+  private defined?: string[];
 
   constructor(
     private readonly client: KubeClient,
@@ -30,6 +31,13 @@ export class Revision {
 
   get docs(): Doc[] {
     return (this.parsed ??= readDocs(this.stored.manifest ?? ""));
+  }
+
+  /** The names of the CRDs that it brings, from its templates and from its `crds/`. */
+  get definitions(): string[] {
+    return (this.defined ??= [...this.docs, ...crdFilesIn(this.stored).flatMap(readDocs)].flatMap(
+      ({ kind, metadata }) => (kind === "CustomResourceDefinition" ? metadata.name : []),
+    ));
   }
 
   get withoutDeleteHooks(): StoredRelease["hooks"] {

@@ -28,6 +28,7 @@ export interface Intent {
   readonly finished?: boolean;
   /** No release that is yet to be rendered can want these objects. */
   readonly certain?: boolean;
+  readonly isUninstalled?: ReleasePermit["isUninstalled"];
 }
 
 /** What one deployment of an app has in a cluster, and what its code declares today. */
@@ -98,6 +99,12 @@ export class Holdings {
     return this.own.some((release) => release.id === id);
   }
 
+  /** What today's code says about an installed release of the stack. */
+  declarationOf(release: ReleaseInput): DeclaredRelease | undefined {
+    const id = this.ledger.entryOf(release)?.id;
+    return this.own.find((one) => one.id === id);
+  }
+
   declarersOf(item: Item): DeclaredRelease[] {
     return this.declared.of(item);
   }
@@ -153,6 +160,7 @@ export class Holdings {
       operation: mode === "destroy" ? "destroy" : "deploy",
       stackIds: await this.stackIds(),
       harmlessKinds: this.inventory.harmlessKinds,
+      isUninstalled: intent.isUninstalled,
       whyWanted: (item) => {
         if (mode === "recreate") return undefined;
         const holder = listings.of(item).find((history) => !leaving?.(history));

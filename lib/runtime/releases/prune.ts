@@ -1,17 +1,31 @@
 /** Deletes the objects that the stack's releases installed and no longer hold. */
+import type { ReleaseInput } from "../../protocol/input";
 import { DATA_KINDS, STACK_LABEL } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
-import { deleteCommand, groupOf, isNamedBy, Item, keyOf, kindOf, nameOf, pathOfItem } from "../cluster/item";
+import {
+  deleteCommand,
+  groupOf,
+  isCustomGroup,
+  isNamedBy,
+  Item,
+  keyOf,
+  kindOf,
+  nameOf,
+  pathOfItem,
+} from "../cluster/item";
 import { Remover, Target } from "../cluster/remover";
 import { Session } from "../cluster/session";
 import { Gate } from "../gate/gate";
 import { NAMESPACE } from "../gate/kinds";
-import { HELM_NAMESPACE, HELM_POLICY, HELM_RELEASE, isKeptByHand, RETENTION, stackOf } from "../gate/marks";
+import { HELM_POLICY, isKeptByHand, releaseOf, RETENTION, stackOf } from "../gate/marks";
+import { isSameRelease, isWorkload, Operator, operatorsOf } from "../operators/operator";
+import { outlive, stillNeeded } from "../operators/outlive";
 import { log } from "../output";
 import { reasonOf, WithConditions } from "../probe/check";
-import { Doc, keyOfDoc } from "./documents";
+import { Doc, Head, keyOfDoc } from "./documents";
 import { History } from "./history";
 import { Holdings, Intent } from "./holdings";
+import { entryKey } from "./ledger";
 import { Rendering } from "./ownership";
 import { retained } from "./stamp";
 
@@ -27,8 +41,7 @@ function phaseOf(item: Item): number {
 }
 
 function isCustom({ resource }: Item): boolean {
-  const group = groupOf(resource.apiVersion);
-  return group.includes(".") && !group.endsWith(".k8s.io");
+  return isCustomGroup(groupOf(resource.apiVersion));
 }
 
 /** Returns what stays, each with its reason as a note. */
@@ -40,6 +53,7 @@ export async function prune(holdings: Holdings, options: PruneOptions): Promise<
   const kept: Item[] = [];
   for (const phase of [...new Set(orphans.map(phaseOf))].sort()) {
     const items = orphans.filter((item) => phaseOf(item) === phase);
+    if (options.wait !== false) await outlive(holdings, await operatorsAmong(holdings, items), options);
     kept.push(...(await removeIfPermitted(session, items, gate, options.wait)));
   }
   // So that a destroy does not take a claim that left the code for one of its own.
@@ -56,9 +70,12 @@ export async function clearTheWay({ holdings, declared, namespace }: Rendering, 
   const renders = (item: Item): boolean => docs.some((doc) => isNamedBy(keyOfDoc(doc, namespace), item));
   const intent = { mode: "deploy", rendered: declared, renders } as const;
   const orphans = await holdings.session.waiter.retry("the stack's objects", () => findOrphans(holdings, intent));
-  const inTheWay = orphans.filter(
+  const ours = orphans.filter(
     (item) => !DATA_KINDS.includes(kindOf(item)) && stackOf(item) === holdings.ledger.stackId,
   );
+  // These run on until `finish` sees whether they have a successor.
+  const needed = await stillNeeded(holdings, await operatorsAmong(holdings, ours));
+  const inTheWay = ours.filter((item) => !needed.some((operator) => isSameRelease(operator, releaseOf(item))));
   if (inTheWay.length > 0) await removeIfPermitted(holdings.session, inTheWay, await holdings.gates(intent));
 }
 
@@ -144,9 +161,23 @@ export async function findOrphans(holdings: Holdings, { mode }: Intent): Promise
   return items.filter((item) => listings.of(item).length === 0);
 }
 
-async function historyOf(holdings: Holdings, { annotations }: Item): Promise<History | undefined> {
-  const { [HELM_NAMESPACE]: namespace, [HELM_RELEASE]: name } = annotations;
-  return namespace && name ? holdings.history({ namespace, name }) : undefined;
+async function historyOf(holdings: Holdings, item: Item): Promise<History | undefined> {
+  const release = releaseOf(item);
+  return release && holdings.history(release);
+}
+
+/** The releases that Helm has uninstalled, and whose pods still run. */
+async function operatorsAmong(holdings: Holdings, orphans: Item[]): Promise<Operator[]> {
+  const releases = new Map<string, [ReleaseInput, Head[]]>();
+  for (const item of orphans.filter(({ resource }) => isWorkload(resource))) {
+    const release = releaseOf(item);
+    if (!release || (await holdings.history(release))) continue;
+    const [, heads = []] = releases.get(entryKey(release)) ?? [];
+    releases.set(entryKey(release), [release, [...heads, { ...item.resource, metadata: item }]]);
+  }
+  return holdings.session.waiter.retry("the releases' pods", () =>
+    operatorsOf(holdings.session, [...releases.values()]),
+  );
 }
 
 /** A namespace says why it cannot finish. */

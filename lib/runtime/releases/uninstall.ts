@@ -1,9 +1,13 @@
 /** What happens around Helm's uninstall, which by itself deletes nothing. */
+import type { ReleaseInput } from "../../protocol/input";
 import { DATA_KINDS, RELEASE_STAGES } from "../../protocol/release-input";
 import { inParallel } from "../cluster/calls";
 import { Item, kindOf, nameOf } from "../cluster/item";
 import { HELM_POLICY, Retention, RETENTION } from "../gate/marks";
+import { operatorsIn } from "../operators/operator";
+import { outlive } from "../operators/outlive";
 import { log } from "../output";
+import type { DrainContext } from "../teardown/context";
 import { marked } from "./documents";
 import { History } from "./history";
 import { Holdings, Intent } from "./holdings";
@@ -19,13 +23,55 @@ const BRIEF_WAIT_MS = 5_000;
 export async function leave(holdings: Holdings): Promise<void> {
   const entries = holdings.ledger.entries.filter((entry) => !holdings.isInCode(entry));
   if (entries.length > 0) await pruneHolders(holdings);
+  await outliveLeaving(holdings, entries, "deploy");
   await letGo(holdings, entries, "deploy");
+}
+
+/** On destroy. */
+export async function beforeOperatorsGo(
+  holdings: Holdings,
+  releases: ReleaseInput[],
+  drain?: DrainContext,
+): Promise<void> {
+  if (releases.length > 0) await outliveLeaving(holdings, releases, await destroyMode(holdings), drain);
 }
 
 export async function beforeStageGoes(holdings: Holdings, stage: string): Promise<void> {
   const entries = holdings.ledger.entries.filter((entry) => entry.stage === stage);
   if (entries.length === 0) return;
-  await letGo(holdings, entries, (await holdings.session.marker.isWholeDestroy(BRIEF_WAIT_MS)) ? "destroy" : "partial");
+  await letGo(holdings, entries, await destroyMode(holdings));
+}
+
+async function destroyMode({ session }: Holdings): Promise<Intent["mode"]> {
+  return (await session.marker.isWholeDestroy(BRIEF_WAIT_MS)) ? "destroy" : "partial";
+}
+
+/** Whether a release outlasts its resource, as another construct or stack has it now, or as it was adopted. */
+async function movesOn(holdings: Holdings, history: History, mode: Intent["mode"]): Promise<boolean> {
+  const { ledger, own } = holdings;
+  const heir = holdings.heirOf(history);
+  const isTaken = (await history.lastStamp())?.stackId !== ledger.stackId;
+  return isTaken || !!ledger.entryOf(history)?.adopted || (!!heir && (mode === "deploy" || !own.includes(heir)));
+}
+
+/** Holds back those of the releases whose pods are about to go. */
+async function outliveLeaving(
+  holdings: Holdings,
+  releases: ReleaseInput[],
+  mode: Intent["mode"],
+  drain?: DrainContext,
+): Promise<void> {
+  const { session, ledger } = holdings;
+  const isPlain = (release: ReleaseInput): boolean => !ledger.entryOf(release);
+  const going = new Set<History>();
+  await inParallel(releases, async (release) => {
+    const history = await holdings.history(release);
+    if (history && (isPlain(history) || !(await movesOn(holdings, history, mode)))) going.add(history);
+  });
+  const operators = await session.waiter.retry("the releases' pods", () => operatorsIn(session, [...going]));
+  if (operators.length === 0) return;
+  const leaving = (history: History): boolean => going.has(history) || (mode === "destroy" && !isPlain(history));
+  await outlive(holdings, operators, { mode, leaving }, drain);
 }
 
 /**
@@ -67,17 +113,11 @@ async function letGo(holdings: Holdings, entries: Entry[], mode: Intent["mode"])
   const { session, ledger, own } = holdings;
   if (entries.length === 0) return;
   await ledger.unsettle(entries.map(({ stage }) => stage));
-  const movesOn = async (history: History): Promise<boolean> => {
-    const heir = holdings.heirOf(history);
-    const isTaken = (await history.lastStamp())?.stackId !== ledger.stackId;
-    return isTaken || !!ledger.entryOf(history)?.adopted || (!!heir && (mode === "deploy" || !own.includes(heir)));
-  };
-
   const leaving: History[] = [];
   await inParallel(entries, async (entry) => {
     const history = await holdings.history(entry);
     if (!history) return;
-    if (!(await movesOn(history))) return void leaving.push(history);
+    if (!(await movesOn(holdings, history, mode))) return void leaving.push(history);
     if (session.preview) return;
     const heir = holdings.heirOf(history);
     // An heir that cannot take over a release installs it anew, and takes over its objects.

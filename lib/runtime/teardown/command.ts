@@ -1,10 +1,11 @@
-import type { TeardownInput } from "../../protocol/input";
+import type { ReleaseInput, TeardownInput } from "../../protocol/input";
 import { PartialDestroy } from "../cluster/marker";
 import { Session } from "../cluster/session";
 import { isSkipped } from "../cluster/skip";
+import { isSameRelease } from "../operators/operator";
 import { log } from "../output";
 import { Holdings } from "../releases/holdings";
-import { beforeStageGoes, pruneUninstalled } from "../releases/uninstall";
+import { beforeOperatorsGo, beforeStageGoes, pruneUninstalled } from "../releases/uninstall";
 import { refuseDiskLoss } from "./azure-disks";
 import { DrainContext } from "./context";
 import { listRemains, runDrain } from "./drain";
@@ -21,8 +22,8 @@ export async function tearDown(session: Session, input: TeardownInput): Promise<
   const holdings = await Holdings.open(session);
   await refuseDiskLoss(session, input, holdings);
   if (holdings) await pruneUninstalled(holdings, stage);
-  if (input.drain) {
-    const drain = new DrainContext(session, input.drain);
+  const drain = input.drain && new DrainContext(session, input.drain);
+  if (drain) {
     try {
       await runDrain(drain, { gitOpsOnly: stage === "workloads", settle: stage === "config" });
     } catch (error) {
@@ -34,7 +35,19 @@ export async function tearDown(session: Session, input: TeardownInput): Promise<
     if (stage === "nodes") await listRemains(drain, input);
   }
   await checkDeleteHooks(session, input.releases ?? []);
-  if (holdings) await beforeStageGoes(holdings, stage);
+  if (!holdings) return;
+  if (!input.withoutNodes) await beforeOperatorsGo(holdings, unguarded(holdings, input), drain);
+  await beforeStageGoes(holdings, stage);
+}
+
+/** Terraform runs a guard only if both the state and today's code have it. */
+function unguarded(holdings: Holdings, { stage, releases = [], guarded = [] }: TeardownInput): ReleaseInput[] {
+  const hasGuard = (release: ReleaseInput): boolean =>
+    guarded.some((one) => isSameRelease(one, release)) &&
+    (!holdings.ledger.entryOf(release) || holdings.declarationOf(release)?.guarded === true);
+  return [...holdings.ledger.entries.filter((entry) => entry.stage === stage), ...releases].filter(
+    (one) => !hasGuard(one),
+  );
 }
 
 /** Even past a skipped teardown, the stack's own objects should go with their releases, if the cluster is still there. */

@@ -25,6 +25,10 @@ export class DrainContext {
     this.remover = new Remover(session, "the drain", (wanted) => session.marker.requireWholeDestroy(wanted));
   }
 
+  get harmlessKinds(): readonly string[] {
+    return this.permit.harmlessKinds;
+  }
+
   /** Judges the cluster as it is now. */
   gate(staying?: Set<string>): Gate {
     const cascades = (this.input.rules ?? []).flatMap(({ apiGroup, kind, cascadeFinalizer: finalizer }) =>

@@ -1,5 +1,5 @@
 import { json } from "node:stream/consumers";
-import type { GuardInput, SessionInput, TeardownInput } from "../../protocol/input";
+import type { GuardInput, OperatorGuardInput, SessionInput, TeardownInput } from "../../protocol/input";
 import { ManagedInput, PreviewInput, RELEASE_STAGES, StackInput } from "../../protocol/release-input";
 import { groupOf, Item, nameOf } from "../cluster/item";
 import { Preview } from "../cluster/preview";
@@ -14,6 +14,7 @@ import { Holdings } from "../releases/holdings";
 import { readInventories } from "../releases/inventory";
 import { tearDown } from "./command";
 import { holdBack } from "./guard";
+import { guardOperator } from "./operator-guard";
 import { endStack } from "./stack";
 
 /** `preview-destroy`: runs the steps' own code in the order of a destroy, on a client that can only read. */
@@ -49,6 +50,8 @@ async function previewCluster(preview: Preview, { steps, managed }: PreviewInput
 
   for (const stage of RELEASE_STAGES.toReversed()) {
     for (const [session, input] of await open<TeardownInput>("teardown", stage)) await tearDown(session, input);
+    for (const [session, input] of await open<OperatorGuardInput>("operator-guard", stage))
+      await guardOperator(session, input);
     const [[session] = []] = [...(await open("last-teardown")), ...(await open("teardown"))];
     if (session)
       await destroyManaged(

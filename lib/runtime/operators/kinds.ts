@@ -1,0 +1,138 @@
+/** Works out which operator an object depends on. docs/controllers.md gives the rules in words. */
+import type { ReleaseInput } from "../../protocol/input";
+import { groupOf, isCustomGroup, Item } from "../cluster/item";
+import { ignoreForbidden } from "../errors";
+import { releaseOf } from "../gate/marks";
+import { ApiResource } from "../kube/discovery";
+import { History } from "../releases/history";
+import { Holdings } from "../releases/holdings";
+import { Account, isSameRelease, Operator, operatorsIn } from "./operator";
+import { Permissions, Target } from "./permissions";
+
+const DEFINITIONS = { apiGroup: "apiextensions.k8s.io", kind: "CustomResourceDefinition" };
+/** The garbage collector removes these. */
+const GENERIC = ["foregroundDeletion", "orphan"];
+
+/** An object that holds a finalizer, with the operators that may have to remove it. */
+export interface Dependent extends Item {
+  readonly operators: Operator[];
+}
+
+export class OperatedKinds {
+  private readonly permissions: Permissions;
+  private definitions?: Map<string, Item>;
+  private installed?: History[];
+  private operators?: Operator[];
+
+  constructor(
+    private readonly holdings: Holdings,
+    private readonly leaving: Operator[],
+  ) {
+    this.permissions = new Permissions(holdings.session.client);
+  }
+
+  /** The objects that would be stranded if the operators went now. */
+  async dependents(): Promise<Dependent[]> {
+    const { session, ledger, inventory } = this.holdings;
+    this.definitions ??= await session
+      .collect(DEFINITIONS, { metadataOnly: true }, (item) => [item.name, item] as const)
+      .then((all) => new Map(all), ignoreForbidden);
+    const kinds = (resource: ApiResource): boolean =>
+      this.definitions?.has(definitionOf(resource)) ?? isCustomGroup(groupOf(resource.apiVersion));
+    const isInferred = (finalizer: string): boolean =>
+      !GENERIC.includes(finalizer) && !inventory.finalizers.some((one) => finalizer.startsWith(one));
+    const { items } = await session.survey({ kinds, fallbackNamespaces: ledger.namespaces }, (item) =>
+      item.finalizers.some(isInferred),
+    );
+
+    const dependents: Dependent[] = [];
+    for (const item of items) {
+      const operators: Operator[] = [];
+      for (const operator of this.leaving) {
+        if ((await this.operates(operator, item)) && !(await this.hasSuccessor(operator, item)))
+          operators.push(operator);
+      }
+      if (operators.length > 0) dependents.push({ ...item, operators });
+    }
+    return dependents;
+  }
+
+  private async operates(operator: Operator, item: Item): Promise<boolean> {
+    const { permissions } = this;
+    const target = targetOf(item);
+    const source = await this.sourceOf(item);
+    const some = async (test: (account: Account) => Promise<boolean>): Promise<boolean> =>
+      (await Promise.all(operator.accounts.map(test))).includes(true);
+
+    if (source && isSameRelease(operator, source)) {
+      // Unless it is confined to namespaces, and this object is another installation's.
+      const atHome = (account: Account): Promise<boolean> =>
+        permissions.mayWrite(account, { ...target, namespace: account.namespace });
+      return (
+        !item.namespace || (await some((account) => permissions.mayWrite(account, target))) || !(await some(atHome))
+      );
+    }
+    const all = await this.all();
+    const comesApart = source instanceof History && !all.some((other) => isSameRelease(other, source));
+    if (await this.isGranted(operator, target, comesApart)) return true;
+
+    const isAlmighty = await some((account) => permissions.mayWriteAnything(account, item.namespace));
+    const isNamesake = target.group.split(".").includes(operator.name.split("-")[0]);
+    if (!comesApart) return isAlmighty && isNamesake;
+    // Nobody's roles name the kind, so whoever could be its operator counts.
+    for (const other of all) if (await this.isGranted(other, target, true)) return false;
+    if (isNamesake) return true;
+    return !target.group.endsWith(".k8s.io") && (isAlmighty || operator.namespace === source.namespace);
+  }
+
+  /** Whether its roles name the kind. Many may edit another operator's objects, but only that one writes their status. */
+  private async isGranted({ accounts }: Operator, target: Target, writingSuffices: boolean): Promise<boolean> {
+    const { permissions } = this;
+    for (const account of accounts) {
+      if (!(await permissions.mayWrite(account, target))) continue;
+      if (await permissions.mayWriteAnything(account, target.namespace)) continue;
+      const isOperator =
+        writingSuffices ||
+        (await permissions.mayWrite(account, { ...target, subresource: "status" })) ||
+        (await permissions.may(account, "create", {
+          group: DEFINITIONS.apiGroup,
+          resource: "customresourcedefinitions",
+        }));
+      if (isOperator) return true;
+    }
+    return false;
+  }
+
+  /** The same program stays under another name. */
+  private async hasSuccessor(operator: Operator, item: Item): Promise<boolean> {
+    for (const other of await this.all()) {
+      const stays = !this.leaving.some((one) => isSameRelease(one, other));
+      const isSame = operator.images.every((image) => other.images.includes(image));
+      if (stays && isSame && (await this.operates(other, item))) return true;
+    }
+    return false;
+  }
+
+  /** The release that installed the object's CRD, if any did. It is a `History` if it is still one of the app's. */
+  private async sourceOf({ resource }: Item): Promise<ReleaseInput | undefined> {
+    const definition = definitionOf(resource);
+    const live = this.definitions?.get(definition);
+    const named = live && releaseOf(live);
+    const installed = (this.installed ??= await this.holdings.installed());
+    if (named) return installed.find((history) => isSameRelease(history, named)) ?? named;
+    const sources = installed.filter(({ latest }) => latest.definitions.includes(definition));
+    return sources.find((history) => this.leaving.some((one) => isSameRelease(one, history))) ?? sources[0];
+  }
+
+  private async all(): Promise<Operator[]> {
+    return (this.operators ??= await operatorsIn(this.holdings.session, await this.holdings.installed()));
+  }
+}
+
+function definitionOf({ plural, apiVersion }: ApiResource): string {
+  return `${plural}.${groupOf(apiVersion)}`;
+}
+
+function targetOf({ resource, namespace }: Item): Target {
+  return { group: groupOf(resource.apiVersion), resource: resource.plural, namespace };
+}

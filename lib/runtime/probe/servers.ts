@@ -1,0 +1,81 @@
+/** Finds what the API server calls at some Services. It asks the cluster, as operators also register these at run time. */
+import { inParallel } from "../cluster/calls";
+import { hasStatus, ignoreForbidden } from "../errors";
+import type { KubeClient } from "../kube/client";
+import type { Condition, KubeObject } from "../kube/types";
+import type { Pending } from "../wait";
+import { allOf, Check, conditionOf, reasonOf } from "./check";
+import { CRDS } from "./object";
+import { isStrict, serviceOf, unserved, Webhook, WEBHOOK_KINDS, webhookCheck } from "./webhook";
+
+const API_SERVICES = "/apis/apiregistration.k8s.io/v1/apiservices";
+const OPT_OUT = "If it can only work later, set inferContract: false on its chart.";
+
+type ClientConfig = Webhook["clientConfig"];
+type ApiService = KubeObject<ClientConfig, { conditions?: Condition[] }>;
+type Crd = KubeObject<{ conversion?: { webhook?: { clientConfig?: ClientConfig } } }>;
+
+export interface ServersOptions {
+  /** The CRDs whose conversion webhooks count. A list of all CRDs would be megabytes. */
+  readonly crds: string[];
+  /** The configurations that another check sees to. */
+  readonly checkedWebhooks: Set<string>;
+}
+
+/** `services` are as `namespace/name`. */
+export function serversCheck(client: KubeClient, services: Set<string>, options: ServersOptions): Check {
+  const isOurs = (config?: ClientConfig): boolean => !!config?.service && services.has(serviceOf(config.service));
+  const check = allOf([
+    admissionCheck(client, isOurs, options.checkedWebhooks),
+    conversionCheck(client, isOurs, options.crds),
+    async () => {
+      const all = (await client.list<ApiService>(API_SERVICES).catch(ignoreForbidden)) ?? [];
+      return all.filter(({ spec }) => isOurs(spec)).flatMap(unavailable);
+    },
+  ]);
+  return async () => (await check()).map((one) => ({ ...one, remedy: `${one.remedy} ${OPT_OUT}` }));
+}
+
+function admissionCheck(client: KubeClient, isOurs: (config: ClientConfig) => boolean, checked: Set<string>): Check {
+  const isDue = (webhook: Webhook): boolean => isStrict(webhook) && isOurs(webhook.clientConfig);
+  const checks = new Map<string, Check>();
+  return async () => {
+    const names = new Set<string>();
+    for (const kind of WEBHOOK_KINDS) {
+      const path = `/apis/admissionregistration.k8s.io/v1/${kind.toLowerCase()}s`;
+      const all = await client.list<KubeObject & { webhooks?: Webhook[] }>(path).catch(ignoreForbidden);
+      for (const { metadata, webhooks } of all ?? []) {
+        if (webhooks?.some(isDue) && !checked.has(metadata.name)) names.add(metadata.name);
+      }
+    }
+    for (const name of names) if (!checks.has(name)) checks.set(name, webhookCheck(client, { name }, isDue));
+    return (await Promise.all([...names].map((name) => checks.get(name)!()))).flat();
+  };
+}
+
+function conversionCheck(client: KubeClient, isOurs: (config?: ClientConfig) => boolean, crds: string[]): Check {
+  let remaining = crds;
+  return async () => {
+    const pending = new Map<string, Pending>();
+    await inParallel(remaining, async (name) => {
+      try {
+        const clientConfig = (await client.get<Crd>(`${CRDS}/${name}`))?.spec?.conversion?.webhook?.clientConfig;
+        const waiting =
+          isOurs(clientConfig) &&
+          (await unserved(client, { name: `that converts ${name}`, clientConfig: clientConfig! }));
+        if (waiting) pending.set(name, waiting);
+      } catch (error) {
+        if (!hasStatus(error, 403)) throw error;
+      }
+    });
+    remaining = [...pending.keys()];
+    return [...pending.values()];
+  };
+}
+
+function unavailable(apiService: ApiService): Pending[] {
+  const condition = conditionOf(apiService, "Available");
+  if (condition?.status === "True") return [];
+  const what = `the APIService ${apiService.metadata.name}: it is not available${condition ? `, ${reasonOf(condition)}` : ""}`;
+  return [{ what, remedy: `See "kubectl -n ${apiService.spec!.service!.namespace} get pods", and their logs.` }];
+}

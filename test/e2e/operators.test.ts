@@ -1,0 +1,194 @@
+import { crd, FinalizerController, waitFor } from "../sandbox";
+import { type Deployment, useSite, writeChart } from "./edits/site";
+import { configMap, deployment, object } from "./teardown/objects";
+
+const site = useSite();
+
+/** The parts of an operator's chart, for the kind Widget in `<name>.test`. It holds a finalizer while its pod runs. */
+async function operator(name: string) {
+  const apiVersion = `${name}.test/v1`;
+  const pods = (id = name) => {
+    const workload = deployment(`default/${id}`);
+    workload.spec.template.metadata.labels = { ...workload.spec.selector.matchLabels, operator: name };
+    Object.assign(workload.spec.template.spec, {
+      serviceAccountName: id,
+      containers: [{ name: "main", image: `sandbox.invalid/${name}:1` }],
+    });
+    const rbac = "rbac.authorization.k8s.io";
+    const rules = [{ apiGroups: [`${name}.test`], resources: ["widgets", "widgets/status"], verbs: ["*"] }];
+    const subjects = [{ kind: "ServiceAccount", namespace: "default", name: id }];
+    return [
+      workload,
+      object("v1", "ServiceAccount", id),
+      object(`${rbac}/v1`, "ClusterRole", id, { rules }),
+      object(`${rbac}/v1`, "ClusterRoleBinding", id, {
+        subjects,
+        roleRef: { apiGroup: rbac, kind: "ClusterRole", name: id },
+      }),
+    ];
+  };
+  const controller = await FinalizerController.start(site().kube, {
+    path: `/apis/${apiVersion}/widgets`,
+    finalizer: "cleanup.example.com/held",
+    runsIn: { namespace: "default", labels: { operator: name } },
+  });
+  const path = (id: string) => `/apis/${apiVersion}/namespaces/default/widgets/${id}`;
+  const widget = (id: string) => object(apiVersion, "Widget", `default/${id}`);
+  const held = (...ids: string[]) =>
+    waitFor("the finalizers", () => ids.every((id) => controller.orphans().includes(`Widget default/${id}`)));
+  return {
+    pods,
+    widget,
+    held,
+    controller,
+    definition: crd(apiVersion, "Widget"),
+    plant: (id: string) =>
+      site()
+        .plant(widget(id))
+        .then(() => held(id)),
+    remove: async (id: string) => {
+      await site().kube.api.delete(path(id));
+      await waitFor("its finalizer", async () => !(await site().kube.api.get(path(id))));
+    },
+  };
+}
+
+const crdChart = (app: Deployment, name: string, definition: object) =>
+  writeChart(app, name, [configMap(name)], { "crds/all.yaml": JSON.stringify(definition) });
+
+describe("an operator with no contract", () => {
+  test("is installed before its objects, and a destroy stops for a foreign one while it runs", async () => {
+    const [app, scaler] = [await site().app(), await operator("scaler")];
+    const chart = writeChart(app, "scaler", [...scaler.pods(), scaler.widget("built-in")], {
+      "crds/all.yaml": JSON.stringify(scaler.definition),
+    });
+    await app.deploy((code) => [code.chart("scaler", chart), code.manifest("ours", [scaler.widget("ours")])]);
+    await scaler.plant("theirs");
+    await scaler.held("ours", "built-in");
+    const unchanged = await site().watch(scaler.widget("theirs"), scaler.pods()[0]);
+
+    const { exitCode, text } = await app.project.tryDestroy();
+
+    expect(exitCode).toBe(1);
+    expect(text).toContain("The release default/scaler keeps running");
+    expect(text).toContain("kubectl delete widgets.scaler.test theirs -n default");
+    await unchanged();
+    expect(scaler.controller.orphans()).toEqual(["Widget default/theirs"]);
+
+    await scaler.remove("theirs");
+    await app.project.destroy();
+    await site().expectGone(...scaler.pods());
+  });
+
+  test("whose CRDs come in another chart can be renamed, but not removed, under a foreign object", async () => {
+    const [app, mesh] = [await site().app(), await operator("mesh")];
+    const base = crdChart(app, "base", mesh.definition);
+    const bystander = writeChart(app, "bystander", [deployment("default/bystander")]);
+    const edit = (id?: string, withBystander = false) => {
+      const chart = id && writeChart(app, id, mesh.pods(id));
+      return (code) => {
+        code.chart("base", base, { stage: code.cluster.stages.controllers });
+        if (chart) code.chart(id, chart);
+        if (withBystander) code.chart("bystander", bystander);
+      };
+    };
+    await app.deploy(edit("daemon", true));
+    await mesh.plant("theirs");
+
+    await app.deploy(edit("renamed"));
+    await site().expectGone(mesh.pods("daemon")[0], deployment("default/bystander"));
+    const unchanged = await site().watch(mesh.widget("theirs"), mesh.pods("renamed")[0]);
+    const { exitCode, text } = await app.tryDeploy(edit());
+
+    expect(exitCode).toBe(1);
+    expect(text).toContain("The release default/renamed keeps running");
+    await unchanged();
+    await mesh.remove("theirs");
+    await app.project.deploy();
+    await site().expectGone(...mesh.pods("renamed"));
+  });
+
+  test("goes after what follows it, and after the harmless objects that the drain may delete", async () => {
+    const [app, store] = [await site().app(), await operator("store")];
+    app.options = { drain: { namespaces: ["default"], harmlessKinds: ["store.test/Widget"] } };
+    const chart = writeChart(app, "store", [store.definition, ...store.pods()]);
+    await app.deploy((code) => {
+      const first = code.chart("store", chart);
+      const bucket = code.manifest("bucket", [store.widget("bucket")], { dependsOn: [first.resource] });
+      code.manifest("user", [configMap("user")], { dependsOn: [bucket.resource] });
+    });
+    await store.plant("theirs");
+    await store.held("bucket");
+
+    const { timeline } = site().kube;
+    await app.project.destroy({
+      on: [[/helm_release\.user.*Destruction complete/, () => timeline.record("user gone")]],
+    });
+
+    timeline.assertBefore("user gone", "finalized Widget default/bucket");
+    expect(store.controller.orphans()).toEqual([]);
+    await site().expectGone(store.definition, ...store.pods());
+  });
+});
+
+describe("a checkpoint", () => {
+  const serviceFor = (name: string) =>
+    object("v1", "Service", name, { spec: { selector: { app: name }, ports: [{ port: 443 }] } });
+
+  test("does not wait for a webhook that a later chart serves, and a new controller destroys nothing", async () => {
+    const app = await site().app();
+    const webhook = {
+      name: "validation.later.test",
+      admissionReviewVersions: ["v1"],
+      sideEffects: "None",
+      failurePolicy: "Ignore",
+      clientConfig: { service: { namespace: "default", name: "later" } },
+    };
+    const kind = "ValidatingWebhookConfiguration";
+    const base = writeChart(app, "early", [
+      object("admissionregistration.k8s.io/v1", kind, "early", { webhooks: [webhook] }),
+    ]);
+    const other = writeChart(app, "other", [deployment("default/other")]);
+    const edit = (more: boolean) => (code) => {
+      code.chart("early", base, { controller: {} });
+      code.manifest("later", [serviceFor("later"), deployment("default/later")]);
+      if (more) code.chart("other", other, { controller: {} });
+    };
+    await app.deploy(edit(false));
+
+    const { text } = await app.deploy(edit(true));
+
+    expect(text).toMatch(/ 0 destroyed/);
+    expect(text).toContain("controllers_ready passed");
+    expect(await app.project.plan()).toMatchObject({ empty: true });
+  });
+
+  // Last, as an APIService that is down hampers the whole cluster.
+  test("waits for an APIService, each time, and says so", async () => {
+    const app = await site().app({ timeouts: { controllersSeconds: 5 } });
+    const spec = {
+      group: "metrics.test",
+      version: "v1",
+      service: { namespace: "default", name: "metrics" },
+      insecureSkipTLSVerify: true,
+      groupPriorityMinimum: 100,
+      versionPriority: 100,
+    };
+    const apiService = object("apiregistration.k8s.io/v1", "APIService", "v1.metrics.test", { spec });
+    const chart = (...more) =>
+      writeChart(app, "metrics", [deployment("default/metrics"), serviceFor("metrics"), ...more]);
+    const edit =
+      (props = {}) =>
+      (code) =>
+        code.chart("metrics", "./charts/metrics", { stage: code.cluster.stages.controllers, ...props });
+    chart();
+    await app.deploy(edit());
+
+    chart(apiService);
+    for (const result of [await app.tryDeploy(edit()), await app.project.tryDeploy()]) {
+      expect(result.exitCode).toBe(1);
+      expect(result.text).toContain("the APIService v1.metrics.test: it is not available");
+    }
+    await app.deploy(edit({ inferContract: false }));
+  });
+});
