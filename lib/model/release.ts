@@ -32,9 +32,9 @@ export function hasGuard(release: Element): boolean {
   return release.node.children.some((child) => placementOf(child).role === "guard");
 }
 
-/** Whether to wait for the webhooks and APIServices behind a release's Services. */
+/** Whether to wait for the webhooks and APIServices behind a release's Services, and the CRDs that its roles let it register. */
 export function mayServe(member: Element): boolean {
-  return mayBring(member, ["Service"]) && (member as Release).waitInput !== false;
+  return mayBring(member, ["Service", "ClusterRole"]) && (member as Release).waitInput !== false;
 }
 
 /** Where Helm keeps a member's release. Undefined for any other member, and for one that makes several releases. */

@@ -9,6 +9,7 @@ import type { Pending } from "../wait";
 import { allOf, Check } from "./check";
 import { crdCheck } from "./object";
 import { ROLLOUT_KINDS, rolloutCheck } from "./rollout";
+import { runTimeCrdsCheck, runTimeGroups } from "./run-time-crds";
 import { serversCheck } from "./servers";
 import { isStrict, serviceOf, Webhook, WEBHOOK_KINDS, webhookCheck } from "./webhook";
 
@@ -26,6 +27,7 @@ interface Contents {
   readonly crds: string[];
   /** From its `crds/`, which Helm may have been told to skip. */
   readonly optionalCrds: string[];
+  readonly runTimeGroups: string[];
 }
 
 /** One check for all of a probe's releases, as one may serve the webhooks that another registers. */
@@ -59,8 +61,10 @@ async function contentsOf(input: ReleaseCheckInput, release: Release): Promise<C
     objects
       .filter(({ kind, apiVersion }) => kinds.includes(kind) && apiVersion.startsWith(start))
       .map((object) => ({ ...object, namespace: object.namespace || release.namespace }));
+  const bringsCrds = release.crdFiles.length > 0 || objects.some(({ kind }) => kind === CRD);
   return {
     input,
+    runTimeGroups: input.serves && !bringsCrds ? await runTimeGroups(release) : [],
     rollouts: ofKinds(ROLLOUT_KINDS, "apps/"),
     services: ofKinds(["Service"], "v1").map(({ namespace, name }) => `${namespace}/${name}`),
     webhooks: ofKinds(WEBHOOK_KINDS, "admissionregistration.k8s.io/").map(({ name }) => name),
@@ -83,8 +87,11 @@ function workingCheck(client: KubeClient, all: Contents[]): Check {
   const declared = new Set(ready.flatMap(({ webhooks }) => webhooks));
   const serving = new Set(all.flatMap((one) => (one.input.serves ? one.services : [])));
   const crds = all.flatMap((one) => [...one.crds, ...one.optionalCrds]);
+  const rolledOut = ({ input, rollouts }: Contents): Check =>
+    allOf(input.ready ? rollouts.map((rollout) => rolloutCheck(client, rollout)) : []);
   return allOf([
-    ...ready.flatMap(({ rollouts }) => rollouts.map((rollout) => rolloutCheck(client, rollout))),
+    ...ready.map(rolledOut),
+    ...all.map((one) => runTimeCrdsCheck(client, one.runTimeGroups, rolledOut(one))),
     ...all.flatMap((one) => one.crds.map((name) => crdCheck(client, name))),
     ...all.flatMap((one) => one.optionalCrds.map((name) => crdCheck(client, name, true))),
     ...[...declared].map((name) => webhookCheck(client, { name }, isDue)),
