@@ -170,6 +170,8 @@ export interface TeardownInput extends SessionInput {
   readonly drain?: DrainInput;
   /** About to be uninstalled with hooks: a delete hook that no node can take fails here, with that cause. */
   readonly releases: ReleaseInput[];
+  /** The releases that are neither a `HelmChart` nor a `Manifest`. */
+  readonly plain?: ReleaseInput[];
   /** These have an `operator-guard`, which does for them what this step does for the stage's other operators. */
   readonly guarded?: ReleaseInput[];
   /** The nodes go before this stage does, so no operator could finalize anything. */

@@ -1,5 +1,13 @@
 /** What the program is told about charts and manifests. The rules of ./input.ts hold here too. */
-import { type CheckInput, type DrainInput, LedgerInput, type ReleaseInput, SessionInput, TeardownInput } from "./input";
+import {
+  type CheckInput,
+  type DrainInput,
+  type FinalizedInput,
+  LedgerInput,
+  type ReleaseInput,
+  SessionInput,
+  TeardownInput,
+} from "./input";
 
 /** The stages that can hold releases, in the order of a deploy. */
 export const RELEASE_STAGES = ["plugins", "nodes", "controllers", "config", "workloads"];
@@ -103,8 +111,8 @@ export interface Inventory {
   /** The IDs of this stack's patches. */
   readonly patches?: string[];
   readonly harmlessKinds: string[];
-  /** The starts of the finalizers that controllers have declared, and that their own guards see to. */
-  readonly finalizers: string[];
+  /** What controllers have declared, and their own guards see to. */
+  readonly finalizes: FinalizedInput[];
   /** The kinds of controllers' rules whose objects take along what they deployed. */
   readonly cascades: { readonly kind: string; readonly finalizer: string }[];
   /** The home stack's drain, unless that holds a token. Null: there is none. */

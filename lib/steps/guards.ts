@@ -39,7 +39,7 @@ export function removalGuard(segment: Segment, controllers: ControllerRecord[]):
   return asPlumbing(step, "removal-guard");
 }
 
-export function declaredFinalizers({ controllers }: Chain): string[] {
+function declaredFinalizers({ controllers }: Chain): string[] {
   const finalizers = controllers.flatMap(({ contract }) => contract.finalizes ?? []).flatMap((kind) => kind.finalizers);
   // A destroy provisioner can resolve no token.
   return [...new Set(finalizers.filter((name) => !name.includes("{TfToken[")))].sort();

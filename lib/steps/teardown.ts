@@ -31,7 +31,9 @@ export function teardown(
   const releases = inCluster.flatMap((member) => (runsHooks(member as Release) && releaseOf(member)) || []);
   const drainsHere = isHome && index >= NODES;
   if (!marker || chain.options.orderingOnly) return undefined;
-  if (!drainsHere && releases.length === 0 && !inCluster.some(installationOf)) return undefined;
+  const plain = inCluster.flatMap((member) => (!installationOf(member) && releaseOf(member)) || []);
+  const isGuarded = plain.length > 0 && !outlastsNodes(segment, index);
+  if (!drainsHere && !isGuarded && releases.length === 0 && !inCluster.some(installationOf)) return undefined;
 
   const props = { cluster: chain.cluster, command: "teardown", when: "destroy", feature: "A drain" } as const;
   const step = ProgramStep.in(scope, `${STAGES[index]}_teardown`, props);
@@ -42,6 +44,7 @@ export function teardown(
     ...Ledger.of(segment).input,
     drain,
     releases,
+    ...(isGuarded && { plain }),
     // As an expression, so that a destroy takes it from state.
     ...(guarded.length > 0 && { guarded: hcl`${guarded}` }),
     ...(outlastsNodes(segment, index) && { withoutNodes: true }),

@@ -8,7 +8,6 @@ import { hasGuard, keepsFirstName, mayServe } from "../model/release";
 import { Segment } from "../model/segment";
 import { DeclaredRelease, Inventory } from "../protocol/release-input";
 import { fingerprintOf } from "../steps/fingerprint";
-import { declaredFinalizers } from "../steps/guards";
 import { Ledger } from "../steps/ledger";
 import { patchesIn } from "../steps/patch";
 import { Managed } from "../steps/releases";
@@ -145,7 +144,7 @@ function inventoryOf(segment: Segment, releases: Managed[]): Inventory {
     releases: releases.map(({ declared }) => declared),
     patches: patchesIn(segment).size > 0 ? [...patchesIn(segment).keys()] : undefined,
     harmlessKinds: chain.options.drain?.harmlessKinds ?? [],
-    finalizers: declaredFinalizers(chain),
+    finalizes: chain.controllers.flatMap(({ contract }) => contract.finalizes ?? []).filter((kind) => !hasToken(kind)),
     cascades: rules.flatMap(({ apiGroup, kind, cascadeFinalizer: finalizer }) =>
       finalizer ? { kind: `${apiGroup}/${kind}`, finalizer } : [],
     ),

@@ -1,4 +1,5 @@
 /** Puts a guard between a release that may be an operator and what follows it in its own stage. */
+import { TerraformDataSource } from "cdktf";
 import { Chain } from "../model/chain";
 import { STAGES } from "../model/names";
 import { placementOf } from "../model/placement";
@@ -26,7 +27,11 @@ export function guardOperators(
       if (operators.length === 0 || outlastsNodes(segment, index)) return;
       const stage = segment.stages[STAGES[index]];
       const followers = new Map<Element, Element[]>(operators.map((operator) => [operator, []]));
-      for (const member of members.filter((one) => !placementOf(one).role)) {
+      // An edge would defer a data source whenever the guard changes.
+      const resources = members.filter(
+        (one) => !placementOf(one).role && !TerraformDataSource.isTerraformDataSource(one),
+      );
+      for (const member of resources) {
         // Past another operator, that one's own edges keep the order.
         const isOperator = (element: object): boolean => element !== member && followers.has(element as Element);
         for (const element of edges.upstreamOf([member], stage, isOperator)) {

@@ -62,10 +62,20 @@ describe("an operator with no contract", () => {
     const chart = writeChart(app, "scaler", [...scaler.pods(), scaler.widget("built-in")], {
       "crds/all.yaml": JSON.stringify(scaler.definition),
     });
-    await app.deploy((code) => [code.chart("scaler", chart), code.manifest("ours", [scaler.widget("ours")])]);
+    await app.deploy((code) => [
+      code.chart("scaler", chart),
+      code.manifest("ours", [scaler.widget("ours")]),
+      code.manifest("web", [configMap("web")]),
+    ]);
     await scaler.plant("theirs");
     await scaler.held("ours", "built-in");
     const unchanged = await site().watch(scaler.widget("theirs"), scaler.pods()[0]);
+
+    const declared = await site().watch(scaler.widget("ours"), scaler.widget("built-in"));
+    const web = Object.keys(app.project.stack().config.resource.helm_release).find((id) => id.startsWith("web"));
+    await app.project.destroy({ args: [`-target=helm_release.${web}`] });
+    await declared();
+    await app.project.deploy();
 
     const { exitCode, text } = await app.project.tryDestroy();
 

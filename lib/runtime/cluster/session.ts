@@ -71,12 +71,12 @@ export class Session {
   async survey(
     { fallbackNamespaces, kinds = () => true, ...options }: SurveyOptions,
     pick: (item: Item) => boolean = () => true,
-  ): Promise<{ items: Item[]; missing: string[] }> {
+  ): Promise<{ items: Item[]; missing: string[]; failed: ApiResource[] }> {
     const served = await (this.served ??= insist(() => this.client.discovery.all()).catch((error: unknown) => {
       this.served = undefined;
       throw error;
     }));
-    const found = { items: [] as Item[][], missing: [...served.missing] };
+    const found = { items: [] as Item[][], missing: [...served.missing], failed: [] as ApiResource[] };
     const read = async (resource: ApiResource, namespaces: string[] | undefined): Promise<void> => {
       try {
         found.items.push(
@@ -87,11 +87,12 @@ export class Session {
         if (error.status === 403 && !namespaces && fallbackNamespaces) {
           for (const namespace of fallbackNamespaces) await read(resource, [namespace]);
         } else found.missing.push(`${resource.plural} cannot be listed (${error.status})`);
+        if (error.status >= 500) found.failed.push(resource);
       }
     };
     const resources = served.resources.filter((resource) => resource.kind !== "Event" && kinds(resource));
     await inParallel(resources, (resource) => read(resource, options.namespaces));
-    return { items: found.items.flat(), missing: found.missing };
+    return { ...found, items: found.items.flat() };
   }
 
   /** Undefined if there is no such object, or no such kind. A kind without namespaces ignores the one given. */

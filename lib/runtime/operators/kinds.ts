@@ -1,6 +1,7 @@
-/** Works out which operator an object depends on. docs/controllers.md gives the rules in words. */
+/** Works out which operator an object depends on. docs/controller-contract.md gives the rules in words. */
 import type { ReleaseInput } from "../../protocol/input";
-import { groupOf, isCustomGroup, Item } from "../cluster/item";
+import type { Inventory } from "../../protocol/release-input";
+import { groupOf, isCustomGroup, Item, itemOf, kindOf } from "../cluster/item";
 import { ignoreForbidden } from "../errors";
 import { releaseOf } from "../gate/marks";
 import { ApiResource } from "../kube/discovery";
@@ -16,6 +17,8 @@ const GENERIC = ["foregroundDeletion", "orphan"];
 /** An object that holds a finalizer, with the operators that may have to remove it. */
 export interface Dependent extends Item {
   readonly operators: Operator[];
+  /** It stands for all objects of a kind that cannot be listed. */
+  readonly unlisted?: boolean;
 }
 
 export class OperatedKinds {
@@ -39,14 +42,18 @@ export class OperatedKinds {
       .then((all) => new Map(all), ignoreForbidden);
     const kinds = (resource: ApiResource): boolean =>
       this.definitions?.has(definitionOf(resource)) ?? isCustomGroup(groupOf(resource.apiVersion));
-    const isInferred = (finalizer: string): boolean =>
-      !GENERIC.includes(finalizer) && !inventory.finalizers.some((one) => finalizer.startsWith(one));
-    const { items } = await session.survey({ kinds, fallbackNamespaces: ledger.namespaces }, (item) =>
-      item.finalizers.some(isInferred),
+    const { items, failed } = await session.survey({ kinds, fallbackNamespaces: ledger.namespaces }, (item) =>
+      item.finalizers.some((finalizer) => !GENERIC.includes(finalizer) && !isDeclared(item, finalizer, inventory)),
     );
+    // As when a conversion webhook is down.
+    const unlisted = failed.map((resource) => ({
+      ...itemOf(resource, { metadata: { name: "objects", uid: definitionOf(resource) } }),
+      note: "they cannot be listed",
+      unlisted: true,
+    }));
 
     const dependents: Dependent[] = [];
-    for (const item of items) {
+    for (const item of [...items, ...unlisted]) {
       const operators: Operator[] = [];
       for (const operator of this.leaving) {
         if ((await this.operates(operator, item)) && !(await this.hasSuccessor(operator, item)))
@@ -74,15 +81,18 @@ export class OperatedKinds {
     }
     const all = await this.all();
     const comesApart = source instanceof History && !all.some((other) => isSameRelease(other, source));
-    if (await this.isGranted(operator, target, comesApart)) return true;
+    if (await this.isGranted(operator, target, false)) return true;
 
     const isAlmighty = await some((account) => permissions.mayWriteAnything(account, item.namespace));
     const isNamesake = target.group.split(".").includes(operator.name.split("-")[0]);
     if (!comesApart) return isAlmighty && isNamesake;
-    // Nobody's roles name the kind, so whoever could be its operator counts.
+    // The CRDs are the app's, so some release is likely to be their operator: the one with the best claim.
+    for (const other of all) if (await this.isGranted(other, target, false)) return false;
+    if (await this.isGranted(operator, target, true)) return true;
     for (const other of all) if (await this.isGranted(other, target, true)) return false;
-    if (isNamesake) return true;
-    return !target.group.endsWith(".k8s.io") && (isAlmighty || operator.namespace === source.namespace);
+    const isNeighbour =
+      operator.namespace === source.namespace && !["default", "kube-system"].includes(source.namespace);
+    return isNamesake || (!target.group.endsWith(".k8s.io") && (isAlmighty || isNeighbour));
   }
 
   /** Whether its roles name the kind. Many may edit another operator's objects, but only that one writes their status. */
@@ -127,6 +137,14 @@ export class OperatedKinds {
   private async all(): Promise<Operator[]> {
     return (this.operators ??= await operatorsIn(this.holdings.session, await this.holdings.installed()));
   }
+}
+
+/** A controller's own guard sees to what it has declared. */
+function isDeclared(item: Item, finalizer: string, { finalizes }: Inventory): boolean {
+  return finalizes.some(
+    ({ apiGroup, kind, finalizers }) =>
+      `${apiGroup}/${kind}` === kindOf(item) && finalizers.some((start) => finalizer.startsWith(start)),
+  );
 }
 
 function definitionOf({ plural, apiVersion }: ApiResource): string {

@@ -56,7 +56,10 @@ export async function awaitKinds(rendering: Rendering, docs: Doc[]): Promise<voi
     bringers = histories.filter(({ latest }) => served.some((name) => latest.definitions.includes(name)));
     const pending: Pending[] = [
       ...missing.map(({ apiVersion, kind }) => ({ what: `the kind ${kind} in ${apiVersion}: it is not served` })),
-      ...bringers.filter(isPending).map((history) => ({ what: `the release ${history}, which brings its kinds` })),
+      // An upgrade may be waiting for this very release.
+      ...bringers
+        .filter(({ latest }) => latest.status === "pending-install")
+        .map((history) => ({ what: `the release ${history}, which brings its kinds` })),
     ];
     // Helm creates a chart's `crds/` a moment before its record.
     if (isIdle || histories.length >= neighbours.length) return pending;
@@ -68,7 +71,9 @@ export async function awaitKinds(rendering: Rendering, docs: Doc[]): Promise<voi
     return pending;
   });
 
-  const serving = bringers.filter(({ latest }) => sources.some(({ id, serves }) => serves && id === latest.stamp?.id));
+  const serving = bringers.filter(
+    ({ latest }) => latest.status === "deployed" && sources.some(({ id, serves }) => serves && id === latest.stamp?.id),
+  );
   const checks = serving.map(
     ({ namespace, name }) => ({ type: "release", namespace, name, ready: false, serves: true }) as const,
   );

@@ -4,10 +4,9 @@ import { DATA_KINDS, RELEASE_STAGES } from "../../protocol/release-input";
 import { inParallel } from "../cluster/calls";
 import { Item, kindOf, nameOf } from "../cluster/item";
 import { HELM_POLICY, Retention, RETENTION } from "../gate/marks";
-import { operatorsIn } from "../operators/operator";
-import { outlive } from "../operators/outlive";
+import { isSameRelease, operatorsIn } from "../operators/operator";
+import { Destroying, outlive, stillNeeded } from "../operators/outlive";
 import { log } from "../output";
-import type { DrainContext } from "../teardown/context";
 import { marked } from "./documents";
 import { History } from "./history";
 import { Holdings, Intent } from "./holdings";
@@ -27,13 +26,15 @@ export async function leave(holdings: Holdings): Promise<void> {
   await letGo(holdings, entries, "deploy");
 }
 
-/** On destroy. */
+/** On destroy. With `-target` they may not be going at all, unless `certain`, and `letGo` then keeps their pods. */
 export async function beforeOperatorsGo(
   holdings: Holdings,
   releases: ReleaseInput[],
-  drain?: DrainContext,
+  { certain, ...destroying }: Destroying & { certain?: boolean },
 ): Promise<void> {
-  if (releases.length > 0) await outliveLeaving(holdings, releases, await destroyMode(holdings), drain);
+  if (releases.length === 0) return;
+  const mode = await destroyMode(holdings);
+  if (certain || mode === "destroy") await outliveLeaving(holdings, releases, mode, destroying);
 }
 
 export async function beforeStageGoes(holdings: Holdings, stage: string): Promise<void> {
@@ -59,7 +60,7 @@ async function outliveLeaving(
   holdings: Holdings,
   releases: ReleaseInput[],
   mode: Intent["mode"],
-  drain?: DrainContext,
+  destroying?: Destroying,
 ): Promise<void> {
   const { session, ledger } = holdings;
   const isPlain = (release: ReleaseInput): boolean => !ledger.entryOf(release);
@@ -71,7 +72,7 @@ async function outliveLeaving(
   const operators = await session.waiter.retry("the releases' pods", () => operatorsIn(session, [...going]));
   if (operators.length === 0) return;
   const leaving = (history: History): boolean => going.has(history) || (mode === "destroy" && !isPlain(history));
-  await outlive(holdings, operators, { mode, leaving }, drain);
+  await outlive(holdings, operators, { mode, leaving }, destroying);
 }
 
 /**
@@ -130,7 +131,19 @@ async function letGo(holdings: Holdings, entries: Entry[], mode: Intent["mode"])
 
   const gate = (await holdings.gates({ mode, leaving: (history) => leaving.includes(history) }))();
   const successors = mode === "deploy" ? await holdings.unrendered() : [];
+  // These run on without their releases, until a later step knows whether they may go.
+  const needed =
+    mode === "destroy"
+      ? []
+      : await stillNeeded(
+          holdings,
+          await session.waiter.retry("the releases' pods", () => operatorsIn(session, leaving)),
+        );
   for (const history of leaving) {
+    if (needed.some((operator) => isSameRelease(operator, history))) {
+      await history.latest.save({ hooks: history.latest.withoutDeleteHooks });
+      continue;
+    }
     const docs = [...history.latest.docs];
     // Delete hooks often remove data, which a chart that is only being renamed still needs.
     let livesOn = successors.some(({ chart }) => chart && chart === history.latest.stamp?.chart);

@@ -36,16 +36,16 @@ export async function tearDown(session: Session, input: TeardownInput): Promise<
   }
   await checkDeleteHooks(session, input.releases ?? []);
   if (!holdings) return;
-  if (!input.withoutNodes) await beforeOperatorsGo(holdings, unguarded(holdings, input), drain);
+  if (!input.withoutNodes) await beforeOperatorsGo(holdings, unguarded(holdings, input), { drain, plain: input.plain });
   await beforeStageGoes(holdings, stage);
 }
 
 /** Terraform runs a guard only if both the state and today's code have it. */
-function unguarded(holdings: Holdings, { stage, releases = [], guarded = [] }: TeardownInput): ReleaseInput[] {
+function unguarded(holdings: Holdings, { stage, plain = [], guarded = [] }: TeardownInput): ReleaseInput[] {
   const hasGuard = (release: ReleaseInput): boolean =>
     guarded.some((one) => isSameRelease(one, release)) &&
     (!holdings.ledger.entryOf(release) || holdings.declarationOf(release)?.guarded === true);
-  return [...holdings.ledger.entries.filter((entry) => entry.stage === stage), ...releases].filter(
+  return [...holdings.ledger.entries.filter((entry) => entry.stage === stage), ...plain].filter(
     (one) => !hasGuard(one),
   );
 }

@@ -13,5 +13,11 @@ export async function run(input: OperatorGuardInput): Promise<void> {
 }
 
 export async function guardOperator(session: Session, { release, drain }: OperatorGuardInput): Promise<void> {
-  await beforeOperatorsGo((await Holdings.open(session))!, [release], drain && new DrainContext(session, drain));
+  const holdings = (await Holdings.open(session))!;
+  const plain = holdings.ledger.entryOf(release) ? [] : [release];
+  await beforeOperatorsGo(holdings, [release], {
+    certain: true,
+    plain,
+    drain: drain && new DrainContext(session, drain),
+  });
 }

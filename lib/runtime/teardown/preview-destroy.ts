@@ -49,15 +49,18 @@ async function previewCluster(preview: Preview, { steps, managed }: PreviewInput
   };
 
   for (const stage of RELEASE_STAGES.toReversed()) {
-    for (const [session, input] of await open<TeardownInput>("teardown", stage)) await tearDown(session, input);
-    for (const [session, input] of await open<OperatorGuardInput>("operator-guard", stage))
-      await guardOperator(session, input);
-    const [[session] = []] = [...(await open("last-teardown")), ...(await open("teardown"))];
-    if (session)
+    const here = managed.filter((one) => one.cluster === cluster && one.stage === stage);
+    // These come first here, as a previewed teardown also stands for the stage's uninstalls.
+    for (const [session, input] of await open<OperatorGuardInput>("operator-guard", stage)) {
       await destroyManaged(
         session,
-        managed.filter((one) => one.cluster === cluster && one.stage === stage),
+        here.filter(({ release }) => !release),
       );
+      await guardOperator(session, input);
+    }
+    for (const [session, input] of await open<TeardownInput>("teardown", stage)) await tearDown(session, input);
+    const [[session] = []] = [...(await open("last-teardown")), ...(await open("teardown"))];
+    if (session) await destroyManaged(session, here);
     if (stage !== "controllers") continue;
     for (const [guard, input] of await open<GuardInput>("guard")) await holdBack(guard, input);
   }
