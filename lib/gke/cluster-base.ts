@@ -73,7 +73,7 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
     this.requireProvider(this);
     beforeWiring(this, () => {
       orderPools(this, this.pools, owned);
-      const successions = this.pools.flatMap(({ _succession }) => _succession ?? []);
+      const successions = this.pools.map(({ _succession }) => _succession);
       handOverPools(this.homeScope, this._context, successions);
     });
   }

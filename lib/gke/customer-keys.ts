@@ -4,6 +4,7 @@ import { TerraformProvider, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { latch } from "../terraform/latch";
 import { addLifecycle } from "../terraform/lifecycle";
+import { raw } from "../terraform/text";
 import { checkPattern, describe, fail, isKnown, requireKnown } from "../util/errors";
 import { regionOf } from "./names";
 
@@ -53,12 +54,17 @@ export function grantKeys(scope: Construct, keys: GkeCustomerKeys, user: KeyUser
       member: `serviceAccount:service-${user.projectNumber()}@${AGENTS[prop]}.iam.gserviceaccount.com`,
       // An agent serves the whole project. A condition that always holds makes this binding the cluster's own, so that
       // a destroy does not take the key from other clusters.
-      condition: { title: `gke-${location}-${name}`, expression: 'request.time > timestamp("2000-01-01T00:00:00Z")' },
+      condition: {
+        title: `gke-${location}-${name}`,
+        expression: 'request.time > timestamp("2000-01-01T00:00:00Z")',
+        // A successor with the same key, member and condition would be the same binding, and go with its predecessor.
+        description: `Granted at ${raw("plantimestamp()")}`,
+      },
       provider,
       dependsOn,
     });
     // GKE needs the old key to move to a new one, or to none. This has its role revoked after the cluster's update.
-    return addLifecycle(grant, { createBeforeDestroy: true });
+    return addLifecycle(grant, { createBeforeDestroy: true, ignoreChanges: ["condition[0].description"] });
   });
 }
 

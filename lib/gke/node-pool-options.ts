@@ -7,7 +7,7 @@ import { GkeGpu, GkeImageType } from "./machine-options";
 import { checkEmail, checkName, checkNetworkTags, checkZones } from "./names";
 import { GkePoolSize } from "./pool-size";
 
-/** Changing a prop marked "Replaces" deletes the pool before it makes the new one, unless it has `successorFirst`. */
+/** Changing a prop marked "Replaces" needs `successorFirst`. Without it, the deploy stops before the pool is deleted. */
 export interface GkeNodePoolOptions {
   /** Such as "e2-standard-4". */
   readonly machineType: string;
@@ -33,7 +33,7 @@ export interface GkeNodePoolOptions {
   readonly name?: string;
   /**
    * When a change replaces the pool, keep it until its successor's nodes are Ready. Its name then ends in a hash of its
-   * settings. Choose before the first deploy: changing this option replaces the pool without that wait.
+   * settings, so changing this option replaces the pool in that way too.
    * @default false
    */
   readonly successorFirst?: boolean;

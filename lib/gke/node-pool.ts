@@ -29,7 +29,7 @@ export class GkeNodePool extends Construct {
   /** @internal */
   public readonly _kind: "ordinary" | "gpu" | "windows";
   /** @internal */
-  public readonly _succession?: Succession;
+  public readonly _succession: Succession;
   private readonly taints: NodeTaint[];
 
   /** @internal */
@@ -95,11 +95,10 @@ export class GkeNodePool extends Construct {
     // Some machine types come with local SSDs, which GKE then reports here.
     acceptServiceDefault(this.resource, "node_config.ephemeral_storage_local_ssd_config");
 
-    if (generation) {
-      // A destroy provisioner can resolve no token.
-      const minimum = [inAllZones(size._min), size._min].find(isKnown) ?? 1;
-      this._succession = { id, name, minimum, poolId: this.resource.id };
-    }
+    // A destroy provisioner can resolve no token.
+    const fewest = [inAllZones(size._min), size._min].find(isKnown) ?? 1;
+    const key = generation ? `${id}/${generation}` : id;
+    this._succession = { id, key, name, minimum: fewest, poolId: this.resource.id };
     cluster.stages.nodes._default(this);
     if (size._min !== 0) {
       const labels = { "cloud.google.com/gke-nodepool": name };

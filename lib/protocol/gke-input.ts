@@ -5,12 +5,20 @@ import type { BaseInput, MarkerInput } from "./input";
 export interface PoolHandOverInput extends BaseInput {
   /** The ID that it shares with its successor. */
   readonly id: string;
+  /** Changes whenever its Terraform address does. */
+  readonly key: string;
   /** Its name in GKE. */
   readonly name: string;
   readonly marker: MarkerInput;
 }
 
-/** In `KUBE_LIFECYCLE_DECLARED`: the pools of today's configuration that have `successorFirst`. */
+export interface DeclaredPool extends Pick<PoolHandOverInput, "id" | "key"> {
+  /** Absent if it is a token. */
+  readonly name?: string;
+  readonly minimum: number;
+}
+
+/** In `KUBE_LIFECYCLE_DECLARED`: the pools of today's configuration. */
 export interface PoolsDeclared {
-  readonly pools: { readonly id: string; readonly name: string; readonly minimum: number }[];
+  readonly pools: DeclaredPool[];
 }

@@ -118,7 +118,9 @@ describe("a change", () => {
     );
     const { changes, text } = await project.plan();
     expect(changes).toContainEqual({ address: expect.stringContaining("node-account_resource"), action: "delete" });
-    const disturbed = changes.filter(({ action }) => action === "replace" || action === "read");
+    const disturbed = changes.filter(
+      ({ action, address }) => (action === "replace" || action === "read") && !address.includes("hand-over"),
+    );
     expect(disturbed.map(({ address }) => address.split(".")[0])).toEqual(Array(2).fill("google_container_node_pool"));
     expect(text).not.toMatch(/null_resource\S+ (must|will) be/);
   });

@@ -9,7 +9,7 @@ import { Project } from "../sandbox";
 
 test.each([
   ["AKS", Object.keys(aksPorts), 8, (app: App) => addAksPorts(azureStack(app))],
-  ["GKE", gkePorts.flatMap(({ examples }) => examples), 40, (app: App) => addGkePorts(newStack(app))],
+  ["GKE", gkePorts.flatMap(({ examples }) => examples), 44, (app: App) => addGkePorts(newStack(app))],
 ])("the real provider accepts the ports of the %s examples", async (_, examples, count, build) => {
   expect(new Set(examples).size).toBe(count);
   const project = await Project.create({ build });

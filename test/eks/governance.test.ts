@@ -1,3 +1,4 @@
+import { TerraformLocal, TerraformVariable } from "cdktf";
 import { AwsLoadBalancerController, EbsCsiDriver, Karpenter } from "../../lib/controllers";
 import { EksIdentityType, ExistingEksCluster } from "../../lib/eks";
 import { assertCreatedBefore, assertInStage } from "../../lib/testing";
@@ -23,6 +24,16 @@ test("every role has the boundary and the path, and keeps the path that it was c
     expect(role).toMatchObject({ permissions_boundary: BOUNDARY, path: "/platform/" });
     expect(role.lifecycle.ignore_changes).toContain("path");
   }
+});
+
+test("a plan is compared with the deployed cluster if its name is made of variables, which a plan knows", () => {
+  const lookupsFor = (Source: typeof TerraformVariable | typeof TerraformLocal) => {
+    const stack = awsStack();
+    const config = synth(eks({ name: `shop-${new Source(stack, "env", {}).fqn}` }, stack));
+    return Object.values<any>(config.data.aws_eks_cluster ?? {}).map((lookup) => lookup.for_each);
+  };
+  expect(lookupsFor(TerraformVariable)).toEqual([expect.stringContaining("var.env")]);
+  expect(lookupsFor(TerraformLocal)).toEqual([]);
 });
 
 test("further permissions of the cluster's role are there before the control plane", () => {

@@ -124,3 +124,12 @@ test("with successorFirst, only what replaces a pool gives it a new name", () =>
   const changes = [{ spot: true }, { secureBoot: false }, { gpu: { type: "nvidia-l4" } }, { metadata: { a: "b" } }];
   expect(new Set([{}, ...changes].map(name)).size).toBe(5);
 });
+
+test("every pool is held by the hand-over, whose code names no token", () => {
+  const cluster = newCluster();
+  cluster.addNodePool("plain", { machineType, name: variable(cluster).stringValue });
+  cluster.addNodePool("apps", { machineType, successorFirst: true });
+  const step = resources(cluster, "terraform_data").find((one) => one.for_each?.plain);
+  expect(Object.keys(step.for_each)).toEqual(["apps/de7f02", "plain"]);
+  expect(JSON.stringify(step.provisioner)).not.toContain("var.");
+});

@@ -1,7 +1,7 @@
 // The examples of terraform-google-modules/terraform-google-kubernetes-engine, written anew from what each is for.
 // docs/ports.md says what differs.
 import type { TerraformStack } from "cdktf";
-import { TaintEffect } from "../../lib";
+import { Manifest, Patch, TaintEffect } from "../../lib";
 import { GkeCluster, type GkeClusterProps, GkeImageType, GkePoolSize, GkeReleaseChannel } from "../../lib/gke";
 
 interface Port {
@@ -33,6 +33,22 @@ function withGpus(cluster: GkeCluster): void {
   cluster.addNodePool("apps", { ...shared, machineType, metadata: { "shutdown-script": "sync" } });
   const gpu = { type: "nvidia-l4" };
   cluster.addNodePool("gpu", { ...shared, machineType: "g2-standard-4", gpu, diskSizeGb: 30, autoRepair: false });
+}
+
+const stubDomains = JSON.stringify({ "example.com": ["192.0.2.11", "192.0.2.12"], "example.net": ["192.0.2.11"] });
+const upstreamNameservers = JSON.stringify(["192.0.2.53", "198.51.100.53"]);
+
+function withDns(data: Record<string, string>, masquerade = true) {
+  return (cluster: GkeCluster) => {
+    cluster.addNodePool("apps", { machineType });
+    const [map, namespace] = [{ apiVersion: "v1", kind: "ConfigMap" }, "kube-system"];
+    const [scope, id] = [cluster.node.scope!, cluster.node.id];
+    new Patch(scope, `${id}-dns`, { cluster, target: { ...map, namespace, name: "kube-dns" }, patch: { data } });
+    if (!masquerade) return;
+    const config = JSON.stringify({ nonMasqueradeCIDRs: ["10.0.0.0/8"] });
+    const objects = [{ ...map, metadata: { namespace, name: "ip-masq-agent" }, data: { config } }];
+    new Manifest(scope, `${cluster.clusterName}-masquerade`, { cluster, namespace, objects });
+  };
 }
 
 export const gkePorts: Port[] = [
@@ -147,6 +163,18 @@ export const gkePorts: Port[] = [
     add: (cluster) =>
       cluster.addNodePool("apps", { machineType, oauthScopes: ["https://www.googleapis.com/auth/monitoring"] }),
   },
+  { examples: ["stub_domains"], props: ownAccount, add: withDns({ stubDomains }) },
+  {
+    examples: ["stub_domains_private"],
+    props: { ...ownAccount, publicAccessCidrs: ["192.0.2.0/24"] },
+    add: withDns({ stubDomains }, false),
+  },
+  {
+    examples: ["stub_domains_upstream_nameservers"],
+    props: ownAccount,
+    add: withDns({ stubDomains, upstreamNameservers }),
+  },
+  { examples: ["upstream_nameservers"], props: ownAccount, add: withDns({ upstreamNameservers }) },
   { examples: ["workload_metadata_config"], props: { ...zonal, ...closed, ...registry } },
   {
     examples: ["simple_regional_with_ipv6"],

@@ -55,6 +55,31 @@ test("a replacement is refused with its causes, also one that reaches the cluste
   expect(google.timeline.has("cluster deleted *")).toBe(false);
 });
 
+test("a key's role that is replaced with nothing changed is still there afterwards", async () => {
+  const customerKeys = { secretsKeyId: "projects/keys/locations/europe-west1/keyRings/ring/cryptoKeys/secrets" };
+  const granted = () => google.iam.grants.filter((grant) => grant.startsWith("key/secrets"));
+  // As when the key or the project is looked up only during the apply.
+  const replaceRole = async () => {
+    const address = (await project.stack().stateList()).find((one) => one.startsWith("google_kms_"));
+    await project.deploy({ args: [`-replace=${address}`] });
+  };
+  await edit({ customerKeys });
+  await project.deploy();
+  await replaceRole();
+  expect(granted()).toHaveLength(1);
+  expect((await project.plan()).changes).toEqual([]);
+
+  // Control: two bindings that are alike are one, and the second replacement has such a pair.
+  editResources(project.stack(), "google_kms_crypto_key_iam_member", (role) => delete role.condition.description);
+  await replaceRole();
+  await replaceRole();
+  expect(granted()).toEqual([]);
+  await edit({ customerKeys });
+  await project.deploy();
+  await edit({ customerKeys: {} });
+  await project.deploy();
+});
+
 test("with allowReplacement it goes ahead, and a destroy leaves nothing", async () => {
   await edit({ dataplaneV2: false, allowReplacement: true });
   await project.deploy();

@@ -1,5 +1,5 @@
 // One port for each folder in patterns/ of aws-ia/terraform-aws-eks-blueprints, but those in machine-learning.ts.
-import { TaintEffect } from "../../../lib";
+import { Patch, TaintEffect } from "../../../lib";
 import {
   ArgoCd,
   AwsLoadBalancerController,
@@ -175,6 +175,11 @@ export const BLUEPRINTS: Record<string, Port> = {
       nodeConfig: { instance: { localStorage: { strategy: "RAID0" } } },
     });
     for (const name of ["aws-ebs-csi-driver", "aws-efs-csi-driver"]) cluster.addAddon(name);
+    new Patch(scope, "not-default", {
+      cluster,
+      target: { apiVersion: "storage.k8s.io/v1", kind: "StorageClass", name: "gp2" },
+      patch: { metadata: { annotations: { "storageclass.kubernetes.io/is-default-class": "false" } } },
+    });
     install(cluster, "velero");
   },
   "tls-with-aws-pca-issuer"(scope) {
