@@ -137,8 +137,9 @@ export class AksCluster extends AksClusterBase {
     requireKnown(this, "deleteDisksWithCluster", props.deleteDisksWithCluster);
     const diskLoss = props.deleteDisksWithCluster === true ? "accept" : "refuse";
     Chain.of(this).disks = { diskLoss, nodeResourceGroup: this.resource.nodeResourceGroup };
-    // The provider deletes a pool by evicting its pods, which a budget can refuse for good.
-    const budgets = { step: "nodes", apiGroup: "policy", kind: "PodDisruptionBudget" } as const;
+    // The provider deletes a pool by evicting its pods, which a budget can refuse for good. Operators, AKS's Calico
+    // among them, put their budgets back at once, and that must not stop the destroy.
+    const budgets = { step: "nodes", apiGroup: "policy", kind: "PodDisruptionBudget", once: true } as const;
     const connection = connectionTo(this, this.resource, kubeloginOptions(props));
     this.endpoint = connection._spec.host!;
     this.connect(connection, { drains: [budgets, ...features.flatMap(({ drains = [] }) => drains)] });

@@ -133,6 +133,8 @@ export interface DrainRuleInput {
   readonly annotation?: { readonly name: string; readonly contains: string };
   /** Its objects go when those of an earlier rule do: wait, and delete nothing. */
   readonly waitOnly?: boolean;
+  /** Delete the objects that are there now, and leave any that something creates in their place. */
+  readonly once?: boolean;
   /** Leave the objects that it owns to a later rule. */
   readonly orphanDependents?: boolean;
   /** With a finalizer that starts like this, deleting the object deletes what it deployed, claims included. */

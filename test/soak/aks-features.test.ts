@@ -113,6 +113,37 @@ scenario("controls: without their roles and rules, the same add-ons do nothing",
   expect([...running.dnsRecords.keys()]).toEqual(["shop.example.com"]);
 });
 
+scenario("disruption budgets hold a pool, but not a destroy, even if one comes back", {}, async (azure, project) => {
+  const { api } = azure.kubernetes.kube;
+  const before = azure.resources();
+  const props = { ...shared, egress: AksEgress.managedNatGateway() };
+  await project.synth((app) => aks(props, azureStack(app)).addNodePool("apps", { vmSize }));
+  await project.deploy();
+  const budget = (name: string) => ({
+    ...{ apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata: { name, namespace: "default" } },
+    spec: { minAvailable: 1, selector: { matchLabels: { app: name } } },
+  });
+  const spec = { nodeName: "aks-apps-0", containers: [{ name: "web", image: "web" }] };
+  await api.create({ apiVersion: "v1", kind: "Pod", metadata: { ...metadata, labels: { app: "web" } }, spec });
+  await azure.timeline.waitFor("pod ready default/web");
+  for (const name of ["web", "operated"]) await api.create(budget(name));
+  const pool = azure.resources("agentPools").find(({ name }) => name === "apps")!;
+  await expect(azure.delete(pool.id)).rejects.toThrow("A disruption budget holds default/web");
+
+  // An operator that is always quicker than the drain's next look.
+  const { door } = azure.kubernetes.kube;
+  const uids = new Set<string>();
+  door.intercept = async ({ method, path }) => {
+    if (method === "GET" && path.includes("poddisruptionbudgets")) {
+      uids.add((await api.apply(budget("operated"))).metadata.uid);
+    }
+    return undefined;
+  };
+  await project.destroy();
+  expect(uids.size).toBeGreaterThan(1);
+  expect(azure.resources()).toEqual(before);
+});
+
 scenario("node auto-provisioning, and an existing Automatic cluster", {}, async (azure, project) => {
   const { timeline, kubernetes } = azure;
   const before = azure.resources();

@@ -23,8 +23,11 @@ export function removeByRule<O extends KubeObject = KubeObject>(
   rule: DrainRuleInput,
   matches: (object: O) => boolean = () => true,
 ): Promise<void> {
+  let first: Set<string> | undefined;
   return drain.remover.remove(step, async () => {
-    const items = await drain.collect(rule, (item, object: O) => matches(object) && item);
+    const found = await drain.collect(rule, (item, object: O) => matches(object) && item);
+    first ??= new Set(found.map(({ uid }) => uid));
+    const items = rule.once ? found.filter(({ uid }) => first!.has(uid)) : found;
     if (!rule.waitOnly) return drain.permitted(items, drain.gate(), rule.orphanDependents);
     // What belongs to an object that stays would be waited for in vain.
     const stays = (item: Item): boolean => hasKeepMark(item) || item.owners.some(({ uid }) => drain.left.has(uid));

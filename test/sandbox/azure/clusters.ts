@@ -41,6 +41,7 @@ export function clusterKinds(store: Store, dataPlane: DataPlane): Record<string,
       if (!others.some(({ properties }) => properties.mode === "System")) {
         throw new ArmError("OperationNotAllowed", "A cluster keeps at least one system pool.");
       }
+      await dataPlane.checkBudgets(pool);
       await dataPlane.scale(clusterOf(pool), pool, 0);
     },
   };

@@ -26,6 +26,8 @@ export interface DataPlane {
   open(cluster: Resource): Promise<void>;
   close(cluster: Resource): Promise<void>;
   scale(cluster: Resource, pool: Resource, count: number): Promise<void>;
+  /** Throws unless every pod of the pool may be evicted. */
+  checkBudgets(pool: Resource): Promise<void>;
   rolesChanged(): void;
 }
 
@@ -40,6 +42,7 @@ export function noDataPlane(server: () => string, ca: string): DataPlane {
     open: nothing,
     close: nothing,
     scale: nothing,
+    checkBudgets: nothing,
     rolesChanged: nothing,
   };
 }
@@ -108,6 +111,19 @@ export class Kubernetes implements DataPlane {
     for (let index = nodes.length; index < count; index++)
       await this.kubelet.addNode(nodeName(index), { labels, taints, ready });
     for (let index = count; index < nodes.length; index++) await this.kubelet.removeNode(nodeName(index));
+  }
+
+  /** The provider does not send `ignore-pod-disruption-budget` (hashicorp/terraform-provider-azurerm#30294). */
+  async checkBudgets({ name: pool }: Resource): Promise<void> {
+    const nodes = this.kubelet.nodes().filter((node) => node.metadata.labels[POOL_LABEL] === pool);
+    const pods = this.kubelet.pods().filter(({ spec }) => nodes.some((node) => node.metadata.name === spec.nodeName));
+    for (const { name, namespace } of pods.map((pod) => pod.metadata)) {
+      const eviction = { apiVersion: "policy/v1", kind: "Eviction", metadata: { name } };
+      const path = `/api/v1/namespaces/${namespace}/pods/${name}/eviction?dryRun=All`;
+      await this.kube.api.request("POST", path, eviction).catch(({ status }) => {
+        if (status === 429) throw new ArmError("PodDrainFailure", `A disruption budget holds ${namespace}/${name}.`);
+      });
+    }
   }
 
   /** A role reaches the API server some time after Resource Manager has confirmed it. */
