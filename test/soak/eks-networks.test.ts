@@ -5,17 +5,22 @@ import { type Edits, example, faultsIn, type Scenario, startScenario } from "../
 
 // test/e2e/aws-stand-in-modes.test.ts has the controls.
 
-let s: Scenario;
+/** The tests mostly wait for the provider, so they run at once, each in an account of its own. */
+function scenario(name: string, options: Parameters<typeof startScenario>[0], body: (s: Scenario) => Promise<void>) {
+  test.concurrent(name, async () => {
+    const s = await startScenario({ region: "eu-west-1", ...options });
+    await body(s).finally(s.stop);
+  });
+}
 
-async function deploy(name: string, options: Parameters<typeof startScenario>[0] = {}) {
-  s = await startScenario({ region: "eu-west-1", ...options });
+async function deploy(s: Scenario, name: string) {
   await s.project.synth(example(name));
   await s.project.deploy();
   expect(await s.project.plan()).toMatchObject({ changes: [], empty: true });
   return s.aws.cluster();
 }
 
-async function refusalOf(name: string, cluster: Edits["cluster"]): Promise<string> {
+async function refusalOf(s: Scenario, name: string, cluster: Edits["cluster"]): Promise<string> {
   await s.project.synth(example(name, { cluster }));
   const { exitCode, text } = await s.project.tryPlan();
   await s.project.synth(example(name));
@@ -23,56 +28,68 @@ async function refusalOf(name: string, cluster: Edits["cluster"]): Promise<strin
   return text;
 }
 
-async function destroy() {
+async function destroy(s: Scenario) {
   await s.project.destroy();
   expect(s.aws.leftovers()).toEqual([]);
   expect(faultsIn(s.timeline)).toEqual([]);
 }
 
-afterEach(() => s?.stop());
-
-test("IPv6: the routes come before the nodes, and the family cannot be dropped", async () => {
-  const eks = await deploy("eks-ipv6");
+scenario("IPv6: the routes come before the nodes, and the family cannot be dropped", {}, async (s) => {
+  const eks = await deploy(s, "eks-ipv6");
 
   expect(eks.description.kubernetesNetworkConfig.ipFamily).toBe("ipv6");
   s.timeline.assertBefore("created aws_route.*ipv6*", "eks nodegroup creating *");
-  expect(await refusalOf("eks-ipv6", { ipFamily: undefined })).toContain("ipFamily differs from what the cluster has");
-  await destroy();
+  expect(await refusalOf(s, "eks-ipv6", { ipFamily: undefined })).toContain(
+    "ipFamily differs from what the cluster has",
+  );
+  await destroy(s);
 });
 
-test("no NAT: the endpoints are there for as long as the nodes, and a pod gets its role through them", async () => {
-  const eks = await deploy("eks-no-nat", { associationDelayMs: 5000 });
+scenario(
+  "no NAT: the endpoints are there for as long as the nodes, and a pod gets its role through them",
+  { associationDelayMs: 5000 },
+  async (s) => {
+    const eks = await deploy(s, "eks-no-nat");
 
-  expect(s.aws.state.natGateways).toEqual([]);
-  const services = s.aws.state.endpoints.map(({ service }) => service);
-  expect(services.sort()).toEqual(["ec2", "ecr.api", "ecr.dkr", "eks-auth", "s3", "sqs", "sts"]);
-  const metadata = { name: "worker", namespace: "default", labels: { app: "worker" } };
-  const spec = { serviceAccountName: "worker", containers: [{ name: "main", image: "worker" }] };
-  await eks.kube.api.create({ apiVersion: "v1", kind: "Pod", metadata, spec });
-  await s.timeline.waitFor("pod ready default/worker");
-  expect(eks.podHasRights({ labels: metadata.labels }, "sqs:ListQueues")).toBe(true);
+    expect(s.aws.state.natGateways).toEqual([]);
+    const services = s.aws.state.endpoints.map(({ service }) => service);
+    expect(services.sort()).toEqual(["ec2", "ecr.api", "ecr.dkr", "eks-auth", "s3", "sqs", "sts"]);
+    const metadata = { name: "worker", namespace: "default", labels: { app: "worker" } };
+    const spec = { serviceAccountName: "worker", containers: [{ name: "main", image: "worker" }] };
+    await eks.kube.api.create({ apiVersion: "v1", kind: "Pod", metadata, spec });
+    await s.timeline.waitFor("pod ready default/worker");
+    expect(eks.podHasRights({ labels: metadata.labels }, "sqs:ListQueues")).toBe(true);
 
-  await destroy();
-  s.timeline.assertBefore("aws ec2:CreateVpcEndpoint", "node added *", "node removed *", "aws ec2:DeleteVpcEndpoints");
-});
+    await destroy(s);
+    s.timeline.assertBefore(
+      "aws ec2:CreateVpcEndpoint",
+      "node added *",
+      "node removed *",
+      "aws ec2:DeleteVpcEndpoints",
+    );
+  },
+);
 
-test("custom networking: the first node's pods are in the pod subnets, whose range cannot be dropped", async () => {
-  await deploy("eks-custom-networking");
+scenario(
+  "custom networking: the first node's pods are in the pod subnets, whose range cannot be dropped",
+  {},
+  async (s) => {
+    await deploy(s, "eks-custom-networking");
 
-  const { interfaces, subnets } = s.aws.state;
-  const ofPods = interfaces.filter(({ tags }) => tags["eks:eni:owner"]);
-  const names = ofPods.map(({ subnetId }) => subnets.find(({ id }) => id === subnetId)!.tags.Name);
-  expect(names.sort()).toEqual(["pods-pod-0", "pods-pod-1"]);
-  const network = { zoneCount: 2, natGateways: 1 };
-  expect(await refusalOf("eks-custom-networking", { network })).toMatch(/Instance cannot be destroyed.*pod-range/);
-  await destroy();
-});
+    const { interfaces, subnets } = s.aws.state;
+    const ofPods = interfaces.filter(({ tags }) => tags["eks:eni:owner"]);
+    const names = ofPods.map(({ subnetId }) => subnets.find(({ id }) => id === subnetId)!.tags.Name);
+    expect(names.sort()).toEqual(["pods-pod-0", "pods-pod-1"]);
+    const network = { zoneCount: 2, natGateways: 1 };
+    expect(await refusalOf(s, "eks-custom-networking", { network })).toMatch(/Instance cannot be destroyed.*pod-range/);
+    await destroy(s);
+  },
+);
 
-test("no NAT and no node: a Fargate profile for an application is all that it takes", async () => {
-  s = await startScenario();
+scenario("no NAT and no node: a Fargate profile for an application is all that it takes", {}, async (s) => {
   await s.project.synth((app) => {
     const stack = new TerraformStack(app, "private");
-    new AwsProvider(stack, "aws", { region: "us-east-1" });
+    new AwsProvider(stack, "aws", { region: "eu-west-1" });
     const cluster = new EksCluster(stack, "c", { name: "demo", version: "1.35", network: { natGateways: 0 } });
     cluster.addFargateProfile("apps", { selectors: [{ namespace: "shop" }] });
   });
@@ -80,5 +97,5 @@ test("no NAT and no node: a Fargate profile for an application is all that it ta
   await s.project.deploy();
 
   expect(s.aws.cluster().kubelet.hasReadyPod({ labels: { app: "coredns" } })).toBe(true);
-  await destroy();
+  await destroy(s);
 });
