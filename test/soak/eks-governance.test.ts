@@ -1,3 +1,4 @@
+import { raw } from "../../lib/terraform/text";
 import { type Edits, example, faultsIn, type Scenario, startScenario } from "../eks/scenario";
 import { ControllersOnEks } from "../sandbox/ready-made";
 
@@ -66,8 +67,11 @@ describe("a restricted cluster with pinned nodes, whose log group was there firs
     expect(await s.project.plan()).toMatchObject({ changes: [], empty: true });
   });
 
-  test("refuses a plan that skips a version, opens the API or takes a security group off", async () => {
-    const dropped = { publicAccessCidrs: undefined, controlPlaneSecurityGroupIds: undefined };
+  test.each([
+    ["plain", "single"],
+    ["an expression", raw('replace(terraform.workspace, "default", "single")')],
+  ])("refuses a plan that skips a version, opens the API or takes a group off, if its name is %s", async (_, name) => {
+    const dropped = { name, publicAccessCidrs: undefined, controlPlaneSecurityGroupIds: undefined };
     await edit({ version: "1.37", ...dropped }, { pinned: { ...pinned, version: "1.35" } });
 
     const { exitCode, text } = await s.project.tryPlan();
