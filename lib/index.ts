@@ -45,3 +45,4 @@ export { LiveValue } from "./constructs/live-value";
 export type { LiveValueOptions, LiveValueProps } from "./constructs/live-value";
 export type { ObjectTarget } from "./constructs/target";
 export type { DrainOptions } from "./model/drain-options";
+export type { ImageOptions } from "./model/image-options";

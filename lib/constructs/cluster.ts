@@ -9,6 +9,7 @@ import { Check } from "../model/check";
 import { Checkpoints } from "../model/checkpoint";
 import { ICluster, IClusterView } from "../model/cluster";
 import { ClusterOptions, ExistingClusterOptions } from "../model/cluster-options";
+import { ImageOptions, validateImages } from "../model/image-options";
 import { Segment } from "../model/segment";
 import { Stages } from "../model/stage";
 import { DrainRuleInput } from "../protocol/input";
@@ -20,6 +21,7 @@ export abstract class ClusterBase extends Construct implements ICluster {
   public readonly platform: string;
   public readonly homeStack: TerraformStack;
   public readonly orderingOnly: boolean;
+  public readonly images?: ImageOptions;
   public readonly stages: Stages;
   private readonly chain: Chain;
 
@@ -29,6 +31,8 @@ export abstract class ClusterBase extends Construct implements ICluster {
     this.platform = kind.platform;
     this.homeStack = this.chain.homeStack;
     this.orderingOnly = options.orderingOnly ?? false;
+    validateImages(this, options.images);
+    this.images = options.images;
     this.stages = Segment.of(this.chain, this.homeStack).stages;
     this.stages.plugins._default(this.homeScope);
     this.stages.cluster._default(this);

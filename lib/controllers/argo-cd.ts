@@ -1,7 +1,8 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { DrainStep, HelmChart, ICluster } from "..";
+import { DrainStep, HelmChart, ICluster, Manifest } from "..";
 import { ChartSource } from "./support/chart";
+import { checkGit, GitBootstrapOptions, gitSecret, installBootstrap } from "./support/git";
 import { ChartOptions } from "./support/options";
 
 const CHART = {
@@ -10,6 +11,21 @@ const CHART = {
   version: "10.1.1",
   namespace: "argocd",
   releaseName: "argocd",
+  images: {
+    repositories: {
+      "global.image.repository": "quay.io/argoproj/argocd",
+      "dex.image.repository": "ghcr.io/dexidp/dex",
+      "server.extensions.image.repository": "quay.io/argoprojlabs/argocd-extension-installer",
+      "redis.image.repository": "public.ecr.aws/docker/library/redis",
+      "redis.exporter.image.repository": "ghcr.io/oliver006/redis_exporter",
+      "redis-ha.image.repository": "public.ecr.aws/docker/library/redis",
+      "redis-ha.exporter.image": "ghcr.io/oliver006/redis_exporter",
+      "redis-ha.haproxy.image.repository": "public.ecr.aws/docker/library/haproxy",
+      "redis-ha.sysctlImage.registry": "public.ecr.aws/docker/library",
+      "redis-ha.configmapTest.image.repository": "docker.io/koalaman/shellcheck",
+    },
+    pullSecrets: ["global.imagePullSecrets", "redis-ha.imagePullSecrets", "redis-ha.haproxy.imagePullSecrets"],
+  },
 };
 const apiGroup = "argoproj.io";
 const CASCADE = "resources-finalizer.argocd.argoproj.io";
@@ -33,6 +49,7 @@ export class ArgoCd extends Construct {
   public readonly resource: Release;
   /** Where its Applications go. */
   public readonly namespace: string;
+  private readonly cluster: ICluster;
 
   public constructor(scope: Construct, id: string, props: ArgoCdProps) {
     super(scope, id);
@@ -63,5 +80,29 @@ export class ArgoCd extends Construct {
     });
     this.resource = this.chart.resource;
     this.namespace = source.namespace;
+    this.cluster = props.cluster;
+  }
+
+  /** An Application in `workloads` that keeps the cluster in step with a folder of a Git repository. */
+  public addBootstrap(name: string, options: GitBootstrapOptions): Manifest {
+    checkGit(this, name, options);
+    const { cluster, namespace, chart } = this;
+    const { url, path = ".", branch = "main", tag, commit, prune = false } = options;
+    const secret = gitSecret(name, options, "sshPrivateKey", { type: "git", url });
+    const labels = { "argocd.argoproj.io/secret-type": "repository" };
+    const application = {
+      apiVersion: `${apiGroup}/v1alpha1`,
+      kind: "Application",
+      // Without the program, nothing would check what its deletion takes along.
+      metadata: { name, finalizers: prune && !cluster.orderingOnly ? [CASCADE] : undefined },
+      spec: {
+        project: "default",
+        source: { repoURL: url, path, targetRevision: commit ?? tag ?? branch },
+        destination: { server: "https://kubernetes.default.svc", namespace },
+        syncPolicy: { automated: { prune, selfHeal: true } },
+      },
+    };
+    const secrets = secret ? [{ ...secret, metadata: { ...secret.metadata, labels } }] : [];
+    return installBootstrap(this, name, { cluster, namespace, chart }, [...secrets, application]);
   }
 }

@@ -1,14 +1,15 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
-import { HelmChart, ICluster, IWorkloadIdentity, TaintEffect } from "..";
+import { Check, HelmChart, ICluster, IWorkloadIdentity, TaintEffect } from "..";
 import type { IAksCluster } from "../aks/types";
 import type { IEksCluster } from "../eks/types";
 import type { IGkeCluster } from "../gke/types";
 import { Cidr } from "../util/cidr";
 import { checkInteger, fail } from "../util/errors";
+import type { GatewayApiOptions } from "./gateway-api/controller";
 import { ChartSource, identityValues } from "./support/chart";
 import { ChartOptions } from "./support/options";
-import { isAks, isEks, isGke } from "./support/platform";
+import { isAks, isEks, isGke, isIpv6 } from "./support/platform";
 import { actions, allow, equals } from "./support/policy";
 import { mergeValues, nameAt, Values } from "./support/values";
 
@@ -17,6 +18,26 @@ const CHART = {
   chart: "cilium",
   version: "1.20.1",
   namespace: "kube-system",
+  images: {
+    repositories: {
+      "image.repository": "quay.io/cilium/cilium",
+      "operator.image.repository": "quay.io/cilium/operator",
+      "envoy.image.repository": "quay.io/cilium/cilium-envoy",
+      "nodeinit.image.repository": "quay.io/cilium/startup-script",
+      "certgen.image.repository": "quay.io/cilium/certgen",
+      "hubble.relay.image.repository": "quay.io/cilium/hubble-relay",
+      "hubble.ui.backend.image.repository": "quay.io/cilium/hubble-ui-backend",
+      "hubble.ui.frontend.image.repository": "quay.io/cilium/hubble-ui",
+      "clustermesh.apiserver.image.repository": "quay.io/cilium/clustermesh-apiserver",
+      "encryption.ztunnel.image.repository": "quay.io/cilium/ztunnel",
+      "preflight.image.repository": "quay.io/cilium/cilium",
+      "preflight.envoy.image.repository": "quay.io/cilium/cilium-envoy",
+      "authentication.mutual.spire.install.initImage.repository": "docker.io/library/busybox",
+      "authentication.mutual.spire.install.agent.image.repository": "ghcr.io/spiffe/spire-agent",
+      "authentication.mutual.spire.install.server.image.repository": "ghcr.io/spiffe/spire-server",
+    },
+    pullSecrets: ["imagePullSecrets"],
+  },
 };
 const ENI_ACTIONS = [
   ...actions(
@@ -30,7 +51,7 @@ const ENI_ACTIONS = [
   ),
 ];
 
-export interface CiliumProps extends ChartOptions {
+export interface CiliumProps extends ChartOptions, GatewayApiOptions {
   /** The cluster to install it on. */
   readonly cluster: ICluster;
   /**
@@ -50,13 +71,16 @@ interface Network {
   readonly identity?: IWorkloadIdentity;
 }
 
-/** Cilium in place of the cloud's CNI. It is in `plugins`: installed before the nodes, and removed after them. */
+/**
+ * Cilium in place of the cloud's CNI, or chained to the VPC CNI on an EKS cluster that has that. It is in `plugins`:
+ * installed before the nodes, and removed after them.
+ */
 export class Cilium extends Construct {
   /** Its Helm chart. */
   public readonly chart: HelmChart;
   /** The chart's release, for overrides. */
   public readonly resource: Release;
-  /** The operator's, on EKS. */
+  /** The operator's, on EKS without the VPC CNI. */
   public readonly identity?: IWorkloadIdentity;
 
   public constructor(scope: Construct, id: string, props: CiliumProps) {
@@ -73,7 +97,9 @@ export class Cilium extends Construct {
       );
     }
     const { values, identity }: Network = isEks(cluster)
-      ? this.onEks(cluster, source)
+      ? cluster.vpcCni
+        ? this.chained(cluster, source, props)
+        : this.onEks(cluster, source)
       : isGke(cluster)
         ? this.onGke(cluster, props)
         : isAks(cluster)
@@ -82,10 +108,12 @@ export class Cilium extends Construct {
 
     // No node turns Ready until the operator runs, so it must fit on any of them.
     const operator = { replicas: operatorReplicas, tolerations: [{ operator: "Exists" }] };
+    // Its gateways need its own Service handling, which works beside kube-proxy.
+    const gateways = props.gatewayApi && { gatewayAPI: { enabled: true }, kubeProxyReplacement: true };
     this.chart = source.install({
       identity,
       stage: cluster.stages.plugins,
-      values: mergeValues({ operator }, values),
+      values: mergeValues({ operator, ...gateways }, values),
       controller: {
         provides: ["cni"],
         conflicts: ["cni"],
@@ -100,7 +128,6 @@ export class Cilium extends Construct {
 
   /** ENI mode, because the control plane cannot reach webhooks on an overlay. */
   private onEks(cluster: IEksCluster, source: ChartSource): Network {
-    if (cluster.vpcCni) this.refuse("the VPC CNI", "vpcCni: false, bootstrapSelfManagedAddons: false");
     const { partition, region, clusterName } = cluster;
     const identity = cluster.addWorkloadIdentity("controller", {
       ...source.account("serviceAccounts.operator.name", "cilium-operator"),
@@ -119,6 +146,35 @@ export class Cilium extends Construct {
       operator: { podAnnotations, extraEnv: [{ name: "AWS_REGION", value: region }] },
     };
     return { identity, values };
+  }
+
+  /** The VPC CNI gives pods their addresses, so Cilium needs no role. */
+  private chained(cluster: IEksCluster, { namespace }: ChartSource, { gatewayApi }: CiliumProps): Network {
+    if (cluster.autoMode) this.refuse("Auto Mode's built-in CNI", "autoMode: false");
+    if (isIpv6(cluster)) {
+      fail(this, "The cluster has IPv6 pods, where Cilium is not chained to the VPC CNI.", "Use an IPv4 cluster.");
+    }
+    if (gatewayApi) {
+      const remedy = "Leave it out, or create the cluster with vpcCni: false, bootstrapSelfManagedAddons: false.";
+      fail(this, "gatewayApi is set, but chained to the VPC CNI, Cilium's layer 7 features are limited.", remedy);
+    }
+    // Nodes turn Ready without Cilium, which never manages a pod that started before its agent.
+    if (!cluster.orderingOnly) {
+      cluster.stages.nodes.addCheck(Check.rollout({ kind: "DaemonSet", namespace, name: "cilium" }));
+    }
+    // The agent tolerates every taint, and would stay Pending on Fargate.
+    const matchExpressions = [{ key: "eks.amazonaws.com/compute-type", operator: "NotIn", values: ["fargate"] }];
+    const required = { nodeSelectorTerms: [{ matchExpressions }] };
+    const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: required } };
+    const values = {
+      cni: { chainingMode: "aws-cni", exclusive: false },
+      enableIPv4Masquerade: false,
+      routingMode: "native",
+      endpointRoutes: { enabled: true },
+      affinity,
+      envoy: { affinity },
+    };
+    return { values };
   }
 
   private onAks(cluster: IAksCluster, podCidr?: string): Network {

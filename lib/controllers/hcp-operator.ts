@@ -13,6 +13,13 @@ const CHART = {
   chart: "hcp-terraform-operator",
   version: "2.12.0",
   namespace: "hcp-terraform-operator",
+  images: {
+    repositories: {
+      "operator.image.repository": "docker.io/hashicorp/hcp-terraform-operator",
+      "kubeRbacProxy.image.repository": "quay.io/brancz/kube-rbac-proxy",
+    },
+    pullSecrets: ["imagePullSecrets"],
+  },
 };
 const KINDS = ["AgentPool", "AgentToken", "Module", "Project", "RunsCollector", "Workspace"];
 const apiGroup = "app.terraform.io";

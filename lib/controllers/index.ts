@@ -39,3 +39,23 @@ export type { KarpenterNodePoolOptions, KarpenterRequirement } from "./karpenter
 export type { ChartOptions } from "./support/options";
 export { Traefik, TraefikExposure } from "./traefik";
 export type { TraefikProps } from "./traefik";
+export { ClusterAutoscaler } from "./cluster-autoscaler";
+export type { ClusterAutoscalerProps } from "./cluster-autoscaler";
+export { ExternalSecrets } from "./external-secrets/controller";
+export type { ExternalSecretsProps } from "./external-secrets/controller";
+export { SecretStore } from "./external-secrets/store";
+export type {
+  AwsSecretStoreOptions,
+  GoogleSecretStoreOptions,
+  KeyVaultStoreOptions,
+  SecretStoreOptions,
+} from "./external-secrets/store";
+export { Flux } from "./flux";
+export type { FluxBootstrapOptions, FluxProps } from "./flux";
+export { GatewayApi } from "./gateway-api/controller";
+export type { GatewayApiOptions, GatewayApiProps } from "./gateway-api/controller";
+export { MetricsServer } from "./metrics-server";
+export type { MetricsServerProps } from "./metrics-server";
+export { NvidiaDevicePlugin } from "./nvidia-device-plugin";
+export type { NvidiaDevicePluginProps } from "./nvidia-device-plugin";
+export type { GitBootstrapOptions, GitHubAppOptions } from "./support/git";

@@ -2,10 +2,11 @@ import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
 import { HelmChart, ICluster } from "..";
 import { fail, requireKnown } from "../util/errors";
+import type { GatewayApiOptions } from "./gateway-api/controller";
 import { ChartSource } from "./support/chart";
 import { ChartOptions } from "./support/options";
 import { isIpv6 } from "./support/platform";
-import { nameAt } from "./support/values";
+import { nameAt, valueAt } from "./support/values";
 
 const CHART = {
   repository: "https://traefik.github.io/charts",
@@ -38,7 +39,7 @@ const ANNOTATIONS: Record<string, Record<string, Record<string, string> | undefi
   },
 };
 
-export interface TraefikProps extends ChartOptions {
+export interface TraefikProps extends ChartOptions, GatewayApiOptions {
   /** The cluster to install it on. */
   readonly cluster: ICluster;
   /**
@@ -65,7 +66,11 @@ export class Traefik extends Construct {
   public constructor(scope: Construct, id: string, props: TraefikProps) {
     super(scope, id);
     const { cluster, exposure = TraefikExposure.PUBLIC, defaultClass = true } = props;
-    const source = new ChartSource(this, props, CHART);
+    // The chart picks the image's name, and Traefik Hub's is in another registry.
+    const isHub = valueAt(props.values, "hub.enabled") ?? valueAt(props.values, "hub.token");
+    const repositories = { "image.registry": isHub ? "ghcr.io" : "docker.io/library" };
+    const images = { repositories, pullSecrets: ["deployment.imagePullSecrets"] };
+    const source = new ChartSource(this, props, { ...CHART, images });
     requireKnown(this, "defaultClass", defaultClass);
     if (!Object.values(TraefikExposure).includes(exposure)) {
       fail(this, `exposure is ${JSON.stringify(exposure)}.`, "Use a TraefikExposure.");
@@ -85,7 +90,12 @@ export class Traefik extends Construct {
       values: {
         ingressClass: { name: this.ingressClassName, isDefaultClass: defaultClass },
         // Unfiltered, it serves the class of every Traefik, so a public one would publish an internal one's Ingresses.
-        providers: { kubernetesIngress: { ingressClass: this.ingressClassName } },
+        providers: {
+          kubernetesIngress: { ingressClass: this.ingressClassName },
+          ...(props.gatewayApi && { kubernetesGateway: { enabled: true } }),
+        },
+        // Its Gateway would take only the routes of its own namespace, where Ingresses may be in any.
+        ...(props.gatewayApi && { gateway: { listeners: { web: { namespacePolicy: { from: "All" } } } } }),
         service: { annotations: dualStack || annotations, ...(source.isBefore(40) ? { type } : { spec: { type } }) },
       },
       controller: {

@@ -23,6 +23,7 @@ const TRAITS = new Map<string, Traits>([
   ["vpc-cni", { beforeNodes: true, preserve: true }],
   ["kube-proxy", { beforeNodes: true, preserve: true }],
   ["eks-pod-identity-agent", { beforeNodes: true, provides: "pod-identity" }],
+  ["metrics-server", { provides: "metrics-server" }],
   ["coredns", { preserve: true, provides: "dns" }],
   [
     "aws-ebs-csi-driver",

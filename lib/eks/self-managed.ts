@@ -89,6 +89,12 @@ export class SelfManagedGroup extends Construct implements IEksSelfManagedNodeGr
           defaultResult: "CONTINUE",
         },
       ],
+      // By these the cluster autoscaler finds it. EKS puts them on a managed group.
+      tag: Object.entries({ enabled: "true", [cluster.clusterName]: "owned" }).map(([name, value]) => ({
+        key: `k8s.io/cluster-autoscaler/${name}`,
+        value,
+        propagateAtLaunch: false,
+      })),
       // By then the nodes are empty, and the hook need not run out.
       forceDelete: true,
     });

@@ -47,6 +47,8 @@ export class GkeCluster extends GkeClusterBase {
   public readonly podCidr: string;
   /** Whether GKE runs its own eBPF data plane. */
   public readonly dataplaneV2: boolean;
+  /** Whether GKE installs the Gateway API's CRDs. */
+  public readonly gatewayApi: boolean;
   /** @internal */
   protected readonly _context: GkeContext;
   private readonly webhookPorts = new Set(WEBHOOK_PORTS);
@@ -62,6 +64,7 @@ export class GkeCluster extends GkeClusterBase {
     const region = regionOf(location);
     const plan = planNetwork(this, region, props.network, props.existingNetwork);
     this.dataplaneV2 = props.dataplaneV2 ?? true;
+    this.gatewayApi = props.gatewayApi ?? this.autopilot;
     this.maxPodsPerNode = eitherName(this, props, "maxPods", "maxPodsPerNode") ?? 110;
     this.confidentialNodes = props.confidentialNodes;
     props.webhookPorts?.forEach((port) => this.addWebhookPort(port));

@@ -59,6 +59,8 @@ export interface IGkeCluster extends ICluster {
   readonly podCidr: string;
   /** Undefined for an existing cluster, where it is not known at synth. */
   readonly dataplaneV2?: boolean;
+  /** Whether GKE installs the Gateway API's CRDs. Undefined for an existing cluster, where it is not known at synth. */
+  readonly gatewayApi?: boolean;
   /** The `provider` for further Google resources. Undefined stands for the stack's default. */
   readonly googleProvider?: TerraformProvider;
 

@@ -1,5 +1,6 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
+import { podSpecFor } from "../controllers/support/images";
 import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../util/errors";
 import { HcpObjectOptions, installObject, objectNameOf } from "./object";
 
@@ -40,7 +41,7 @@ export interface AgentDeployment {
   readonly replicas?: number;
   /**
    * A Kubernetes PodSpec.
-   * @default - one container of the latest `hashicorp/tfc-agent`
+   * @default - one container of the latest `hashicorp/tfc-agent`, from the cluster's `images`
    */
   readonly podSpec?: Record<string, unknown>;
   /**
@@ -110,7 +111,10 @@ export class AgentPool extends Construct {
     const { name, adopt, autoscaling, deployment = autoscaling && {} } = props;
     this.validate(props);
     const deletesPool = !adopt && !props.retain;
-    const { podSpec, ...rest } = deployment ?? ({} as AgentDeployment);
+    const { operator, namespace = operator.namespace } = props;
+    const release = namespace === operator.namespace ? operator.resource.nameInput : undefined;
+    const usual = podSpecFor(operator.cluster, "tfc-agent", "docker.io/hashicorp/tfc-agent", release);
+    const { podSpec = usual, ...rest } = deployment ?? ({} as AgentDeployment);
     const { scaleUpCooldownSeconds: up, scaleDownCooldownSeconds: down, ...bounds } = autoscaling ?? {};
 
     this.agentTokenSecretName = `${objectNameOf(this, props)}-agent-pool`;

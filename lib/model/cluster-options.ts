@@ -1,6 +1,7 @@
 import { TerraformStack } from "cdktf";
 import { ConnectionOverrides } from "../connection/cluster-connection";
 import { DrainOptions } from "./drain-options";
+import { ImageOptions } from "./image-options";
 
 /** How long each checkpoint, and each step of a destroy, may wait. */
 export interface ClusterTimeouts {
@@ -65,6 +66,11 @@ export interface ClusterOptions {
    * @default - a cluster that the library created is drained whole, but keeps its volume claims; any other is not
    */
   readonly drain?: DrainOptions;
+  /**
+   * An image mirror and pull secrets, which all ready-made controllers follow.
+   * @default - each image comes from its own registry, with no login
+   */
+  readonly images?: ImageOptions;
   /**
    * A tunnel, a proxy or another credential plugin.
    * @default - the cluster is reached directly, by its own way in

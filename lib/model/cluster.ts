@@ -3,6 +3,7 @@ import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider
 import { TerraformStack } from "cdktf";
 import { IConstruct } from "constructs";
 import { Checkpoints } from "./checkpoint";
+import { ImageOptions } from "./image-options";
 import { Stages } from "./stage";
 
 /** A cluster as one stack sees it. */
@@ -25,6 +26,8 @@ export interface ICluster extends IConstruct, IClusterView {
   readonly homeStack: TerraformStack;
   /** Whether resources are only ordered, and nothing is probed, drained or guarded. */
   readonly orderingOnly: boolean;
+  /** Where controllers pull their images from. Undefined for their own registries. */
+  readonly images?: ImageOptions;
   /** Gives another stack its own providers and checkpoints. They stay for as long as this call does. */
   inStack(stack: TerraformStack): IClusterView;
 }

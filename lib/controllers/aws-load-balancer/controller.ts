@@ -2,6 +2,7 @@ import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
 import { DrainStep, HelmChart } from "../..";
 import type { IEksCluster, IEksWorkloadIdentity } from "../../eks/types";
+import type { GatewayApiOptions } from "../gateway-api/controller";
 import { ChartSource, identityValues } from "../support/chart";
 import { ChartOptions } from "../support/options";
 import { isIpv6, requireEks, targetType, warnIfBuiltIn } from "../support/platform";
@@ -13,11 +14,17 @@ const CHART = {
   chart: "aws-load-balancer-controller",
   version: "3.5.0",
   namespace: "kube-system",
+  images: {
+    repositories: {
+      "image.repository": "public.ecr.aws/eks/aws-load-balancer-controller",
+    },
+    pullSecrets: ["imagePullSecrets"],
+  },
 };
 const BINDINGS = { apiGroup: "elbv2.k8s.aws", kind: "TargetGroupBinding" };
 const ACCELERATORS = { apiGroup: "aga.k8s.aws", kind: "GlobalAccelerator" };
 
-export interface AwsLoadBalancerControllerProps extends ChartOptions {
+export interface AwsLoadBalancerControllerProps extends ChartOptions, GatewayApiOptions {
   /** The cluster to install it on. */
   readonly cluster: IEksCluster;
 }
@@ -62,6 +69,8 @@ export class AwsLoadBalancerController extends Construct {
         ...(isIpv6(cluster) && { ingressClassParams: { spec: { ipAddressType: "dualstack" } } }),
         // It would ask these about every load balancer, and they have no endpoint here.
         ...(cluster.isolated && { enableShield: false, enableWaf: false, enableWafv2: false }),
+        // It looks for the CRDs only as it starts, and this restarts it.
+        ...(props.gatewayApi && { controllerConfig: { featureGates: { ALBGatewayAPI: true, NLBGatewayAPI: true } } }),
       },
       controller: {
         provides: ["load-balancer"],

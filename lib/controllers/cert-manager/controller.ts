@@ -2,6 +2,7 @@ import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
 import { DrainStep, HelmChart, ICluster, IWorkloadIdentity } from "../..";
 import { checkZones, DnsZone } from "../dns/zone";
+import type { GatewayApiOptions } from "../gateway-api/controller";
 import { ChartSource, identityValues } from "../support/chart";
 import { ConfigHost } from "../support/config";
 import { ChartOptions } from "../support/options";
@@ -22,6 +23,16 @@ const CHART = {
   chart: "cert-manager",
   version: "v1.21.1",
   namespace: "cert-manager",
+  images: {
+    repositories: {
+      "image.repository": "quay.io/jetstack/cert-manager-controller",
+      "webhook.image.repository": "quay.io/jetstack/cert-manager-webhook",
+      "cainjector.image.repository": "quay.io/jetstack/cert-manager-cainjector",
+      "acmesolver.image.repository": "quay.io/jetstack/cert-manager-acmesolver",
+      "startupapicheck.image.repository": "quay.io/jetstack/cert-manager-startupapicheck",
+    },
+    pullSecrets: ["global.imagePullSecrets"],
+  },
 };
 const CHALLENGES = { apiGroup: "acme.cert-manager.io", kind: "Challenge" };
 /** Each would recreate the next. A Challenge needs its issuer to take back its DNS record. */
@@ -32,7 +43,7 @@ const ISSUANCE = [
   CHALLENGES,
 ];
 
-export interface CertManagerProps extends ChartOptions {
+export interface CertManagerProps extends ChartOptions, GatewayApiOptions {
   /** The cluster to install it on. */
   readonly cluster: ICluster;
   /**
@@ -76,6 +87,9 @@ export class CertManager extends Construct {
         // The probe makes the same test, and needs no pod for it.
         startupapicheck: { enabled: cluster.orderingOnly },
         ...identityValues(identity),
+        ...(props.gatewayApi && {
+          config: source.isBefore(1, 21) ? { enableGatewayAPI: true } : { gatewayAPI: { enabled: true } },
+        }),
       },
       controller: {
         provides: ["cert-manager"],

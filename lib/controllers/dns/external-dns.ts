@@ -4,6 +4,7 @@ import { HelmChart, ICluster, IWorkloadIdentity } from "../..";
 import { hcl } from "../../terraform/text";
 import { checkInteger, checkPattern, fail, isKnown, requireKnown, warn } from "../../util/errors";
 import { isOpaque } from "../../util/tokens";
+import type { GatewayApiOptions } from "../gateway-api/controller";
 import { ChartSource, identityValues } from "../support/chart";
 import { ChartOptions } from "../support/options";
 import { isAks, isEks, isGke } from "../support/platform";
@@ -16,11 +17,17 @@ const CHART = {
   chart: "external-dns",
   version: "1.21.1",
   namespace: "external-dns",
+  images: {
+    repositories: {
+      "image.repository": "registry.k8s.io/external-dns/external-dns",
+    },
+    pullSecrets: ["imagePullSecrets"],
+  },
 };
 /** For the last run to reach the DNS provider. */
 const RUN_SECONDS = 10;
 
-export interface ExternalDnsProps extends ChartOptions {
+export interface ExternalDnsProps extends ChartOptions, GatewayApiOptions {
   /** The cluster to install it on. */
   readonly cluster: ICluster;
   /**
@@ -98,6 +105,7 @@ export class ExternalDns extends Construct {
         policy: "sync",
         interval: `${intervalSeconds}s`,
         triggerLoopOnEvent: true,
+        ...(props.gatewayApi && { sources: ["service", "ingress", "gateway-httproute", "gateway-grpcroute"] }),
       },
       controller: {
         provides: ["external-dns"],

@@ -14,6 +14,21 @@ const CHART = {
   chart: "aws-ebs-csi-driver",
   version: "2.64.0",
   namespace: "kube-system",
+  images: {
+    repositories: {
+      "image.repository": "public.ecr.aws/ebs-csi-driver/aws-ebs-csi-driver",
+      "sidecars.provisioner.image.repository": "public.ecr.aws/csi-components/csi-provisioner",
+      "sidecars.attacher.image.repository": "public.ecr.aws/csi-components/csi-attacher",
+      "sidecars.snapshotter.image.repository": "public.ecr.aws/csi-components/csi-snapshotter",
+      "sidecars.livenessProbe.image.repository": "public.ecr.aws/csi-components/livenessprobe",
+      "sidecars.resizer.image.repository": "public.ecr.aws/csi-components/csi-resizer",
+      "sidecars.nodeDriverRegistrar.image.repository": "public.ecr.aws/csi-components/csi-node-driver-registrar",
+      "sidecars.volumemodifier.image.repository": "public.ecr.aws/ebs-csi-driver/volume-modifier-for-k8s",
+    },
+    pullSecretNames: ["imagePullSecrets"],
+    // The pod for `helm test` takes no pull secret, and downloads more as it runs.
+    values: { helmTester: { enabled: false } },
+  },
 };
 const ATTACHER = "external-attacher/ebs-csi-aws-com";
 

@@ -16,6 +16,12 @@ const CHART = {
   chart: "karpenter",
   version: "1.14.1",
   namespace: "kube-system",
+  images: {
+    repositories: {
+      "controller.image.repository": "public.ecr.aws/karpenter/controller",
+    },
+    pullSecrets: ["imagePullSecrets"],
+  },
 };
 /** For a Kubernetes version, the first minor version of Karpenter 1 that supports it. */
 const OLDEST = new Map([
@@ -129,7 +135,7 @@ export class Karpenter extends Construct {
     const own = { ...props, ...login, chart: undefined, values: undefined, releaseName: `${releaseName}-crd` };
     // Deleting the CRDs would delete every pool, and so every node.
     const values = { additionalAnnotations: { "helm.sh/resource-policy": "keep" } };
-    const source = new ChartSource(this, own, { ...CHART, chart: "karpenter-crd" });
+    const source = new ChartSource(this, own, { ...CHART, chart: "karpenter-crd", images: undefined });
     return source.install({ values, stage: props.cluster.stages.controllers }, "crds");
   }
 }

@@ -5,6 +5,7 @@ import { ControllerContract, HelmChart, ICluster, IWorkloadIdentity, Stage } fro
 import { hcl, json } from "../../terraform/text";
 import { checkPattern, fail, isKnown } from "../../util/errors";
 import { isOpaque } from "../../util/tokens";
+import { ChartImages, imageValues, pullSecret } from "./images";
 import { ChartOptions } from "./options";
 import { isMap, mergeValues, nameAt, Values } from "./values";
 
@@ -16,6 +17,8 @@ interface PinnedChart {
   readonly namespace: string;
   /** @default - the chart's name */
   readonly releaseName?: string;
+  /** Undefined for a chart that has no pods. */
+  readonly images: ChartImages | undefined;
 }
 
 interface Installation {
@@ -25,7 +28,7 @@ interface Installation {
   readonly stage?: Stage;
 }
 
-type Props = ChartOptions & { readonly cluster: ICluster };
+type Props = ChartOptions & { readonly cluster: ICluster; readonly gatewayApi?: IConstruct };
 
 /** A pinned chart with the user's overrides applied. */
 export class ChartSource {
@@ -39,7 +42,7 @@ export class ChartSource {
   public constructor(
     private readonly owner: Construct,
     private readonly props: Props,
-    pinned: PinnedChart,
+    private readonly pinned: PinnedChart,
   ) {
     const { chart = pinned.chart, values } = props;
     if (isLocated(chart) && props.repository !== undefined) {
@@ -51,6 +54,13 @@ export class ChartSource {
     }
     for (const key of ["namespace", "namespaceOverride"].filter((name) => nameAt(values, name))) {
       fail(owner, `values.${key} would move the pods away from their identity and checks.`, "Use the namespace prop.");
+    }
+    if (props.gatewayApi !== undefined && !Construct.isConstruct(props.gatewayApi)) {
+      fail(
+        owner,
+        `gatewayApi is ${JSON.stringify(props.gatewayApi)}.`,
+        "Pass a new GatewayApi(stack, id, { cluster }).",
+      );
     }
     this.chart = chart;
     this.repository = isLocated(chart) ? undefined : (props.repository ?? pinned.repository);
@@ -71,9 +81,14 @@ export class ChartSource {
     return { namespace: this.namespace, serviceAccountName, scope: this.owner };
   }
 
-  public install({ values, controller, identity, stage }: Installation, id = "chart"): HelmChart {
+  public install({ values: own, controller, identity, stage }: Installation, id = "chart"): HelmChart {
     const { cluster, repositoryUsername, repositoryPassword, createNamespace, timeoutSeconds, dependsOn } = this.props;
     const overrides = this.props.values ?? {};
+    const { images } = this.pinned;
+    const { namespace, releaseName } = this;
+    const secret =
+      images && pullSecret(this.owner, releaseName, { cluster, stage, namespace, dependsOn, createNamespace });
+    const values = images ? mergeValues(own, imageValues(cluster, images, secret?.name)) : own;
     const chart = new HelmChart(this.owner, id, {
       ...{ cluster, stage, controller, dependsOn, timeoutSeconds, createNamespace },
       ...{ chart: this.chart, repository: this.repository, repositoryUsername, repositoryPassword },
@@ -84,6 +99,7 @@ export class ChartSource {
     });
     // Only Terraform knows these, so the provider merges them.
     if (!isMap(overrides)) chart.resource.values = [...(chart.resource.valuesInput ?? []), json(overrides)];
+    for (const earlier of [secret?.manifest, this.props.gatewayApi]) if (earlier) chart.node.addDependency(earlier);
     if (identity) {
       if (!isAtHome(cluster, this.owner)) cluster.stages.controllers.add(identity);
       chart.node.addDependency(identity);

@@ -1,3 +1,4 @@
+import type { ReleaseInput } from "../../protocol/input";
 import { Inventory } from "../../protocol/release-input";
 import { Item, kindOf } from "../cluster/item";
 import type { KubeObject } from "../kube/types";
@@ -6,13 +7,14 @@ const GITOPS_KINDS = ["Application", "ApplicationSet", "Kustomization", "HelmRel
 const THIS_CLUSTER = /^https:\/\/kubernetes\.default(\.svc(\.cluster\.local)?)?(:443)?\/?$/;
 
 const HOOKS = /^(pre|post)-delete-finalizer\.argocd\.argoproj\.io/;
+const FLUX = ["kustomize.toolkit.fluxcd.io/Kustomization", "helm.toolkit.fluxcd.io/HelmRelease"];
 const BUILT_IN: Cascade[] = [
   { kind: "argoproj.io/Application", finalizer: "resources-finalizer.argocd.argoproj.io" },
-  { kind: "kustomize.toolkit.fluxcd.io/Kustomization", finalizer: "finalizers.fluxcd.io" },
-  { kind: "helm.toolkit.fluxcd.io/HelmRelease", finalizer: "finalizers.fluxcd.io" },
+  ...FLUX.map((kind) => ({ kind, finalizer: "finalizers.fluxcd.io" })),
 ];
 
 export const REMOTE = "it deploys to another cluster";
+export const RUNS_HOOKS = "deleting it would run its delete hooks";
 
 /** With a finalizer that starts like this, deleting an object of this `group/kind` deletes what it deployed. */
 export type Cascade = Inventory["cascades"][number];
@@ -27,10 +29,19 @@ export interface Reference {
 
 /** The fields of Argo CD's and Flux's objects that say what they deployed, and where. */
 export type GitOpsObject = KubeObject<
-  { destination?: { server?: string; name?: string }; kubeConfig?: unknown; prune?: boolean; deletionPolicy?: string },
+  {
+    destination?: { server?: string; name?: string };
+    kubeConfig?: unknown;
+    prune?: boolean;
+    deletionPolicy?: string;
+    suspend?: boolean;
+    uninstall?: { disableHooks?: boolean };
+  },
   {
     resources?: (Partial<Reference> & { requiresDeletionConfirmation?: boolean })[];
     inventory?: { entries?: { id: string }[] };
+    storageNamespace?: string;
+    history?: { name?: string }[];
   }
 >;
 
@@ -67,6 +78,18 @@ export function isApplication({ kind }: Reference, kinds: string[]): boolean {
   return GITOPS_KINDS.includes(kind) || kinds.includes(kind);
 }
 
+/** Flux deletes nothing of what such an object deployed while it is suspended, and yet lets the object itself go. */
+export function isFluxApplication(item: Item): boolean {
+  return FLUX.includes(kindOf(item));
+}
+
+/** The Helm release whose delete hooks a HelmRelease would run. Its inventory leaves hooks out. */
+export function releaseBehind(item: Item, { spec, status }: GitOpsObject): ReleaseInput | undefined {
+  const [namespace, name] = [status?.storageNamespace, status?.history?.[0]?.name];
+  const runsHooks = isFluxApplication(item) && !spec?.suspend && !spec?.uninstall?.disableHooks;
+  return runsHooks && namespace && name ? { namespace, name } : undefined;
+}
+
 /** Whether deleting it may delete what it deployed, or run its hooks. */
 export function mayCascade(item: Item, cascades: readonly Cascade[]): boolean {
   const own = [...BUILT_IN, ...cascades].filter(({ kind }) => kind === kindOf(item));
@@ -76,9 +99,11 @@ export function mayCascade(item: Item, cascades: readonly Cascade[]): boolean {
 /** What it would delete, or why that cannot be told. */
 export function reachOf(item: Item, object: GitOpsObject): Reference[] | string {
   const { inventory, remote } = deployedBy(object);
-  if (object.spec?.prune === false && !object.spec.deletionPolicy) return [];
+  const { prune, deletionPolicy = "MirrorPrune", suspend } = object.spec ?? {};
+  if (deletionPolicy === "Orphan" || (deletionPolicy === "MirrorPrune" && prune === false)) return [];
+  if (suspend === true && isFluxApplication(item)) return [];
   if (remote) return REMOTE;
-  if (item.finalizers.some((one) => HOOKS.test(one))) return "deleting it would run its delete hooks";
+  if (item.finalizers.some((one) => HOOKS.test(one))) return RUNS_HOOKS;
   if (object.status?.resources?.some?.((one) => one.requiresDeletionConfirmation)) {
     return "one of its objects must be confirmed before it is deleted";
   }

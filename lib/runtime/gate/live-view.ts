@@ -5,9 +5,19 @@ import { Owners } from "../cluster/owners";
 import { Session } from "../cluster/session";
 import { CLAIMS, VOLUMES } from "../cluster/storage";
 import { hasStatus, ignoreForbidden } from "../errors";
+import { readRelease } from "../kube/helm";
 import type { KubeObject } from "../kube/types";
 import { excerpt, some } from "../output";
-import { Cascade, GitOpsObject, mayCascade, reachOf, Reference } from "./applications";
+import {
+  Cascade,
+  GitOpsObject,
+  isFluxApplication,
+  mayCascade,
+  reachOf,
+  Reference,
+  releaseBehind,
+  RUNS_HOOKS,
+} from "./applications";
 import { ClusterView, Contents } from "./gate";
 import { DEFINITION, isHarmless, NAMESPACE, VOLUME } from "./kinds";
 
@@ -106,7 +116,11 @@ export class LiveView implements ClusterView {
       const claim = (object as KubeObject<{ claimRef?: { namespace: string; name: string } }>).spec?.claimRef;
       return { via: "container", items: await this.find(claim ? [{ ...claim, group: "", kind: CLAIMS.kind }] : []) };
     }
-    const reach = reachOf(item, object as GitOpsObject);
+    if (isFluxApplication(item) && session.preview?.isSuspended(item)) return undefined;
+    const behind = releaseBehind(item, object as GitOpsObject);
+    const release = behind && (await insist(() => readRelease(session.client, behind)));
+    const hasHooks = release?.hooks.some(({ events }) => events.some((event) => event.endsWith("-delete")));
+    const reach = hasHooks ? RUNS_HOOKS : reachOf(item, object as GitOpsObject);
     if (typeof reach === "string") return { via: "application", items: [], doubt: reach };
     return { via: "application", items: await this.find(reach) };
   }

@@ -1,8 +1,10 @@
 import type { DrainRuleInput } from "../../protocol/input";
-import { controllerOf, groupOf, Item, nameOf } from "../cluster/item";
+import { controllerOf, groupOf, Item, kindOf, nameOf } from "../cluster/item";
 import type { Target } from "../cluster/remover";
 import { Failure } from "../errors";
-import { Deployed, deployedBy, GitOpsObject, isApplication, REMOTE } from "../gate/applications";
+import { Deployed, deployedBy, GitOpsObject, isApplication, isFluxApplication, REMOTE } from "../gate/applications";
+import type { Gate, Verdict } from "../gate/gate";
+import { DEFINITION } from "../gate/kinds";
 import { log } from "../output";
 import type { DrainContext } from "./context";
 import { isApplied, suspension } from "./suspension";
@@ -32,10 +34,18 @@ async function runningParents(drain: DrainContext, rules: DrainRuleInput[]): Pro
     drain,
     rules.filter((rule) => rule.suspendPatch && !rule.waitOnly),
   );
-  return found
+  const parents = found
     .filter((one) => one.patch && !one.deleting && !controllerOf(one))
-    .filter(({ inventory }) => inventory?.some((entry) => isApplication(entry, kinds)))
-    .map((one) => ({ ...one, action: "suspend" }));
+    .filter(({ inventory }) => inventory?.some((entry) => isApplication(entry, kinds)));
+  const gate = drain.gate();
+  const targets: Target[] = [];
+  for (const one of parents) {
+    // Once suspended it would prune nothing, so one that may take everything along goes as it is.
+    const verdict = isFluxApplication(one) ? await judge(gate, one) : undefined;
+    if (verdict?.action === "keep") await announce(drain, one, verdict.reason);
+    targets.push(verdict && verdict.action !== "keep" ? { ...one, ...verdict } : { ...one, action: "suspend" });
+  }
+  return targets;
 }
 
 async function look(drain: DrainContext, rule: DrainRuleInput): Promise<Target[]> {
@@ -43,21 +53,20 @@ async function look(drain: DrainContext, rule: DrainRuleInput): Promise<Target[]
   const gate = drain.gate();
   const targets: Target[] = [];
   for (const one of await find(drain, rule)) {
-    const reason = needed ?? (one.remote && !rule.waitOnly ? REMOTE : undefined);
     const verdict =
-      one.deleting || (rule.waitOnly && !reason)
+      one.deleting || (rule.waitOnly && !needed)
         ? ({ action: "wait" } as const)
-        : reason
-          ? ({ action: "keep", reason } as const)
-          : await gate.judge(one, { orphan: rule.orphanDependents });
+        : needed
+          ? ({ action: "keep", reason: needed } as const)
+          : await judge(gate, one, rule.orphanDependents);
     if (verdict.action !== "keep") {
       drain.left.delete(one.uid);
       targets.push({ ...one, ...verdict });
       continue;
     }
+    // The next look judges it again. Suspended, one of Flux's takes nothing along, and so may go.
     if (one.patch) {
-      await drain.session.marker.requireWholeDestroy(nameOf(one));
-      if (!drain.left.has(one.uid)) log(`${nameOf(one)} is not deleted, because ${verdict.reason}`);
+      await announce(drain, one, verdict.reason);
       targets.push({ ...one, action: "suspend" });
     }
     drain.leave(one, verdict.reason, rule.suspendPatch ? "suspended" : "left");
@@ -65,14 +74,32 @@ async function look(drain: DrainContext, rule: DrainRuleInput): Promise<Target[]
   return targets;
 }
 
-/** What cannot be suspended, such as a project, serves the applications of its group, and cannot go while one stays. */
+async function judge(gate: Gate, one: Found, orphan?: boolean): Promise<Verdict> {
+  if (one.remote) return { action: "keep", reason: REMOTE };
+  const verdict = await gate.judge(one, { orphan });
+  const definesIt = (item: Item): boolean =>
+    kindOf(item) === DEFINITION && item.name.endsWith(`.${groupOf(one.resource.apiVersion)}`);
+  // Nothing would be left to remove its finalizer.
+  const isSelfManaged = verdict.action !== "keep" && verdict.along.some(definesIt);
+  return isSelfManaged ? { action: "keep", reason: "it deploys its own controller" } : verdict;
+}
+
+async function announce(drain: DrainContext, one: Found, reason: string): Promise<void> {
+  await drain.session.marker.requireWholeDestroy(nameOf(one));
+  const subject = isFluxApplication(one) ? `What ${nameOf(one)} deployed` : nameOf(one);
+  if (!drain.left.has(one.uid)) log(`${subject} is not deleted, because ${reason}`);
+}
+
+/** What cannot be suspended, such as a project, serves its controller's applications, and cannot go while one stays. */
 function neededBy(
   { left }: DrainContext,
   { apiGroup, kind, suspendPatch, orphanDependents }: DrainRuleInput,
 ): string | undefined {
   if (suspendPatch || orphanDependents) return undefined;
-  const user = [...left.values()].find(
-    ({ resource }) => groupOf(resource.apiVersion) === apiGroup && resource.kind !== kind,
+  const user = [...left.values()].find((one) =>
+    isFluxApplication(one)
+      ? apiGroup.endsWith(".fluxcd.io")
+      : groupOf(one.resource.apiVersion) === apiGroup && one.resource.kind !== kind,
   );
   return user && `${nameOf(user)} may need it`;
 }
