@@ -7,7 +7,7 @@ export interface ChartOutline {
   readonly service?: string;
   /** `group/version Kind plural`, and `Cluster` for a kind without namespaces. */
   readonly crds?: string[];
-  readonly webhook?: { name: string; mutates: string; validates: string };
+  readonly webhook?: { name: string; mutatingName?: string; mutates: string; validates: string };
 }
 
 const KARPENTER_CRDS = [
@@ -67,6 +67,35 @@ export const CATALOG: Record<string, ChartOutline> = {
       "argoproj.io/v1alpha1 AppProject appprojects",
     ],
   },
+  flux2: {
+    workloads: [{ name: "flux" }],
+    crds: [
+      "kustomize.toolkit.fluxcd.io/v1 Kustomization kustomizations",
+      "helm.toolkit.fluxcd.io/v2 HelmRelease helmreleases",
+      "source.toolkit.fluxcd.io/v1 GitRepository gitrepositories",
+      "source.toolkit.fluxcd.io/v1 HelmChart helmcharts",
+    ],
+  },
+  "external-secrets": {
+    workloads: [{ name: "external-secrets" }, { name: "external-secrets-webhook" }],
+    service: "external-secrets-webhook",
+    crds: [
+      "external-secrets.io/v1 ExternalSecret externalsecrets",
+      "external-secrets.io/v1 ClusterSecretStore clustersecretstores Cluster",
+    ],
+    webhook: {
+      name: "secretstore-validate",
+      mutatingName: "externalsecret-validate",
+      mutates: "external-secrets.io/externalsecrets",
+      validates: "external-secrets.io/clustersecretstores",
+    },
+  },
+  "cluster-autoscaler": {
+    workloads: [{ name: "cluster-autoscaler" }],
+    account: { path: "rbac.serviceAccount", name: "cluster-autoscaler" },
+  },
+  "metrics-server": { workloads: [{ name: "metrics-server" }], service: "metrics-server" },
+  "nvidia-device-plugin": { workloads: [{ name: "nvidia-device-plugin", kind: "DaemonSet" }] },
   cilium: {
     workloads: [
       { name: "cilium-operator", hostNetwork: true },

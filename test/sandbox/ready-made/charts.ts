@@ -100,7 +100,8 @@ function objectsOf(chart: string, { workloads, account, service, crds = [], webh
       objectSelector: { matchExpressions: [{ key: "chart", operator: "NotIn", values: [chart] }] },
       rules: [{ apiGroups: [group], apiVersions: ["*"], operations: ["CREATE"], resources: [resource] }],
     };
-    const metadata = { name: webhook!.name, labels: { "sandbox/inject-ca": "true" } };
+    const name = (mode === "Mutating" && webhook!.mutatingName) || webhook!.name;
+    const metadata = { name, labels: { "sandbox/inject-ca": "true" } };
     const kind = `${mode}WebhookConfiguration`;
     objects.push({ apiVersion: "admissionregistration.k8s.io/v1", kind, metadata, webhooks: [hook] });
   }

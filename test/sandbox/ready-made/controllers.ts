@@ -37,6 +37,16 @@ const STARTERS = {
     });
     site.track(await FinalizerController.start(site.kube, challenges));
   },
+  async "external-secrets"(site: Site) {
+    await startWebhook(site, "external-secrets-webhook", "external-secrets", "external-secrets-webhook");
+    const action = "secretsmanager:GetSecretValue";
+    site.markReady("/apis/external-secrets.io/v1/clustersecretstores", () => site.works("external-secrets", action));
+    const secrets = site.worker("external-secrets", undefined, {
+      path: "/apis/external-secrets.io/v1/externalsecrets",
+      finalizer: "externalsecrets.external-secrets.io/externalsecret-cleanup",
+    });
+    site.track(await FinalizerController.start(site.kube, secrets));
+  },
   "argo-cd": startArgoCd,
   cilium: startCilium,
   "external-dns": startExternalDns,
