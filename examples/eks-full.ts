@@ -1,4 +1,4 @@
-// Every ready-made controller that fits beside the VPC CNI. They order themselves, so these lines may come in any order.
+// Seven ready-made controllers on one cluster. They order themselves, so these lines may come in any order.
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { App, TerraformStack } from "cdktf";
 import { Manifest } from "cdktf-kube-lifecycle";

@@ -108,6 +108,7 @@ export class Cilium extends Construct {
 
     // No node turns Ready until the operator runs, so it must fit on any of them.
     const operator = { replicas: operatorReplicas, tolerations: [{ operator: "Exists" }] };
+    const role = isEks(cluster) && cluster.vpcCni ? "chained-cni" : "cni";
     // Its gateways need its own Service handling, which works beside kube-proxy.
     const gateways = props.gatewayApi && { gatewayAPI: { enabled: true }, kubeProxyReplacement: true };
     this.chart = source.install({
@@ -115,8 +116,8 @@ export class Cilium extends Construct {
       stage: cluster.stages.plugins,
       values: mergeValues({ operator, ...gateways }, values),
       controller: {
-        provides: ["cni"],
-        conflicts: ["cni"],
+        provides: [role],
+        conflicts: [role],
         after: ["pod-identity"],
         // The operator registers these itself, so the chart does not show them.
         crds: ["ciliumnodes.cilium.io", "ciliumnetworkpolicies.cilium.io"],

@@ -27,6 +27,7 @@ const WELL_KNOWN = [
   "efs-csi",
   "karpenter",
   "gitops",
+  "external-secrets",
 ];
 
 type PlanOf = (segment: Segment) => SegmentPlan;

@@ -29,7 +29,6 @@ test.each<[string, keyof typeof clusters, object, string]>([
   ["Karpenter", "existing", {}, "Pass an EksCluster or an ExistingEksCluster."],
   ["Karpenter", "eks", { version: "1.8.2" }, "version is 1.8.2, which is too old for this cluster. Use 1.9 or later."],
   ["Karpenter", "eks", { replicas: 0 }, "replicas is 0"],
-  ["Cilium", "eks", {}, "Create the cluster with vpcCni: false, bootstrapSelfManagedAddons: false."],
   ["Cilium", "aks", {}, "Create the cluster with cni: AksCni.bringYourOwn()."],
   ["Cilium", "gke", {}, "Create the cluster with dataplaneV2: false."],
   ["Cilium", "existing", {}, "podCidr is missing"],

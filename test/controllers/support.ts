@@ -8,6 +8,7 @@ import { AksCluster, type AksClusterProps } from "../../lib/aks";
 import { DnsZone } from "../../lib/controllers";
 import { EksCluster, type EksClusterProps } from "../../lib/eks";
 import { GkeCluster, type GkeClusterProps } from "../../lib/gke";
+import { installationOf } from "../../lib/model/installation";
 
 export const AZURE_GROUP = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/dns";
 export const zones = {
@@ -51,4 +52,15 @@ export function blocks(scope: IConstruct, type: string): any[] {
   const { resource } = JSON.parse(Testing.synth(TerraformStack.of(scope)));
   const below = scope.node.findAll().map((item: any) => item.terraformResourceType === type && item.friendlyUniqueId);
   return Object.entries(resource[type] ?? {}).flatMap(([name, block]) => (below.includes(name) ? [block] : []));
+}
+
+/** What a controller's chart or a manifest was given, while its tokens are still strings. */
+export function valuesOf({ resource }: any): any {
+  return Object.fromEntries(installationOf(resource)!.values as [string, unknown][]);
+}
+
+/** A manifest's objects, with its Secrets last. */
+export function objectsOf(manifest: any): any[] {
+  const { objects = [], secretObjects = [] } = valuesOf(manifest);
+  return [...objects, ...secretObjects];
 }

@@ -380,6 +380,12 @@ describe("GitOps", () => {
     await run.passes();
   });
 
+  test("one that deploys its own controller is suspended, as nothing would be left to finalize it", async () => {
+    const definition = { group: "apiextensions.k8s.io", kind: "CustomResourceDefinition" };
+    await cascading("itself", [{ ...definition, name: "applications.argoproj.io" }]);
+    await suspends("itself", {}, "it deploys its own controller").finally(() => program.release(`${APPS}/itself`));
+  });
+
   test("one that deployed objects without the scope's labels is suspended", async () => {
     const labels = { team: "a" };
     await program.create(deployment("shop/db"), application("wide", { labels, finalizers: [CASCADE] }));

@@ -1,5 +1,5 @@
 import { Construct } from "constructs";
-import { Check, Controller, ICluster, Manifest } from "../..";
+import { Check, Controller, ICluster, Manifest, Trap, Traps } from "../..";
 import { fail, requireKnown } from "../../util/errors";
 import { isAtHome } from "../support/chart";
 import { isGke } from "../support/platform";
@@ -65,6 +65,7 @@ export class GatewayApi extends Construct {
       const urls = KINDS.split(" ").map((plural) => `${SOURCE}/${GROUP}_${plural}.yaml`);
       const source = { files: files ?? [download(this, urls, SHA256)] };
       this.manifest = new Manifest(this, "crds", { cluster, stage, adopt, ...source });
+      Traps.accept(this.manifest, Trap.WAITS_BEFORE_NODES, "CRDs are established without a node.");
     }
     const crds = install ? [] : ["gatewayclasses", "gateways", "httproutes"].map((plural) => `${plural}.${GROUP}`);
     // A contract in `plugins` is checked only after the controllers that need these have been installed.

@@ -1,4 +1,5 @@
-import { deployedBy } from "../../../lib/runtime/gate/applications";
+import type { Item } from "../../../lib/runtime/cluster/item";
+import { deployedBy, reachOf } from "../../../lib/runtime/gate/applications";
 import { isApplied } from "../../../lib/runtime/teardown/suspension";
 
 const metadata = { name: "app" };
@@ -30,6 +31,19 @@ describe("what an object deployed", () => {
   ])("with %j, is in another cluster: %s", (spec, remote) => {
     expect(deployedBy({ metadata, spec }).remote).toBe(remote);
   });
+});
+
+test.each([
+  ["kustomize.toolkit.fluxcd.io/v1", "Kustomization", { prune: true }, 1],
+  ["kustomize.toolkit.fluxcd.io/v1", "Kustomization", { prune: false, deletionPolicy: "Delete" }, 1],
+  ["kustomize.toolkit.fluxcd.io/v1", "Kustomization", { prune: false, deletionPolicy: "MirrorPrune" }, 0],
+  ["kustomize.toolkit.fluxcd.io/v1", "Kustomization", { prune: true, deletionPolicy: "Orphan" }, 0],
+  ["helm.toolkit.fluxcd.io/v2", "HelmRelease", { suspend: true }, 0],
+  ["example.com/v1", "Kustomization", { suspend: true }, 1],
+])("deleting a %s %s with %j takes %i objects along", (apiVersion, kind, spec, count) => {
+  const item = { resource: { apiVersion, kind }, finalizers: [] } as unknown as Item;
+  const status = { inventory: { entries: [{ id: "shop_data__PersistentVolumeClaim" }] } };
+  expect(reachOf(item, { metadata, spec, status })).toHaveLength(count);
 });
 
 test.each([
