@@ -1,6 +1,7 @@
 export * from "./controllers/cloud";
 export * from "./controllers/definitions";
 export * from "./controllers/finalizer";
+export * from "./controllers/operator";
 export * from "./controllers/volumes";
 export * from "./controllers/webhook";
 export * from "./controllers/worker";
