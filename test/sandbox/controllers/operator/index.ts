@@ -8,7 +8,10 @@ import { DEFINITIONS, Ownership } from "./ownership";
 import { runningPodsOf } from "./pods";
 import { operatorOf } from "./releases";
 
-export { operatorFinalizer } from "./kind";
+export { collectionOf, operatorFinalizer, servedVersion } from "./kind";
+export { DEFINITIONS } from "./ownership";
+export { mayChange } from "./permissions";
+export { releaseOf } from "./releases";
 
 export interface GenericOperatorsOptions {
   /**
