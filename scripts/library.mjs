@@ -8,6 +8,7 @@ import { root } from "./setup.mjs";
 
 // As deep in dist/ as terraform/shared.ts is in lib/, which finds the package's root from there.
 const SHARED = "./dist/terraform/library.js";
+const PEERS = "./dist/util/peers.js";
 
 const manifest = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const entries = Object.values(manifest.exports).flatMap((to) => to.default ?? []);
@@ -19,9 +20,17 @@ function bundle(outfile, options) {
   return { code: outputFiles[0].text, modules: Object.keys(metafile.inputs) };
 }
 
+/** So that a peer dependency which is missing gets a message that says what to install. */
+function explainPeers(file, code) {
+  const peers = `require("./${posix.relative(posix.dirname(file), PEERS)}")`;
+  return code.replace(/\brequire\("((?:@[^/"]+\/)?[^/"]+)[^"]*"\)/g, (call, name) =>
+    Object.hasOwn(manifest.peerDependencies, name) ? `${peers}.loadPeer(() => ${call})` : call,
+  );
+}
+
 function write(file, code) {
   mkdirSync(dirname(join(root, file)), { recursive: true });
-  writeFileSync(join(root, file), code);
+  writeFileSync(join(root, file), explainPeers(file, code));
 }
 
 /** esbuild repeats each module's `require`, which is slow a hundred times over. Every entry point needs these two. */
@@ -33,6 +42,7 @@ function requireOnce(code, more = "") {
 }
 
 export function bundleLibrary() {
+  write(PEERS, bundle(PEERS, { entryPoints: [sourceOf(PEERS)] }).code);
   const uses = entries.flatMap((file) => bundle(file, { entryPoints: [sourceOf(file)] }).modules);
   const external = [...new Set(uses.filter((module, at) => uses.indexOf(module) < at))].map((path) => `./${path}`);
 

@@ -25,6 +25,22 @@ const ENVIRONMENTS = {
     "terraform-provider-helm=3.1.1",
     "terraform-provider-null=3.2.4",
   ],
+  "newest-providers": [
+    "terraform-provider-aws=6.46.0",
+    "terraform-provider-azurerm=4.74.0",
+    "terraform-provider-google=7.33.0",
+    "terraform-provider-kubernetes=3.1.0",
+    "terraform-provider-helm=3.1.2",
+    "terraform-provider-null=3.3.0",
+  ],
+  // The schemas that the cdktn package's own bindings are generated from.
+  schemas: [
+    "terraform=1.15.5",
+    "terraform-provider-google=6.49.2",
+    "terraform-provider-kubernetes=2.38.0",
+    "terraform-provider-helm=3.1.1",
+    "terraform-provider-null=3.2.4",
+  ],
   "terraform-1.5.7": ["terraform=1.5.7"],
   awscli: ["awscli=2"],
   "node-22": ["nodejs=22"],

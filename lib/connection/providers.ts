@@ -6,6 +6,7 @@ import { BaseInput, ExecInput } from "../protocol/input";
 import { pem } from "../terraform/pem";
 import { programAsset } from "../terraform/program";
 import { pathAtSynth } from "../terraform/project-path";
+import { withNewestVersion } from "../terraform/provider-version";
 import { packageAsset } from "../terraform/shared";
 import { deepText, hcl, text } from "../terraform/text";
 import { fail } from "../util/errors";
@@ -54,6 +55,18 @@ interface ProviderOptions {
   readonly ignoreLabels?: string[];
 }
 
+class OwnKubernetesProvider extends KubernetesProvider {
+  public override toTerraform(): object {
+    return withNewestVersion(this, super.toTerraform());
+  }
+}
+
+class OwnHelmProvider extends HelmProvider {
+  public override toTerraform(): object {
+    return withNewestVersion(this, super.toTerraform());
+  }
+}
+
 /** A cluster's two providers in one stack. They read host and CA through the `cluster` checkpoint. */
 export class Providers {
   public readonly kubernetes: KubernetesProvider;
@@ -77,14 +90,14 @@ export class Providers {
       Token.isUnresolved(extra)
         ? Token.asList(hcl`concat(${PLATFORM_KEYS}, ${extra})`)
         : deepText([...PLATFORM_KEYS, ...extra]);
-    this.kubernetes = new KubernetesProvider(scope, "kubernetes_provider", {
+    this.kubernetes = new OwnKubernetesProvider(scope, "kubernetes_provider", {
       ...settings,
       alias,
       exec: exec && [exec],
       ignoreAnnotations: ignored(options.ignoreAnnotations),
       ignoreLabels: ignored(options.ignoreLabels),
     });
-    this.helm = new HelmProvider(scope, "helm_provider", {
+    this.helm = new OwnHelmProvider(scope, "helm_provider", {
       alias,
       helmDriver: "secret",
       kubernetes: { ...settings, exec },

@@ -3,10 +3,17 @@ import { Resource } from "@cdktf/provider-null/lib/resource";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { addLifecycle } from "../terraform/lifecycle";
+import { withNewestVersion } from "../terraform/provider-version";
 import { sharedInStack } from "../terraform/shared";
 import { text } from "../terraform/text";
 import type { Chain } from "./chain";
 import { CHECKPOINT_IDS, CHECKPOINTS } from "./names";
+
+class OwnNullProvider extends NullProvider {
+  public override toTerraform(): object {
+    return withNewestVersion(this, super.toTerraform());
+  }
+}
 
 /** A stable anchor between two stages. Whatever depends on it becomes a member of the stage after it. */
 export class Checkpoint extends Resource {
@@ -19,7 +26,7 @@ export class Checkpoint extends Resource {
   public constructor(scope: Construct, chain: Chain, index: number, triggers: Record<string, string> = {}) {
     super(scope, CHECKPOINT_IDS[index], {
       // Aliased, so that the user's own null provider fits beside it.
-      provider: sharedInStack(scope, "null", (parent, id) => new NullProvider(parent, id, { alias: "lifecycle" })),
+      provider: sharedInStack(scope, "null", (parent, id) => new OwnNullProvider(parent, id, { alias: "lifecycle" })),
       triggers: { checkpoint: CHECKPOINTS[index], ...triggers },
     });
     // Terraform 1.5 loses the order through a resource that does not change, unless that has a condition.

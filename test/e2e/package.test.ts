@@ -84,6 +84,13 @@ describe("an app with no cloud's bindings", () => {
     expect(typeErrors(app, ["cloud.ts"]).join()).toContain("Cannot find module '@cdktf/provider-google");
   });
 
+  test("is told what to install if it loads a cloud", async () => {
+    const { output } = await app.tryRun("node", ["-e", `require("${NAME}/eks")`]);
+    expect(output).toContain(
+      'needs @cdktf/provider-aws, which is not installed. Run: npm install "@cdktf/provider-aws@^21',
+    );
+  });
+
   test("synthesizes the same as CommonJS and as ESM, with tsx and with ts-node", async () => {
     const { stacks } = await synthesize(app, "tsx", "main.ts");
     expect(Object.keys(stacks.main.resource.null_resource)).toHaveLength(5);

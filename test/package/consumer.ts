@@ -39,6 +39,13 @@ export function locked(...names: string[]): Record<string, string> {
   return Object.fromEntries(names.map((name) => [name, packages[`node_modules/${name}`].version]));
 }
 
+/** The only block of this language on a page that holds this text. */
+export function recipe(page: string, language: string, text: string): string {
+  const found = parsePage(page).blocks.filter((block) => block.language === language && block.code.includes(text));
+  if (found.length !== 1) throw new Error(`${page} has ${found.length} ${language} blocks with "${text}".`);
+  return found[0].code;
+}
+
 export async function install(app: Project, manifest: object): Promise<void> {
   app.writeFile("package.json", JSON.stringify({ name: "app", private: true, ...manifest }));
   await shell(app.dir, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund");
@@ -46,9 +53,8 @@ export async function install(app: Project, manifest: object): Promise<void> {
 
 /** Follows the manual's recipe. */
 export async function switchToCdktn(app: Project, dependencies: Record<string, string>): Promise<void> {
-  const { blocks } = parsePage("docs/installing.md");
-  const recipe = JSON.parse(blocks.find(({ code }) => code.includes("npm:cdktn"))!.code);
-  await install(app, { ...recipe, dependencies: { ...dependencies, ...recipe.dependencies } });
+  const alias = JSON.parse(recipe("docs/toolchain.md", "json", "npm:cdktn"));
+  await install(app, { ...alias, dependencies: { ...dependencies, ...alias.dependencies } });
 }
 
 /** Has the files of app/ and the examples, as TypeScript and compiled, but nothing installed. */
@@ -94,7 +100,7 @@ export function typeErrors(app: Project, files: string[]): string[] {
   const program = ts.createProgram(roots, settings, host);
   const ours = program
     .getSourceFiles()
-    .filter(({ fileName }) => roots.includes(fileName) || fileName.includes(`/node_modules/${NAME}/`));
+    .filter(({ fileName }) => roots.includes(fileName) || /\/node_modules\/cdkt[fn]-kube-lifecycle\//.test(fileName));
   return [...program.getOptionsDiagnostics(), ...ours.flatMap((file) => program.getSemanticDiagnostics(file))].map(
     ({ file, messageText }) =>
       `${file && relative(app.dir, file.fileName)}: ${ts.flattenDiagnosticMessageText(messageText, " ")}`,

@@ -1,8 +1,11 @@
 import { packages } from "../../package-lock.json";
 import manifest from "../../package.json";
+import cdktnTools from "../../scripts/cdktn/package-lock.json";
 
-test("the lockfile names no host, so it installs from any registry", () => {
-  expect(Object.keys(packages).filter((path) => "resolved" in packages[path])).toEqual([]);
+test("the lockfiles name no host, so they install from any registry", () => {
+  for (const locked of [packages, cdktnTools.packages]) {
+    expect(Object.keys(locked).filter((path) => "resolved" in locked[path])).toEqual([]);
+  }
 });
 
 test.each(["version", "dependencies", "devDependencies", "peerDependencies", "bin"])(

@@ -1,7 +1,7 @@
-import { spawn } from "node:child_process";
 import type { ExecInput } from "../../protocol/input";
 import { codeOf, Failure, Transient } from "../errors";
 import { conceal, excerpt } from "../output";
+import { start } from "../start";
 import type { Credential, Authenticator, Rejection } from "./authenticator";
 import { keyPair } from "./certificates";
 import { decodeText, MAX_CREDENTIAL_BYTES } from "./files";
@@ -103,10 +103,11 @@ export class ExecAuthenticator implements Authenticator {
   private run(): Promise<string> {
     const { apiVersion, command, args, env, cluster, installHint } = this.plugin;
     const info = JSON.stringify({ kind: "ExecCredential", apiVersion, spec: { cluster, interactive: false } });
-    const child = spawn(command, args ?? [], {
-      env: { ...process.env, KUBE_LIFECYCLE_SECRETS: undefined, ...env, KUBERNETES_EXEC_INFO: info },
-      stdio: ["ignore", "pipe", "pipe"],
-      windowsHide: true,
+    const child = start(command, args ?? [], {
+      ...process.env,
+      KUBE_LIFECYCLE_SECRETS: undefined,
+      ...env,
+      KUBERNETES_EXEC_INFO: info,
     });
     const stop = (): void => void child.kill("SIGKILL");
     const remedy = `Run ${command} by hand in the same shell, and log in again if it asks.`;

@@ -1,7 +1,9 @@
-import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { text } from "node:stream/consumers";
 import type { AssumeRoleInput, AwsCliInput } from "../../protocol/eks-input";
-import { Failure, Transient } from "../errors";
+import { codeOf, Failure, Transient } from "../errors";
 import { conceal, excerpt } from "../output";
+import { start } from "../start";
 import type { Waiter } from "../wait";
 
 /** AWS answered, and said no. */
@@ -57,28 +59,33 @@ export class AwsCli {
   ) {}
 
   /** `parameters` are the API's own. The CLI joins the pages of a list. */
-  call<T>(service: string, operation: string, parameters: object, flags: string[] = []): Promise<T> {
+  async call<T>(service: string, operation: string, parameters: object, flags: string[] = []): Promise<T> {
     const command = this.input.command || "aws";
     const args = [
       ...[service, operation, "--cli-input-json", JSON.stringify(parameters), ...flags],
       ...["--region", this.input.region, "--output", "json"],
       ...(this.profile ? ["--profile", this.profile] : []),
     ];
-    return new Promise((resolve, reject) => {
-      execFile(command, args, { env: this.env, maxBuffer: Infinity, timeout: 300_000 }, (error, stdout, stderr) => {
-        const call = `"${command} ${service} ${operation}"`;
-        if (error?.code === "ENOENT") {
-          reject(new Failure(`The program "${command}" was not found.`, "Install the AWS CLI, and put it on PATH."));
-        } else if (error) reject(explain(call, error.killed ? "timeout" : stderr));
-        else {
-          try {
-            resolve(JSON.parse(stdout.trim() || "{}") as T);
-          } catch {
-            reject(new Failure(`${call} did not print JSON.`, "Check that this program is the AWS CLI."));
-          }
-        }
-      });
-    });
+    const call = `"${command} ${service} ${operation}"`;
+    const child = start(command, args, this.env);
+    const timer = setTimeout(() => {
+      child.kill();
+      child.stdout.destroy();
+      child.stderr.destroy();
+    }, 300_000);
+    const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")])
+      .catch((error: unknown) => {
+        if (child.killed) throw explain(call, "timeout");
+        const problem = codeOf(error) === "ENOENT" ? "was not found" : `cannot be started (${codeOf(error)})`;
+        throw new Failure(`The program "${command}" ${problem}.`, "Install the AWS CLI, and put it on PATH.");
+      })
+      .finally(() => clearTimeout(timer));
+    if (status !== 0) throw explain(call, stderr);
+    try {
+      return JSON.parse(stdout.trim() || "{}") as T;
+    } catch {
+      throw new Failure(`${call} did not print JSON.`, "Check that this program is the AWS CLI.");
+    }
   }
 
   private async assume(role: AssumeRoleInput): Promise<AwsCli> {

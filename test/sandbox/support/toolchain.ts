@@ -11,7 +11,7 @@ export interface Toolchain {
 const installed = new Map<string, Promise<Toolchain>>();
 
 /** One of the environments in scripts/toolchain.mjs, installed first if need be. */
-export function toolchain(name: "main" | "terraform-1.5.7" | "node-22" | "awscli" = "main"): Promise<Toolchain> {
+export function toolchain(name = "main"): Promise<Toolchain> {
   if (!installed.has(name)) installed.set(name, install(name));
   return installed.get(name)!;
 }

@@ -27,7 +27,7 @@ export async function sandboxEnvironment(
   const engineBin = engine === "terraform-1.5.7" ? (await toolchain(engine)).bin : main.bin;
   symlinkSync(join(engineBin, engine === "opentofu" ? "tofu" : "terraform"), join(bin, "terraform"));
   symlinkSync(process.execPath, join(bin, "node"));
-  writeMirror(join(main.prefix, "plugins/registry.terraform.io/hashicorp"), mirror);
+  await mirrorProviders(dir, process.env.SANDBOX_PROVIDERS || "pinned");
   const config = join(home, "sandbox.tfrc");
   writeFileSync(
     config,
@@ -58,6 +58,13 @@ export async function sandboxEnvironment(
     ARM_SUBSCRIPTION_ID: "00000000-0000-0000-0000-000000000003",
     GOOGLE_OAUTH_ACCESS_TOKEN: "sandbox",
   };
+}
+
+/** Has the project in `dir` run the pinned providers, or the newest that conda-forge has. */
+export async function mirrorProviders(dir: string, set: string): Promise<void> {
+  const name = { pinned: "main", newest: "newest-providers" }[set];
+  if (!name) throw new Error(`SANDBOX_PROVIDERS is "${set}". Use pinned or newest.`);
+  writeMirror(join((await toolchain(name)).prefix, "plugins/registry.terraform.io/hashicorp"), join(dir, ".mirror"));
 }
 
 /**

@@ -19,8 +19,13 @@ export function scenariosOn(engine: Engine, version: RegExp): void {
     expect(stdout).toMatch(version);
   });
 
+  repeat(SCENARIOS);
+}
+
+/** Declares these files of test/e2e once more. */
+export function repeat(scenarios: string[]): void {
   // Isolated, because their helpers register hooks when they load.
-  describe.each(SCENARIOS)("%s", (name) => {
+  describe.each(scenarios)("%s", (name) => {
     jest.isolateModules(() => void require(`../../e2e/${name}.test`));
   });
 }
