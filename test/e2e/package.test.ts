@@ -10,6 +10,7 @@ import {
   NAME,
   pack,
   readJson,
+  recipe,
   shell,
   switchToCdktn,
   synthesize,
@@ -128,6 +129,13 @@ test.each(CLOUDS)("an app for $entry needs only the $provider bindings", ({ entr
     expect(JSON.stringify((await synthExamples(example)).stacks)).toContain(`"${provider}_`);
   }),
 );
+
+test("the manual's jest set-up runs the manual's test", async () => {
+  await shell(app.dir, "sh", "-c", `${recipe("docs/testing.md", "sh", "npm install").trim()} --prefer-offline`);
+  app.writeFile("jest.config.json", recipe("docs/testing.md", "json", "ts-jest"));
+  app.writeFile("order.test.ts", recipe("docs/testing.md", "ts", "expect.extend"));
+  expect((await app.run("jest", [])).output).toMatch(/Tests: +1 passed, 1 total/);
+});
 
 // Last, because it changes what the app has installed.
 test("with the manual's recipe for cdktn, the examples synthesize the same resources", async () => {

@@ -20,8 +20,8 @@ afterAll(() => rmSync(folder, { recursive: true }));
 
 test("a .cmd plugin is found on PATH, and cmd.exe gets each argument in quotes that it cannot end", async () => {
   expect(await login("a b", 'x" & y', "%USER%")).toMatchObject({ authorization: "Bearer from-the-plugin" });
-  expect(commandLine()).toContain(`/c ""${folder}/login.CMD" "a b" "x"" & y" "`);
-  expect(commandLine()).not.toContain("%USER%");
+  // `%cd:~,%` is empty, and keeps cmd.exe from seeing a variable.
+  expect(commandLine()).toContain(`/c ""${folder}/login.CMD" "a b" "x"" & y" "%%cd:~,%USER%%cd:~,%""`);
 });
 
 test("an argument with a line break is refused, and not shown", async () => {
