@@ -45,6 +45,13 @@ export default ts.config(
     },
   },
   {
+    // The stand-ins answer other people's APIs, whose JSON has no types here.
+    files: ["lib/rehearsal/**"],
+    rules: { "@typescript-eslint/no-explicit-any": "off", "@typescript-eslint/explicit-function-return-type": "off" },
+  },
+  // The parts of the AWS stand-in name the type of the whole.
+  { files: ["lib/rehearsal/sandbox/aws/**"], rules: { "layers/no-circle": "off" } },
+  {
     files: ["test/**"],
     rules: { "@typescript-eslint/no-explicit-any": "off", "@typescript-eslint/no-require-imports": "off" },
   },

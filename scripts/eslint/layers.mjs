@@ -15,7 +15,7 @@ const LAYERS = [
   ["wiring"],
   ["constructs"],
   ["index.ts"],
-  ["eks", "aks", "gke"],
+  ["eks", "aks", "gke", "rehearsal"],
   ["controllers", "testing", "cli"],
   ["hcp"],
 ];

@@ -10,9 +10,9 @@ import {
   HelmChart,
   SecretValue,
 } from "cdktf-kube-lifecycle";
-import { kubeconfig } from "../sandbox/kube/kubeconfig";
-import { Authority, KeyPair } from "../sandbox/support/authority";
-import { tempDir } from "../sandbox/support/process";
+import { kubeconfig } from "../../lib/rehearsal/sandbox/kube/kubeconfig";
+import { Authority, KeyPair } from "../../lib/rehearsal/sandbox/support/authority";
+import { tempDir } from "../../lib/rehearsal/sandbox/support/process";
 
 const folder = tempDir("connection");
 const authority = new Authority();

@@ -3,10 +3,10 @@ import { connect, createServer } from "node:net";
 import { networkError } from "../../lib/runtime/connection/network-error";
 import { proxyFromEnvironment } from "../../lib/runtime/connection/proxy";
 import { Transient } from "../../lib/runtime/errors";
-import { ConnectProxy } from "../sandbox/kube/proxy";
-import { Authority } from "../sandbox/support/authority";
-import { freePort, listen, splice } from "../sandbox/support/network";
-import { waitFor } from "../sandbox/support/wait";
+import { ConnectProxy } from "../../lib/rehearsal/sandbox/kube/proxy";
+import { Authority } from "../../lib/rehearsal/sandbox/support/authority";
+import { freePort, listen, splice } from "../../lib/rehearsal/sandbox/support/network";
+import { waitFor } from "../../lib/rehearsal/sandbox/support/wait";
 import {
   afterTest,
   authority,

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { Kubeconfig } from "../../lib/runtime/connection/kubeconfig";
-import { kubeconfig } from "../sandbox/kube/kubeconfig";
-import { Authority } from "../sandbox/support/authority";
+import { kubeconfig } from "../../lib/rehearsal/sandbox/kube/kubeconfig";
+import { Authority } from "../../lib/rehearsal/sandbox/support/authority";
 import { authority, base64, failsEarly, mockApi, passes, readyNode, scratch, TOKEN } from "./mock-api";
 
 function config(server: string, user: object = { token: TOKEN }, cluster: object = {}, name = "prod") {

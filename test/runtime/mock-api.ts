@@ -3,9 +3,9 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
 import { dirname, join } from "node:path";
 import type { TLSSocket } from "node:tls";
-import { Authority } from "../sandbox/support/authority";
-import { listen, readBody, sendJson } from "../sandbox/support/network";
-import { startProcess, tempDir } from "../sandbox/support/process";
+import { Authority } from "../../lib/rehearsal/sandbox/support/authority";
+import { listen, readBody, sendJson } from "../../lib/rehearsal/sandbox/support/network";
+import { startProcess, tempDir } from "../../lib/rehearsal/sandbox/support/process";
 
 export const PROGRAM = join(__dirname, "../../dist/program/kube-lifecycle.cjs");
 export const TOKEN = "the-good-token";

@@ -2,8 +2,8 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, r
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { transformSync } from "esbuild";
-import { startProcess, tempDir } from "./support/process";
-import { repositoryRoot } from "./support/toolchain";
+import { startProcess, tempDir } from "../../lib/rehearsal/sandbox/support/process";
+import { repositoryRoot } from "../../lib/rehearsal/sandbox/support/toolchain";
 import type { Build } from "./terraform/project";
 
 const FIRST_RELEASE = "eaca42061a3180856b4555410b2152cc998dd242";

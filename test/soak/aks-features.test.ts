@@ -15,7 +15,7 @@ import {
 } from "../aks/support";
 import { charts, Project, waitFor } from "../sandbox";
 import type { Azure } from "../sandbox/azure";
-import { DNS_SYNC_MS } from "../sandbox/azure/add-ons";
+import { DNS_SYNC_MS } from "../../lib/rehearsal/sandbox/azure/add-ons";
 import { editResources } from "../sandbox/terraform/edit";
 
 const shared = { resourceGroupName: "shared", metricsPublisher: false };

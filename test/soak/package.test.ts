@@ -12,7 +12,7 @@ import {
   typeErrors,
 } from "../package/consumer";
 import { Project, tempDir } from "../sandbox";
-import { toolchain } from "../sandbox/support/toolchain";
+import { toolchain } from "../../lib/rehearsal/sandbox/support/toolchain";
 
 const source = tempDir("source");
 const tools = tempDir("cdktn-cli");

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { App, Aspects, TerraformLocal, TerraformStack } from "cdktf";
 import { pathAtDeploy } from "../../lib/terraform/project-path";
-import { tempDir } from "../sandbox/support/process";
+import { tempDir } from "../../lib/rehearsal/sandbox/support/process";
 import { newCluster, synthApp } from "../wiring/support";
 
 test.each([false, true])(

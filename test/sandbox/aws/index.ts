@@ -1,6 +1,6 @@
-export { AwsError, type AwsSettings } from "./account";
-export type { CliCall } from "./cli";
-export type { EksStandIn } from "./eks/cluster";
-export type { AwsInterceptor, AwsRequest } from "./front";
-export * from "./sandbox";
-export { ACCOUNT_ID, type AwsState } from "./state";
+export { AwsError, type AwsSettings } from "../../../lib/rehearsal/sandbox/aws/account";
+export type { CliCall } from "../../../lib/rehearsal/sandbox/aws/cli";
+export type { EksStandIn } from "../../../lib/rehearsal/sandbox/aws/eks/cluster";
+export type { AwsInterceptor, AwsRequest } from "../../../lib/rehearsal/sandbox/aws/front";
+export * from "../../../lib/rehearsal/sandbox/aws/sandbox";
+export { ACCOUNT_ID, type AwsState } from "../../../lib/rehearsal/sandbox/aws/state";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Project, repositoryRoot } from "..";
-import type { AwsSandbox } from "./sandbox";
+import type { AwsSandbox } from "../../../lib/rehearsal/sandbox/aws/sandbox";
 
 /** Cuts the stack `app` down to the step `strays` and the resources whose names match, by type. They need no cluster. */
 export function deployOnly(project: Project, names: Record<string, RegExp>) {

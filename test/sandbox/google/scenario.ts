@@ -1,9 +1,9 @@
-import { KubeCluster } from "../kube/cluster";
-import { ExecPlugin } from "../kube/exec-plugin";
-import { Timeline } from "../support/timeline";
+import { KubeCluster } from "../../../lib/rehearsal/sandbox/kube/cluster";
+import { ExecPlugin } from "../../../lib/rehearsal/sandbox/kube/exec-plugin";
+import { Timeline } from "../../../lib/rehearsal/sandbox/support/timeline";
 import { type Build, Project } from "../terraform/project";
 import { GoogleCloud } from "./";
-import type { Machines } from "./machines";
+import type { Machines } from "../../../lib/rehearsal/sandbox/google/machines";
 
 /** Google Cloud, a control plane behind one cluster's name, and `gke-gcloud-auth-plugin`. */
 export class GkeSandbox {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 
-export * from "./api";
-export * from "./operator";
+export * from "../../../lib/rehearsal/sandbox/hcp/api";
+export * from "../../../lib/rehearsal/sandbox/hcp/operator";
 
 export const operatorChart = join(__dirname, "chart");

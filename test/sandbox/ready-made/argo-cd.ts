@@ -1,5 +1,5 @@
-import type { KubeObject } from "../kube/api";
-import { Cache, reconcile } from "../kube/reconciler";
+import type { KubeObject } from "../../../lib/rehearsal/sandbox/kube/api";
+import { Cache, reconcile } from "../../../lib/rehearsal/sandbox/kube/reconciler";
 import type { Site } from "./site";
 
 const API_VERSION = "argoproj.io/v1alpha1";

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import type { IConstruct } from "constructs";
 import { stringify } from "yaml";
-import { crd } from "../controllers/definitions";
-import { tempDir } from "../support/process";
+import { crd } from "../../../lib/rehearsal/sandbox/controllers/definitions";
+import { tempDir } from "../../../lib/rehearsal/sandbox/support/process";
 import { CATALOG, type ChartOutline } from "./catalog";
 
 /** Each stand-in's pod has its release's values in this annotation, as JSON. */

@@ -1,4 +1,4 @@
-import { crd } from "../controllers/definitions";
+import { crd } from "../../../lib/rehearsal/sandbox/controllers/definitions";
 import type { Site } from "./site";
 
 /** No agent is ready before the operator works, which registers the CRDs and, on EKS, needs its role. */

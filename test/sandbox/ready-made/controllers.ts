@@ -1,6 +1,6 @@
-import { CloudController } from "../controllers/cloud";
-import { FinalizerController } from "../controllers/finalizer";
-import type { KubeObject } from "../kube/api";
+import { CloudController } from "../../../lib/rehearsal/sandbox/controllers/cloud";
+import { FinalizerController } from "../../../lib/rehearsal/sandbox/controllers/finalizer";
+import type { KubeObject } from "../../../lib/rehearsal/sandbox/kube/api";
 import { startArgoCd } from "./argo-cd";
 import { startCilium } from "./cilium";
 import { startExternalDns } from "./external-dns";

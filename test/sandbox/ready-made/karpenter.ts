@@ -1,6 +1,6 @@
-import { FinalizerController } from "../controllers/finalizer";
-import type { KubeObject } from "../kube/api";
-import { isReady } from "../nodes/pods";
+import { FinalizerController } from "../../../lib/rehearsal/sandbox/controllers/finalizer";
+import type { KubeObject } from "../../../lib/rehearsal/sandbox/kube/api";
+import { isReady } from "../../../lib/rehearsal/sandbox/nodes/pods";
 import type { Site } from "./site";
 
 const POOLS = "/apis/karpenter.sh/v1/nodepools";

@@ -1,6 +1,6 @@
-import { AwsSandbox, type AwsSandboxOptions } from "../aws/sandbox";
-import { Timeline } from "../support/timeline";
-import { waitFor } from "../support/wait";
+import { AwsSandbox, type AwsSandboxOptions } from "../../../lib/rehearsal/sandbox/aws/sandbox";
+import { Timeline } from "../../../lib/rehearsal/sandbox/support/timeline";
+import { waitFor } from "../../../lib/rehearsal/sandbox/support/wait";
 import { type Build, Project, type ProjectOptions } from "../terraform/project";
 import { argoApplication, argoApplicationSet } from "./argo-cd";
 import { StandInCharts } from "./charts";

@@ -1,10 +1,10 @@
-import type { EksStandIn } from "../aws/eks/cluster";
-import type { WorkerOptions } from "../controllers/worker";
-import type { KubeObject } from "../kube/api";
-import type { KubeCluster } from "../kube/cluster";
-import { Cache, reconcile } from "../kube/reconciler";
-import type { Kubelet } from "../nodes/kubelet";
-import { hasReadyPod, isReady } from "../nodes/pods";
+import type { EksStandIn } from "../../../lib/rehearsal/sandbox/aws/eks/cluster";
+import type { WorkerOptions } from "../../../lib/rehearsal/sandbox/controllers/worker";
+import type { KubeObject } from "../../../lib/rehearsal/sandbox/kube/api";
+import type { KubeCluster } from "../../../lib/rehearsal/sandbox/kube/cluster";
+import { Cache, reconcile } from "../../../lib/rehearsal/sandbox/kube/reconciler";
+import type { Kubelet } from "../../../lib/rehearsal/sandbox/nodes/kubelet";
+import { hasReadyPod, isReady } from "../../../lib/rehearsal/sandbox/nodes/pods";
 import { VALUES } from "./charts";
 
 /** Tests may change these at any time. */

@@ -1,5 +1,5 @@
-import { Webhook } from "../controllers/webhook";
-import { Cache, reconcile } from "../kube/reconciler";
+import { Webhook } from "../../../lib/rehearsal/sandbox/controllers/webhook";
+import { Cache, reconcile } from "../../../lib/rehearsal/sandbox/kube/reconciler";
 import type { Site } from "./site";
 
 /** Answers from `webhookDelayMs` after its pod is ready, for as long as it is. Records `webhook up <app>`. */

@@ -1,4 +1,4 @@
-import { Timeline } from "./timeline";
+import { Timeline } from "../../../lib/rehearsal/sandbox/support/timeline";
 
 const timeline = new Timeline();
 for (const name of ['created a.b["x"]', "node ready one", "pod ready dns", "node ready two"]) timeline.record(name);

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { repositoryRoot, toolchain } from "../support/toolchain";
+import { repositoryRoot, toolchain } from "../../../lib/rehearsal/sandbox/support/toolchain";
 
 const ENGINES = ["terraform", "terraform-1.5.7", "opentofu"] as const;
 export type Engine = (typeof ENGINES)[number];

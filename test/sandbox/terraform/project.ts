@@ -2,13 +2,19 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { runInThisContext } from "node:vm";
 import { App } from "cdktf";
-import { type TempDir, tempDir } from "../support/process";
-import { Timeline } from "../support/timeline";
-import { repositoryRoot } from "../support/toolchain";
+import { type TempDir, tempDir } from "../../../lib/rehearsal/sandbox/support/process";
+import { Timeline } from "../../../lib/rehearsal/sandbox/support/timeline";
+import { repositoryRoot } from "../../../lib/rehearsal/sandbox/support/toolchain";
 import { defaultEngine, type Engine, sandboxEnvironment } from "./environment";
-import type { PlanResult } from "./plan";
-import { joinResults, orThrow, runner, type RunOptions, type RunResult } from "./run";
-import { Stack } from "./stack";
+import type { PlanResult } from "../../../lib/rehearsal/sandbox/terraform/plan";
+import {
+  joinResults,
+  orThrow,
+  runner,
+  type RunOptions,
+  type RunResult,
+} from "../../../lib/rehearsal/sandbox/terraform/run";
+import { Stack } from "../../../lib/rehearsal/sandbox/terraform/stack";
 
 /** Adds stacks to the app. It runs with the project's folder and environment, so it must not be async. */
 export type Build = (app: App) => unknown;

@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { startProcess } from "./process";
 
-export const repositoryRoot = resolve(__dirname, "../../..");
+export const repositoryRoot = resolve(__dirname, "../../../..");
 
 export interface Toolchain {
   readonly prefix: string;
