@@ -2,6 +2,7 @@ export * from "./charts";
 export * from "../../lib/rehearsal/sandbox/controllers/cloud";
 export * from "../../lib/rehearsal/sandbox/controllers/definitions";
 export * from "../../lib/rehearsal/sandbox/controllers/finalizer";
+export * from "../../lib/rehearsal/sandbox/controllers/operator";
 export * from "../../lib/rehearsal/sandbox/controllers/volumes";
 export * from "../../lib/rehearsal/sandbox/controllers/webhook";
 export * from "../../lib/rehearsal/sandbox/controllers/worker";
