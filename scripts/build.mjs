@@ -25,5 +25,8 @@ bundleLibrary();
 for (const file of Object.values(manifestIn(".").bin)) chmodSync(join(root, file), 0o755);
 
 const bundled = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
-const notices = ["kube-lifecycle.cjs contains the following packages.", ...[...bundled].sort().map(noticeOf)];
+const notices = [
+  "kube-lifecycle.cjs and rehearsal.cjs contain the following packages.",
+  ...[...bundled].sort().map(noticeOf),
+];
 writeFileSync(join(dist, "program/THIRD-PARTY-NOTICES.txt"), `${notices.join("\n\n")}\n`);

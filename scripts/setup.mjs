@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-export { ensureToolchain, INSTALL_HINT } from "./toolchain.mjs";
+export { ensureToolchain, INSTALL_HINT } from "../assets/rehearsal/toolchain.mjs";
 
 export const root = join(dirname(fileURLToPath(import.meta.url)), "..");
 export const isCi = !["", "0", "false"].includes(process.env.CI ?? "");

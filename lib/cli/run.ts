@@ -4,7 +4,7 @@ import { parseArgs } from "node:util";
 import { readAssembly } from "../inspect/assembly";
 import { buildGraph, Graph } from "../inspect/graph";
 import { stringsAt } from "../inspect/json";
-import { InspectError } from "../inspect/model";
+import { InspectError, StackSource } from "../inspect/model";
 import { check } from "./check";
 import { Command, Options } from "./command";
 import { forget } from "./forget";
@@ -24,7 +24,7 @@ const SHARED_OPTIONS = {
   help: { type: "boolean", short: "h" },
 } as const;
 
-const SHARED_HELP = `Options of every command:
+export const SHARED_HELP = `Options of every command:
   -d, --dir <folder>   What \`cdktf synth\` wrote. Default: "output" in cdktf.json, or cdktf.out.
   --allow-stale        Read the folder even if the app changed after the last synth.
   -h, --help           Show the help of a command.`;
@@ -35,6 +35,7 @@ Inspects a synthesized CDKTF app, and what is deployed of it. Only repair writes
 
 Commands:
 ${[...COMMANDS.values()].map(({ usage, summary }) => `  ${usage.padEnd(28)}${summary}`).join("\n")}
+  ${"rehearse [stack...]".padEnd(28)}Deploy and destroy a copy of the app in a sandbox on this machine.
 
 ${SHARED_HELP}
   --version            Show the version.
@@ -72,17 +73,23 @@ function dispatch([name, ...args]: readonly string[], cwd: string): ReturnType<C
     const wanted = `${command.arity} argument${command.arity === 1 ? "" : "s"}`;
     throw new InspectError(`${name} takes ${wanted}, and got ${positionals.length}.\n${usage}`);
   }
-  const load = (): Graph => {
-    const folder = resolve(cwd, String(options.dir ?? settingIn(join(cwd, "cdktf.json"), "output") ?? "cdktf.out"));
-    const sources = readAssembly(folder);
-    if (!options["allow-stale"])
-      requireFresh(folder, options.dir === undefined ? resolve(cwd) : dirname(folder), sources);
-    return buildGraph(sources);
-  };
-  return command.run({ positionals, options, cwd, load });
+  return command.run({ positionals, options, cwd, load: (): Graph => buildGraph(readApp(options, cwd).sources) });
 }
 
-function parse(name: string, command: Command, args: string[]): { values: Options; positionals: string[] } {
+/** The folder that the shared options name, and its stacks. */
+export function readApp(options: Options, cwd: string): { folder: string; sources: StackSource[] } {
+  const folder = resolve(cwd, String(options.dir ?? settingIn(join(cwd, "cdktf.json"), "output") ?? "cdktf.out"));
+  const sources = readAssembly(folder);
+  if (!options["allow-stale"])
+    requireFresh(folder, options.dir === undefined ? resolve(cwd) : dirname(folder), sources);
+  return { folder, sources };
+}
+
+export function parse(
+  name: string,
+  command: Pick<Command, "options">,
+  args: string[],
+): { values: Options; positionals: string[] } {
   try {
     return parseArgs({ args, options: { ...SHARED_OPTIONS, ...command.options }, allowPositionals: true });
   } catch (error) {

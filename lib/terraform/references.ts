@@ -55,7 +55,23 @@ export function closingBrace(source: string, start: number): number {
   return scan(source, { kind: "expression", braces: 0 }, start).end;
 }
 
-function scan(source: string, outermost: Frame, at: number = 0): { found: Traversal[]; end: number } {
+/** A template with all its text, strings and comments blanked, so that what is left is code at its own position. */
+export function codeOf(source: string): string {
+  let code = "";
+  scan(source, { kind: "text" }, 0, (at, length) => {
+    const token = source.slice(at, at + length);
+    if (/^(#|\/[/*]|<<)/.test(token)) return;
+    code = code.padEnd(at) + token.replace(/"[^"]*"?/g, (text) => " ".repeat(text.length));
+  });
+  return code.padEnd(source.length);
+}
+
+function scan(
+  source: string,
+  outermost: Frame,
+  at: number = 0,
+  onCode?: (at: number, length: number) => void,
+): { found: Traversal[]; end: number } {
   const found: Traversal[] = [];
   const frames = [outermost];
   const peek = (pattern: RegExp): RegExpExecArray | null => {
@@ -106,7 +122,9 @@ function scan(source: string, outermost: Frame, at: number = 0): { found: Traver
 
   while (at < source.length && frames.length > 0) {
     const frame = frames[frames.length - 1];
-    at += frame.kind === "expression" ? inExpression(frame) : inTemplate(frame);
+    const length = frame.kind === "expression" ? inExpression(frame) : inTemplate(frame);
+    if (frame.kind === "expression") onCode?.(at, length);
+    at += length;
   }
   return { found, end: frames.length === 0 ? at - 1 : -1 };
 }

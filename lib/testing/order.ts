@@ -4,6 +4,7 @@ import { readAssembly } from "../inspect/assembly";
 import { buildGraph, Graph } from "../inspect/graph";
 import { Stack } from "../inspect/model";
 import { toSnapshot } from "../inspect/views/snapshot";
+import type { RehearsalPhase } from "../protocol/rehearsal";
 import { synthesize } from "./synthesize";
 
 /**
@@ -33,6 +34,12 @@ export class Order {
     return new Order(graph, graph.stacks);
   }
 
+  /** @internal */
+  public static _rehearsed(directory: string, history: readonly RehearsalPhase[]): Order {
+    const { _graph, _stacks } = Order.fromDirectory(directory);
+    return new Order(_graph, _stacks, history);
+  }
+
   // With the internal members stripped from the types, any value would pass for an Order.
   declare private readonly nominal: never;
 
@@ -41,6 +48,8 @@ export class Order {
     public readonly _graph: Graph,
     /** @internal */
     public readonly _stacks: readonly Stack[],
+    /** @internal */
+    public readonly _history?: readonly RehearsalPhase[],
   ) {}
 }
 

@@ -7,6 +7,7 @@ import { pathBetween } from "../inspect/reach";
 import { judgeOrder, Phase, Verdict } from "../inspect/relation";
 import { below, select } from "../inspect/select";
 import type { Stage, Stages } from "../model/stage";
+import { judgeHistory } from "./history";
 import { isConstruct, Order, orderOf, Subject, Within } from "./order";
 
 /** A stage of a cluster, such as `cluster.stages.nodes`, or the name of a stage of any cluster. */
@@ -22,7 +23,10 @@ export interface Claim extends Verdict {
 /** @internal */
 export function claimOrder(phase: Phase, first: Subject, second: Subject, within?: Within): Claim {
   const order = orderFor([first, second], within);
-  const verdict = judgeOrder(order._graph, resolve(order, first), resolve(order, second), phase);
+  const sides = [resolve(order, first), resolve(order, second)] as const;
+  const verdict = order._history
+    ? judgeHistory(order._history, ...sides, phase)
+    : judgeOrder(order._graph, ...sides, phase);
   const predicate = `to be ${phase === "deploy" ? "created" : "destroyed"} before ${nameOf(second)}`;
   return { ...verdict, subject: nameOf(first), predicate };
 }

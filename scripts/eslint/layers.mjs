@@ -15,9 +15,9 @@ const LAYERS = [
   ["wiring"],
   ["constructs"],
   ["index.ts"],
-  ["eks", "aks", "gke", "rehearsal"],
+  ["eks", "aks", "gke"],
   ["controllers", "testing", "cli"],
-  ["hcp"],
+  ["hcp", "rehearsal"],
 ];
 
 /** Folders that may import less than all that is below them. */

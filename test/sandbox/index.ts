@@ -18,6 +18,7 @@ export * from "../../lib/rehearsal/sandbox/nodes/kubelet";
 export * from "../../lib/rehearsal/sandbox/nodes/pods";
 export type { Taint } from "../../lib/rehearsal/sandbox/nodes/scheduling";
 export * from "./release";
+export * from "./root";
 export * from "../../lib/rehearsal/sandbox/support/authority";
 export * from "../../lib/rehearsal/sandbox/support/network";
 export * from "../../lib/rehearsal/sandbox/support/process";

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { transformSync } from "esbuild";
 import { startProcess, tempDir } from "../../lib/rehearsal/sandbox/support/process";
-import { repositoryRoot } from "../../lib/rehearsal/sandbox/support/toolchain";
+import { repositoryRoot } from "./root";
 import type { Build } from "./terraform/project";
 
 const FIRST_RELEASE = "eaca42061a3180856b4555410b2152cc998dd242";

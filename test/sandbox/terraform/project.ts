@@ -4,7 +4,7 @@ import { runInThisContext } from "node:vm";
 import { App } from "cdktf";
 import { type TempDir, tempDir } from "../../../lib/rehearsal/sandbox/support/process";
 import { Timeline } from "../../../lib/rehearsal/sandbox/support/timeline";
-import { repositoryRoot } from "../../../lib/rehearsal/sandbox/support/toolchain";
+import { repositoryRoot } from "../root";
 import { defaultEngine, type Engine, sandboxEnvironment } from "./environment";
 import type { PlanResult } from "../../../lib/rehearsal/sandbox/terraform/plan";
 import {

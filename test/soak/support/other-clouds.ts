@@ -9,14 +9,13 @@ import {
   type KubeCluster,
   type Kubelet,
   Project,
-  seededRandom,
   Timeline,
   waitFor,
 } from "../../sandbox";
 import { Azure } from "../../sandbox/azure";
 import { GkeSandbox } from "../../sandbox/google/scenario";
 import { StandInCharts, startControllers } from "../../sandbox/ready-made";
-import { drawFaults, type Faults, Injector } from "./faults";
+import { drawFaults, type Faults, Injector, refusals } from "../../../lib/rehearsal/sandbox/faults";
 import { follow, logTo, type Outcome, Phases } from "./run";
 
 /** One cloud's stand-in, with an API server behind its cluster. */
@@ -100,16 +99,6 @@ export async function soakOn(platform: keyof typeof CLOUDS, seed: number): Promi
   } finally {
     await Promise.all([cloud.stop(), standIns.remove()]);
   }
-}
-
-function refusals({ seed, awsRate: rate }: Faults, timeline: Timeline): Refusal {
-  const random = seededRandom(`soak/${seed}/cloud`);
-  return () => {
-    if (random() >= rate) return undefined;
-    const status = random() < 0.5 ? 429 : 503;
-    timeline.record(`fault cloud ${status}`);
-    return status;
-  };
 }
 
 /** The API server answers only some time after the cloud has said that the cluster is there. */

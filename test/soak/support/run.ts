@@ -5,7 +5,7 @@ import { type Project, type RunResult, seededRandom, Timeline } from "../../sand
 import type { AwsSandbox } from "../../sandbox/aws";
 import { ControllersOnEks, useFullExample } from "../../sandbox/ready-made";
 import { stripOrder } from "./control";
-import { drawFaults, type Faults, Injector, type Phase } from "./faults";
+import { drawFaults, type Faults, Injector, type Phase } from "../../../lib/rehearsal/sandbox/faults";
 
 export type Variant = "library" | "control";
 

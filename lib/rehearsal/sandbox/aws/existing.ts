@@ -6,6 +6,8 @@ import type { AwsSandbox } from "./sandbox";
 export interface ExistingClusterOptions {
   readonly name: string;
   readonly version?: string;
+  /** The sandbox's by default. */
+  readonly region?: string;
   /** The size of its node group, `existing`. None by default. */
   readonly nodes?: number;
   /** True by default, as on a cluster where aws-node has no role of its own. False detaches it once the nodes are up. */
@@ -27,13 +29,14 @@ export async function createExistingCluster(aws: AwsSandbox, options: ExistingCl
   const {
     name,
     version,
+    region = aws.region,
     nodes = 0,
     cniOnNodeRole = true,
     ipv6 = false,
     autoMode,
     authenticationMode = "API",
   } = options;
-  const ec2 = (operation: string, input: object = {}) => aws.call("ec2", operation, input);
+  const ec2 = (operation: string, input: object = {}) => aws.call("ec2", operation, input, region);
   const { Vpc } = await ec2("CreateVpc", { CidrBlock: "10.9.0.0/16", AmazonProvidedIpv6CidrBlock: ipv6 });
   const { VpcId } = Vpc;
   const { InternetGatewayId } = (await ec2("CreateInternetGateway")).InternetGateway;
@@ -43,7 +46,7 @@ export async function createExistingCluster(aws: AwsSandbox, options: ExistingCl
   if (ipv6) await ec2("CreateRoute", { RouteTableId, DestinationIpv6CidrBlock: "::/0", GatewayId: InternetGatewayId });
   const subnetIds: string[] = [];
   for (const [index, zone] of ["a", "b"].entries()) {
-    const input = { VpcId, CidrBlock: `10.9.${index}.0/24`, AvailabilityZone: aws.region + zone };
+    const input = { VpcId, CidrBlock: `10.9.${index}.0/24`, AvailabilityZone: region + zone };
     const Ipv6CidrBlock = ipv6
       ? Vpc.Ipv6CidrBlockAssociationSet[0].Ipv6CidrBlock.replace("00::/56", `0${index}::/64`)
       : undefined;
@@ -80,12 +83,17 @@ export async function createExistingCluster(aws: AwsSandbox, options: ExistingCl
   }
 
   const on = { enabled: true };
-  await aws.call("eks", "CreateCluster", {
-    ...{ name, version, roleArn, resourcesVpcConfig: { subnetIds } },
-    accessConfig: { authenticationMode, bootstrapClusterCreatorAdminPermissions: true },
-    kubernetesNetworkConfig: { ipFamily: ipv6 ? "ipv6" : "ipv4", elasticLoadBalancing: autoMode ? on : undefined },
-    ...(autoMode && { computeConfig: on, storageConfig: { blockStorage: on }, bootstrapSelfManagedAddons: false }),
-  });
+  await aws.call(
+    "eks",
+    "CreateCluster",
+    {
+      ...{ name, version, roleArn, resourcesVpcConfig: { subnetIds } },
+      accessConfig: { authenticationMode, bootstrapClusterCreatorAdminPermissions: true },
+      kubernetesNetworkConfig: { ipFamily: ipv6 ? "ipv6" : "ipv4", elasticLoadBalancing: autoMode ? on : undefined },
+      ...(autoMode && { computeConfig: on, storageConfig: { blockStorage: on }, bootstrapSelfManagedAddons: false }),
+    },
+    region,
+  );
   const cluster = aws.cluster(name);
   await cluster.booted;
   if (options.oidcProvider) {
@@ -95,7 +103,7 @@ export async function createExistingCluster(aws: AwsSandbox, options: ExistingCl
   if (nodes > 0) {
     const scalingConfig = { minSize: nodes, maxSize: nodes, desiredSize: nodes };
     const input = { clusterName: name, nodegroupName: "existing", nodeRole, subnets: subnetIds, scalingConfig };
-    await aws.call("eks", "CreateNodegroup", input);
+    await aws.call("eks", "CreateNodegroup", input, region);
     await waitFor("the existing nodes", () => cluster.nodeGroups.get("existing").status === "ACTIVE");
   }
   if (!cniOnNodeRole) {

@@ -1,5 +1,6 @@
 import { type IncomingHttpHeaders, request } from "node:http";
 import { join } from "node:path";
+import { packageFile } from "../../package";
 import { freePort, readBody } from "../support/network";
 import { type SandboxProcess, startProcess } from "../support/process";
 import { toolchain } from "../support/toolchain";
@@ -33,8 +34,8 @@ export class Moto {
       MOTO_EC2_LOAD_DEFAULT_AMIS: "false",
       MOTO_DISABLE_GLOBAL_CORS: "true",
     };
-    const args = [join(__dirname, "moto_server.py"), String(port), frontUrl];
-    const moto = new Moto(port, startProcess(join((await toolchain()).bin, "python"), args, { env }));
+    const args = [packageFile("assets/rehearsal/moto_server.py"), String(port), frontUrl];
+    const moto = new Moto(port, startProcess(join((await toolchain("moto")).bin, "python"), args, { env }));
     await waitFor("moto to listen", () => {
       if (!moto.process.running) throw new Error(`moto did not start:\n${moto.process.output}`);
       return moto.process.stdout.includes("listening");

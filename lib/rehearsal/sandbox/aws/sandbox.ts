@@ -52,13 +52,13 @@ export class AwsSandbox {
   private close?: () => Promise<void>;
 
   private constructor({ timeline = new Timeline(), region = "us-east-1", ...options }: AwsSandboxOptions) {
-    const { cloudController, onCluster, ...settings } = options;
+    const { cloudController, onCluster, sealed, ...settings } = options;
     this.timeline = timeline;
     this.region = region;
     this.settings = { ...DEFAULT_SETTINGS, ...settings };
     this.account = new Account(timeline, this.settings, new Identities());
     this.deployerArn = this.account.identities.deployerArn;
-    this.eks = new Eks(this.account, { cloudController, onCluster });
+    this.eks = new Eks(this.account, { cloudController, onCluster, sealed });
     this.front = new Front(this.account, this.eks);
     this.bin = this.folder.path;
   }
@@ -92,6 +92,11 @@ export class AwsSandbox {
     const cluster = this.eks.clusters.findLast((candidate) => name === undefined || candidate.name === name);
     if (!cluster) throw new Error(`No cluster ${name ?? "at all"} has been created.`);
     return cluster;
+  }
+
+  /** What `aws eks get-token` would give a caller who has that role. */
+  kubernetesToken(clusterName: string, roleArn = this.deployerArn): object {
+    return this.account.identities.issueToken(roleArn, clusterName, this.settings.tokenLifetimeMs);
   }
 
   /** Any API call, as the deployer. */

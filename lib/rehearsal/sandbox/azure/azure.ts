@@ -19,6 +19,8 @@ export interface AzureOptions {
   readonly timeline?: Timeline;
   /** False starts no API server, for scenarios that end at Resource Manager. */
   readonly kubernetes?: boolean;
+  /** As on a `KubeCluster`. */
+  readonly sealed?: boolean;
 }
 
 /**
@@ -26,9 +28,9 @@ export interface AzureOptions {
  * Its events start with "azure": created, updated, deleted, refused, assigned, attached, upgraded and their opposites.
  */
 export class Azure {
-  static async start({ timeline = new Timeline(), kubernetes = true }: AzureOptions = {}): Promise<Azure> {
+  static async start({ timeline = new Timeline(), kubernetes = true, sealed }: AzureOptions = {}): Promise<Azure> {
     const store = new Store(timeline);
-    const azure = new Azure(store, kubernetes ? await Kubernetes.start(store) : undefined);
+    const azure = new Azure(store, kubernetes ? await Kubernetes.start(store, sealed) : undefined);
     await azure.listen();
     return azure;
   }

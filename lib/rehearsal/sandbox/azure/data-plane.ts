@@ -12,7 +12,7 @@ import { DEPLOYER_ID } from "./sign-in";
 import { ArmError, type Resource, sameId, type Store } from "./store";
 
 const SERVER_ID = "6dae42f8-4368-4678-94ff-3960e28e3630";
-const ENTRA_TOKEN = "entra-token-of-the-deployer";
+export const ENTRA_TOKEN = "entra-token-of-the-deployer";
 const LOCAL_USER = "masterclient";
 const POOL_LABEL = "kubernetes.azure.com/agentpool";
 
@@ -46,11 +46,16 @@ export function noDataPlane(server: () => string, ca: string): DataPlane {
 
 /** A real API server behind one managed cluster at a time, with AKS's nodes, sign-in and load balancers. */
 export class Kubernetes implements DataPlane {
-  static async start(store: Store): Promise<Kubernetes> {
+  static async start(store: Store, sealed?: boolean): Promise<Kubernetes> {
     const plane = new Kubernetes(store);
     const authenticate = (token: string) =>
       token === ENTRA_TOKEN && plane.cluster?.properties.aadProfile ? { name: DEPLOYER_ID } : undefined;
-    const kube = (plane.kube = await KubeCluster.start({ timeline: store.timeline, open: false, authenticate }));
+    const kube = (plane.kube = await KubeCluster.start({
+      timeline: store.timeline,
+      open: false,
+      authenticate,
+      sealed,
+    }));
     kube.door.intercept = ({ user }) =>
       user === LOCAL_USER && plane.cluster?.properties.disableLocalAccounts ? 401 : undefined;
     plane.kubelet = await Kubelet.start(kube);

@@ -40,7 +40,7 @@ type Handler = (body: any, ...captures: string[]) => unknown;
 export class Api {
   /** What was asked and is not modelled: a route, or a host. */
   readonly unknown: string[] = [];
-  /** Further hosts that the proxy leads to, each to a port on loopback. */
+  /** The hosts that the proxy leads to, each to a port on loopback. */
   readonly hosts = new Map<string, number>();
   /** Returns the status with which to refuse a request, before it has any effect. */
   intercept?: () => number | undefined;
@@ -52,13 +52,14 @@ export class Api {
     this.routes.push({ pattern: new RegExp(`^${route.replaceAll("*", "[^/:]+")}$`), handler });
   }
 
-  /** The proxy leads only to this server and to `hosts`, so a provider that is given it can reach nothing beyond loopback. */
+  /** The proxy leads only to `hosts`, so a provider that is given it can reach nothing beyond loopback. */
   async start({ certificate: cert, key }: KeyPair): Promise<{ url: string; proxyUrl: string }> {
     const server = await listen(createServer({ cert, key }, (request, response) => this.serve(request, response)));
+    this.hosts.set(USER_INFO_HOST, server.port);
     const tunnel = (request: IncomingMessage, socket: Socket) => {
       socket.on("error", () => socket.destroy());
       const host = request.url!.replace(/:443$/, "");
-      const port = host === USER_INFO_HOST ? server.port : this.hosts.get(host);
+      const port = this.hosts.get(host);
       if (!port) {
         this.unknown.push(`CONNECT ${request.url}`);
         return void socket.end("HTTP/1.1 403 Forbidden\r\n\r\n");

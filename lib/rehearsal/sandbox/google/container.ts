@@ -17,6 +17,8 @@ export class Container {
   readonly clusters = new Map<string, any>();
   /** By cluster name. A cluster that has none exists on paper only. */
   readonly machines = new Map<string, Machines>();
+  /** Runs before a cluster is created: the moment to attach a control plane to its name. */
+  onCreate?: (name: string) => Promise<unknown>;
   /** Whether GKE turns on load balancer subsetting unasked, as in hashicorp/terraform-provider-google#25323. */
   enablesSubsetting = false;
 
@@ -65,6 +67,7 @@ export class Container {
       refuse(`The given master_ipv4_cidr ${controlPlane} overlaps with an existing network range.`);
     }
 
+    await this.onCreate?.(name);
     const machines = this.machines.get(name);
     const endpoint = machines?.endpoint ?? "127.0.0.1:1";
     const zonal = location.split("-").length === 3;

@@ -31,6 +31,8 @@ export class HcpApi {
 
   readonly authority = new Authority("hcp");
   readonly token = `${randomBytes(7).toString("hex")}.atlasv1.${randomBytes(20).toString("hex")}`;
+  /** A rehearsal cannot know the user's token. */
+  acceptsAnyToken = false;
   readonly organizations = new Set(["acme", "other"]);
   readonly pools = new Map<string, Pool>();
   /** How many of the next requests get a 429. */
@@ -41,6 +43,10 @@ export class HcpApi {
 
   get address(): string {
     return `https://127.0.0.1:${this.listener.port}`;
+  }
+
+  accepts(token?: string): boolean {
+    return token === this.token || (this.acceptsAnyToken && !!token);
   }
 
   named(name: string, organization = "acme"): Pool | undefined {
@@ -80,7 +86,7 @@ export class HcpApi {
   private answer({ pathname, searchParams }: URL, authorization?: string): [number, unknown] {
     const error = (status: number): [number, unknown] => [status, { errors: [{ status: String(status) }] }];
     if (this.throttled > 0 && this.throttled--) return error(429);
-    if (authorization !== `Bearer ${this.token}`) return error(401);
+    if (!this.accepts(authorization?.replace(/^Bearer /, ""))) return error(401);
     const page = (all: unknown[]): [number, unknown] => {
       const size = Math.min(Number(searchParams.get("page[size]") ?? 20), 100);
       const number = Number(searchParams.get("page[number]") ?? 1);

@@ -17,6 +17,7 @@ export class HcpOperator {
   constructor(
     private readonly kube: KubeCluster,
     private readonly api: HcpApi,
+    private readonly runs = () => hasReadyPod(kube, { labels: { app: "hcp-operator" } }),
   ) {
     this.watch(
       POOLS,
@@ -49,7 +50,7 @@ export class HcpOperator {
     const finalizer = `${kind}.app.terraform.io/finalizer`;
     reconcile(this.kube, cache, async (object) => {
       const { annotations, finalizers = [], deletionTimestamp, namespace } = object.metadata;
-      if (this.idle || !hasReadyPod(this.kube, { labels: { app: "hcp-operator" } })) return;
+      if (this.idle || !this.runs()) return;
       if (annotations?.["app.terraform.io/paused"] === "true") return;
       if (!finalizers.includes(finalizer)) {
         return deletionTimestamp ? undefined : cache.patch(object, { metadata: { finalizers: [finalizer] } });
@@ -57,7 +58,7 @@ export class HcpOperator {
       const { name, key } = object.spec.token.secretKeyRef;
       const token = Buffer.from(secrets.get(`${namespace}/${name}`)?.data?.[key] ?? "", "base64").toString();
       try {
-        if (token !== this.api.token) throw new Error("The API token is missing or not valid");
+        if (!this.api.accepts(token)) throw new Error("The API token is missing or not valid");
         if (!deletionTimestamp) return await apply(cache, object);
         finalize(object);
         await cache.patch(object, { metadata: { finalizers: [] } });

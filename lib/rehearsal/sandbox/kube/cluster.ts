@@ -29,6 +29,8 @@ export interface KubeClusterOptions {
   /** Further controllers for kube-controller-manager. */
   readonly controllers?: string[];
   readonly apiServerArgs?: string[];
+  /** The API server reaches nothing but stand-ins, and records the rest as `blocked <address>`. */
+  readonly sealed?: boolean;
 }
 
 export interface KubeconfigOptions {
@@ -82,7 +84,9 @@ export class KubeCluster {
     this.onStop(folder.remove);
     this.dir = folder.path;
     this.caFile = join(this.dir, "ca.crt");
-    this.network = new ServiceNetwork(join(this.dir, "services.sock"), () => this.api);
+    const onBlocked = (target: string) => this.timeline.record(`blocked ${target}`);
+    const socket = join(this.dir, "services.sock");
+    this.network = new ServiceNetwork(socket, () => this.api, options.sealed ? onBlocked : undefined);
   }
 
   /** A token that is valid at once. Its user has no rights until `grant`. */

@@ -48,7 +48,7 @@ export interface ControlPlane {
 /** Starts etcd, kube-apiserver and kube-controller-manager, and waits until all three work. */
 export async function startControlPlane(options: ControlPlaneOptions): Promise<ControlPlane> {
   const { dir, ca, serving, adminToken } = options;
-  const { bin } = await toolchain();
+  const { bin } = await toolchain("kubernetes");
   const [port, etcdPort, peerPort] = [await freePort(), await freePort(), await freePort()];
   const [host, etcd, peer] = [
     `https://127.0.0.1:${port}`,

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { connect, type Socket } from "node:net";
-import { splice } from "../support/network";
+import { isOwnAddress, splice } from "../support/network";
 import type { KubeApi } from "./api";
 
 /**
@@ -16,14 +16,20 @@ export class ServiceNetwork {
   constructor(
     private readonly socketPath: string,
     api: () => KubeApi,
+    /** With this, webhooks that have a URL come through here too, and only the sandbox's own are reached. */
+    private readonly onBlocked?: (target: string) => void,
   ) {
     this.server.on("connect", async ({ url = "" }, client: Socket) => {
       client.on("error", () => {});
-      const query = `/api/v1/services?fieldSelector=spec.clusterIP=${url.split(":")[0]}`;
-      const [service] = await api()
-        .list(query)
-        .catch(() => []);
-      const port = service && this.routes.get(`${service.metadata.namespace}/${service.metadata.name}`);
+      const behindService = async () => {
+        const query = `/api/v1/services?fieldSelector=spec.clusterIP=${url.split(":")[0]}`;
+        const [service] = await api()
+          .list(query)
+          .catch(() => []);
+        if (!service) onBlocked?.(url);
+        return service && this.routes.get(`${service.metadata.namespace}/${service.metadata.name}`);
+      };
+      const port = isOwnAddress(url) ? Number(url.split(":")[1]) : await behindService();
       if (!port) return void client.end("HTTP/1.1 503 no endpoints available\r\n\r\n");
       client.write("HTTP/1.1 200 OK\r\n\r\n");
       splice(client, connect(port, "127.0.0.1"));
@@ -36,7 +42,7 @@ export class ServiceNetwork {
     return JSON.stringify({
       apiVersion: "apiserver.k8s.io/v1beta1",
       kind: "EgressSelectorConfiguration",
-      egressSelections: [{ name: "cluster", connection }],
+      egressSelections: ["cluster", ...(this.onBlocked ? ["controlplane"] : [])].map((name) => ({ name, connection })),
     });
   }
 

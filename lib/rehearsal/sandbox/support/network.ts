@@ -9,15 +9,25 @@ export interface Listener {
   close(): Promise<void>;
 }
 
+const ownPorts = new Set<number>();
+
+/** Whether a stand-in of this process listens there now. */
+export function isOwnAddress(hostAndPort: string): boolean {
+  return ownPorts.has(Number(/^127\.0\.0\.1:(\d+)$/.exec(hostAndPort)?.[1]));
+}
+
 /** Listens on loopback, by default on any free port. */
 export async function listen(server: Server, port = 0): Promise<Listener> {
   await once(server.listen(port, "127.0.0.1"), "listening");
   const sockets = new Set<Socket>();
   server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
+  const bound = (server.address() as AddressInfo).port;
+  ownPorts.add(bound);
   return {
-    port: (server.address() as AddressInfo).port,
+    port: bound,
     close: () =>
       new Promise((resolve) => {
+        ownPorts.delete(bound);
         server.close(() => resolve());
         for (const socket of sockets) socket.destroy();
       }),

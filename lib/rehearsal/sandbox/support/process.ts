@@ -27,6 +27,15 @@ export interface SandboxProcess {
   stop(): Promise<void>;
 }
 
+const running = new Set<SandboxProcess>();
+const folders = new Set<TempDir>();
+
+/** Kills every program that was started here, and then removes every temporary folder. */
+export async function endEverything(): Promise<void> {
+  while (running.size > 0) await Promise.all([...running].map((child) => child.stop()));
+  await Promise.allSettled([...folders].map((folder) => folder.remove()));
+}
+
 /** Starts a program that cannot outlive this process, even if this one is killed. */
 export function startProcess(command: string, args: string[], options: ProcessOptions = {}): SandboxProcess {
   const { env = {}, cwd, onLine } = options;
@@ -41,6 +50,7 @@ export function startProcess(command: string, args: string[], options: ProcessOp
       const finish = (code: number) => {
         if (result.running) dismiss();
         result.running = false;
+        running.delete(result);
         resolve(code);
       };
       child.on("close", (code) => finish(code ?? 128));
@@ -69,6 +79,7 @@ export function startProcess(command: string, args: string[], options: ProcessOp
       onLine?.(line);
     });
   }
+  running.add(result);
   return result;
 }
 
@@ -83,13 +94,15 @@ export function tempDir(name = "tmp"): TempDir {
   if (process.env.SANDBOX_KEEP) return { path, remove: async () => void process.stderr.write(`Kept ${path}\n`) };
   // The pause lets the processes that write there be killed first.
   const dismiss = afterOurDeath('sleep 1; rm -rf -- "$1"', path);
-  return {
+  const folder = {
     path,
     async remove() {
       await rm(path, { recursive: true, force: true, maxRetries: 3 });
-      dismiss();
+      if (folders.delete(folder)) dismiss();
     },
   };
+  folders.add(folder);
+  return folder;
 }
 
 /** Exit handlers miss SIGKILL and jest's workers, but a pipe always closes. Returns a function that cancels. */

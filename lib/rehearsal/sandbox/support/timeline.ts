@@ -16,8 +16,13 @@ export class Timeline {
   private readonly start = performance.now();
   private readonly listeners = new Set<(event: TimelineEvent) => void>();
 
+  /** Milliseconds since the timeline was made. */
+  get now(): number {
+    return performance.now() - this.start;
+  }
+
   record(name: string, detail?: unknown): void {
-    const event = { name, at: performance.now() - this.start, detail };
+    const event = { name, at: this.now, detail };
     this.events.push(event);
     for (const listener of [...this.listeners]) listener(event);
   }

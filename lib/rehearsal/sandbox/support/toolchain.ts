@@ -1,7 +1,6 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
+import { packageFile } from "../../package";
 import { startProcess } from "./process";
-
-export const repositoryRoot = resolve(__dirname, "../../../..");
 
 export interface Toolchain {
   readonly prefix: string;
@@ -10,16 +9,17 @@ export interface Toolchain {
 
 const installed = new Map<string, Promise<Toolchain>>();
 
-/** One of the environments in scripts/toolchain.mjs, installed first if need be. */
-export function toolchain(name: "main" | "terraform-1.5.7" | "node-22" | "awscli" = "main"): Promise<Toolchain> {
-  if (!installed.has(name)) installed.set(name, install(name));
+/** One of the environments in assets/rehearsal/toolchain.mjs, installed first if need be. */
+export function toolchain(name = "main", onProgress?: (line: string) => void): Promise<Toolchain> {
+  if (!installed.has(name)) installed.set(name, install(name, onProgress));
   return installed.get(name)!;
 }
 
-async function install(name: string): Promise<Toolchain> {
-  const script = join(repositoryRoot, "scripts/toolchain.mjs");
-  const installer = startProcess(process.execPath, [script, name], { env: process.env });
-  if ((await installer.exited) !== 0) throw new Error(installer.output);
+async function install(name: string, onProgress?: (line: string) => void): Promise<Toolchain> {
+  const script = packageFile("assets/rehearsal/toolchain.mjs");
+  const onLine = (line: string) => line.startsWith("Installing ") && onProgress?.(line);
+  const installer = startProcess(process.execPath, [script, name], { env: process.env, onLine });
+  if ((await installer.exited) !== 0) throw new Error(installer.output.trim());
   const prefix = installer.stdout.trim();
   return { prefix, bin: join(prefix, "bin") };
 }

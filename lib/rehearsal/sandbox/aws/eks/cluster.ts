@@ -24,6 +24,8 @@ export interface ClusterHooks {
   readonly cloudController?: CloudControllerOptions | false;
   /** Runs for each new cluster, before it turns active: the place to start further stand-ins. */
   readonly onCluster?: (cluster: EksStandIn) => unknown;
+  /** As on a `KubeCluster`. */
+  readonly sealed?: boolean;
 }
 
 /** A stand-in that owns things in the account. */
@@ -140,7 +142,7 @@ export class EksStandIn {
   boot(request: any, creator: string | undefined, hooks: ClusterHooks): void {
     this.record(`eks cluster creating ${this.name}`, request);
     const start = async () => {
-      await Promise.all([this.startKubernetes(), this.createSecurityGroup(), writeLogs(this)]);
+      await Promise.all([this.startKubernetes(hooks), this.createSecurityGroup(), writeLogs(this)]);
       if (hooks.cloudController !== false)
         this.cloud = this.track(await CloudController.start(this.kube, hooks.cloudController));
       if (request.bootstrapSelfManagedAddons ?? true) {
@@ -193,13 +195,14 @@ export class EksStandIn {
     await this.kube?.stop();
   }
 
-  private async startKubernetes(): Promise<void> {
+  private async startKubernetes({ sealed }: ClusterHooks): Promise<void> {
     const authenticate = (token: string) => this.access.authenticate(token);
     this.kube = await KubeCluster.start({
       name: this.name,
       timeline: this.account.timeline,
       open: false,
       authenticate,
+      sealed,
     });
     this.kubelet = await Kubelet.start(this.kube);
     await this.identity.start();

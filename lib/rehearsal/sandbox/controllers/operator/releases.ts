@@ -25,6 +25,12 @@ export function releasesWith(definition: KubeObject, secrets: KubeObject[]): str
     .map(({ metadata }) => `${metadata.namespace}/${metadata.labels.name}`);
 }
 
+/** The release in one of Helm's Secrets. */
+export function readRecord(record: KubeObject): any {
+  const packed = Buffer.from(Buffer.from(record.data.release, "base64").toString(), "base64");
+  return JSON.parse(gunzipSync(packed).toString());
+}
+
 function crdFiles(record: KubeObject): string {
   if (!shipped.has(record)) shipped.set(record, readCrdFiles(record));
   return shipped.get(record)!;
@@ -32,8 +38,7 @@ function crdFiles(record: KubeObject): string {
 
 function readCrdFiles(record: KubeObject): string {
   try {
-    const packed = Buffer.from(Buffer.from(record.data.release, "base64").toString(), "base64");
-    const files: { name: string; data: string }[] = JSON.parse(gunzipSync(packed).toString()).chart.files ?? [];
+    const files: { name: string; data: string }[] = readRecord(record).chart.files ?? [];
     return files
       .filter(({ name }) => name.startsWith("crds/"))
       .map(({ data }) => Buffer.from(data, "base64").toString())

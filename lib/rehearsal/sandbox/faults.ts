@@ -1,5 +1,10 @@
-import { type DoorRequest, type KubeObject, seededRandom, type Timeline } from "../../sandbox";
-import { AwsError, type AwsInterceptor, type EksStandIn } from "../../sandbox/aws";
+import { AwsError } from "./aws/account";
+import type { EksStandIn } from "./aws/eks/cluster";
+import type { AwsInterceptor } from "./aws/front";
+import type { KubeObject } from "./kube/api";
+import type { DoorRequest } from "./kube/door";
+import { seededRandom } from "./support/random";
+import type { Timeline } from "./support/timeline";
 
 export type Phase = "deploy" | "destroy";
 
@@ -91,4 +96,14 @@ export class Injector {
 
 function describe({ method, path }: DoorRequest): string {
   return `${method} ${path}`;
+}
+
+export function refusals({ seed, awsRate: rate }: Faults, timeline: Timeline): () => number | undefined {
+  const random = seededRandom(`soak/${seed}/cloud`);
+  return () => {
+    if (random() >= rate) return undefined;
+    const status = random() < 0.5 ? 429 : 503;
+    timeline.record(`fault cloud ${status}`);
+    return status;
+  };
 }

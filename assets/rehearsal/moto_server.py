@@ -20,6 +20,7 @@ from moto.iam.models import iam_backends
 from moto.kms.models import kms_backends
 from moto.logs.models import logs_backends
 from moto.moto_server.werkzeug_app import DomainDispatcherApplication, create_backend_app
+from moto.s3.models import s3_backends
 from moto.sqs.models import sqs_backends
 from werkzeug.serving import make_server
 
@@ -160,6 +161,7 @@ def state(_):
             *each(iam_backends, lambda iam: [f"instance profile {p.name}" for p in iam.instance_profiles.values()]),
             *each(ec2_backends, lambda ec2: [f"address {a.id}" for a in ec2.addresses]),
             *each(kms_backends, lambda kms: [f"alias {a}" for k in kms.keys.values() for a in k.aliases]),
+            *each(s3_backends, lambda s3: [f"bucket {name}" for name in s3.buckets]),
             *each(sqs_backends, lambda sqs: [f"queue {name}" for name in sqs.queues]),
             *each(events_backends, lambda events: [f"rule {r}" for bus in events.event_buses.values() for r in bus.rules]),
         ],

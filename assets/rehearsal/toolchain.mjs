@@ -1,5 +1,5 @@
 // Installs the sandbox's programs from conda-forge, once for each package list, in the user's cache folder.
-// As a command, `node scripts/toolchain.mjs [name]` prints the environment's folder.
+// As a command, `node toolchain.mjs [name]` prints the environment's folder.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -30,15 +30,29 @@ const ENVIRONMENTS = {
   "node-22": ["nodejs=22"],
 };
 
+/** A rehearsal installs only the parts of `main` that its app needs. Where `main` is there, it serves for them all. */
+const PARTS = {
+  terraform: /^terraform=/,
+  kubernetes: /^(kubernetes-server|etcd)/,
+  helm: /^kubernetes-helm/,
+  moto: /^(moto|flask)/,
+};
+const partOf = (name) =>
+  ENVIRONMENTS.main.filter((spec) => PARTS[name]?.test(spec) ?? spec.startsWith(`terraform-${name}=`));
+
 export const INSTALL_HINT =
   "The sandbox gets Terraform and Kubernetes from conda-forge. Install micromamba, mamba or conda, and put it on PATH.";
 
 /** The environment's folder, installed first if need be. Undefined when it is missing and nothing can install it. */
 export async function ensureToolchain(name = "main") {
-  const packages = ENVIRONMENTS[name];
-  if (!packages) throw new Error(`Unknown environment "${name}". Use one of: ${Object.keys(ENVIRONMENTS).join(", ")}.`);
+  const packages = ENVIRONMENTS[name] ?? partOf(name);
+  if (packages.length === 0)
+    throw new Error(`Unknown environment "${name}". Use one of: ${Object.keys(ENVIRONMENTS).join(", ")}.`);
   const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "cdktf-kube-lifecycle");
-  const prefix = join(cache, `${name}-${createHash("sha256").update(packages.join(" ")).digest("hex").slice(0, 12)}`);
+  const folderOf = (id, list) =>
+    join(cache, `${id}-${createHash("sha256").update(list.join(" ")).digest("hex").slice(0, 12)}`);
+  const [prefix, whole] = [folderOf(name, packages), folderOf("main", ENVIRONMENTS.main)];
+  if (!ENVIRONMENTS[name] && existsSync(join(whole, ".complete"))) return whole;
   const complete = join(prefix, ".complete");
   if (existsSync(complete)) return prefix;
 

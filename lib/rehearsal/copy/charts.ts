@@ -1,0 +1,66 @@
+/** Every chart is on disk before Terraform starts, so that Terraform needs no way out. */
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Block } from "../../inspect/model";
+import { startProcess } from "../sandbox/support/process";
+import { toolchain } from "../sandbox/support/toolchain";
+import { RELEASE_SETTINGS } from "./allowed";
+import { type ChartSource, type Draft, SHARED } from "./draft";
+import { isAsset } from "./functions";
+
+const SUPPLY = "Name a folder or an archive for it under `charts`.";
+
+export function redirectChart(draft: Draft, block: Block, body: any, timeoutSeconds: number): void {
+  const { needs } = draft;
+  const [chart, repository, version] = [body.chart, body.repository, body.version].map((value) => draft.known(value));
+  const isComputed = (body.repository && !repository) || (body.version && !version);
+  for (const key of Object.keys(body)) if (!RELEASE_SETTINGS.has(key)) delete body[key];
+  body.timeout = Math.min(Number(body.timeout) || 300, timeoutSeconds);
+  if (chart === undefined) {
+    return draft.refuse(
+      block,
+      "Its chart is not known before Terraform runs.",
+      "Name it in plain text or by a variable, or skip it.",
+    );
+  }
+  const offered = needs.settings.charts?.[chart];
+  if (!offered && !repository && isAsset(chart)) return;
+
+  delete body.version;
+  const local = resolve(draft.stack.directory!, repository ?? "", chart);
+  if (offered) {
+    body.chart = needs.share(offered);
+    needs.notes.add(`Installed ${offered} in place of the chart ${chart}.`);
+  } else if (isComputed) draft.refuse(block, "Its repository or version is not known before Terraform runs.", SUPPLY);
+  else if (/^(https?|oci):\/\//.test(repository ?? chart)) {
+    const name = createHash("sha256")
+      .update(JSON.stringify([chart, repository, version]))
+      .digest("hex")
+      .slice(0, 16);
+    needs.downloads.set(`chart-${name}`, { path: block.path, chart, repository, version });
+    body.chart = `${SHARED}/chart-${name}/chart.tgz`;
+  } else if (existsSync(local.endsWith(".tgz") ? local : join(local, "Chart.yaml"))) body.chart = needs.share(local);
+  else draft.refuse(block, `The chart "${chart}" is neither at a URL nor on this machine.`, SUPPLY);
+}
+
+/** `helm pull`, with no credentials. Of the user's environment it gets only the way to the internet. */
+export async function download({ path, chart, repository, version }: ChartSource, folder: string, home: string) {
+  const way = Object.entries(process.env).filter(([name]) =>
+    /^(https?_proxy|no_proxy|ssl_cert_(file|dir))$/i.test(name),
+  );
+  const inRegistry = repository?.startsWith("oci://");
+  const args = [
+    ...["pull", `--destination=${folder}`],
+    ...(version ? [`--version=${version}`] : []),
+    ...(repository && !inRegistry ? [`--repo=${repository}`] : []),
+    ...["--", inRegistry ? `${repository!.replace(/\/$/, "")}/${chart}` : chart],
+  ];
+  const helm = startProcess(join((await toolchain("helm")).bin, "helm"), args, {
+    env: { ...Object.fromEntries(way), HOME: home },
+  });
+  if ((await helm.exited) === 0) return;
+  throw new Error(
+    `[${path}] The chart ${chart} could not be downloaded without credentials. ${SUPPLY}\n${helm.output.trim()}`,
+  );
+}

@@ -1,0 +1,41 @@
+/** The only program that a rehearsal runs for a stack is the library's own. */
+import { objects } from "../../inspect/json";
+import type { Block } from "../../inspect/model";
+import { COMMANDS } from "./allowed";
+import { type Draft, SHARED } from "./draft";
+
+const PROGRAM = /^assets\/kube-lifecycle_program_[0-9A-F]{8}\/current\/kube-lifecycle\.cjs$/;
+const isProgram = (path: unknown): path is string => typeof path === "string" && PROGRAM.test(path);
+
+/** Puts `step.cjs` before the program, which has the sandbox replace the ways out in its input. */
+export function redirectProvisioners(draft: Draft, block: Block, body: any): void {
+  delete body.connection;
+  body.provisioner &&= objects(body.provisioner).flatMap((entry) =>
+    Object.entries(entry).flatMap(([kind, settings]) =>
+      objects(settings).map(({ when, interpreter, command, environment = {} }: any) => {
+        const [node, program, ...more] = Array.isArray(interpreter) ? interpreter : [];
+        const ownVariables = Object.keys(environment).every((name) => /^KUBE_LIFECYCLE_[A-Z]+$/.test(name));
+        const ours = kind === "local-exec" && node === "node" && isProgram(program) && more.length === 0;
+        if (!ours || !ownVariables) draft.refuse(block, `It has a ${kind} provisioner, which could do anything.`);
+        else if (!COMMANDS.has(command)) {
+          draft.refuse(
+            block,
+            `It runs the step "${command}", which is unknown here.`,
+            "Rehearse with the release that synthesized it.",
+          );
+        }
+        return { "local-exec": { when, command, environment, interpreter: ["node", `${SHARED}/step.cjs`, program] } };
+      }),
+    ),
+  );
+}
+
+/** The library's post-renderer takes its connection from a step. Any further argument is a program of the user's. */
+export function checkPostRenderer(draft: Draft, block: Block, body: any): void {
+  for (const { binary_path, args } of objects(body.postrender ?? []) as any[]) {
+    if (binary_path === "node" && Array.isArray(args) && isProgram(args[0]) && args[1] === "render" && args.length <= 6)
+      continue;
+    draft.refuse(block, "It has a post-renderer, which could do anything.");
+  }
+  if (typeof body.postrender === "string") draft.refuse(block, "It has a post-renderer, which could do anything.");
+}

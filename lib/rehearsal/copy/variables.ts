@@ -1,0 +1,42 @@
+import { valueReferences } from "../../terraform/references";
+import { type Draft, MADE_UP } from "./draft";
+
+/** A local that only a provider's credentials used may read their files. */
+export function dropUnusedLocals({ config }: Draft): void {
+  const { locals = {}, ...rest } = { ...config, "//": undefined };
+  const used = new Set<string>();
+  const pending: unknown[] = [rest];
+  for (const value of pending) {
+    for (const [root, name] of valueReferences(value)) {
+      if (root !== "local" || used.has(name)) continue;
+      used.add(name);
+      pending.push(locals[name]);
+    }
+  }
+  config.locals = Object.fromEntries(Object.entries(locals).filter(([name]) => used.has(name)));
+}
+
+/** A secret is made up. Any other value could decide what is deployed, so the user must give it. */
+export function fillVariables(draft: Draft): void {
+  const { variable: variables = {}, ...rest } = { ...draft.config, "//": undefined };
+  const validations = Object.values<any>(variables).map(({ validation }) => validation);
+  const usedIn = (value: unknown) => valueReferences(value).flatMap(([root, name]) => (root === "var" ? name : []));
+  const used = new Set(usedIn(rest));
+  const given = draft.needs.settings.variables ?? {};
+  for (const [name, variable] of Object.entries<any>(variables)) {
+    if (Object.hasOwn(given, name)) draft.values[name] = given[name];
+    else if ("default" in variable) continue;
+    else if (!used.has(name) || (variable.sensitive && ["string", "any", undefined].includes(variable.type))) {
+      if (used.has(name)) draft.needs.notes.add(`Made up a value for the variable ${name}.`);
+      if (used.has(name) || usedIn(validations).includes(name))
+        variables[name] = { sensitive: variable.sensitive, default: MADE_UP };
+      else delete variables[name];
+    } else {
+      draft.refuse(
+        `var.${name}`,
+        "It has no value.",
+        `Give it one with --var ${name}=<value>, or under \`variables\`.`,
+      );
+    }
+  }
+}

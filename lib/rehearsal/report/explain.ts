@@ -1,0 +1,113 @@
+/** Turns Terraform's errors into a construct, a cause and a remedy. */
+import type { Stack } from "../../inspect/model";
+import type { RehearsalFailure, RehearsalPhaseName } from "../../protocol/rehearsal";
+import type { TimelineEvent } from "../sandbox/support/timeline";
+import { blockOf } from "./spans";
+
+const SUPPLY = "If it exists outside the app, skip it and give values for what others use of it.";
+
+/** The first that matches the cause, with what the stand-ins saw, gives the remedy. */
+const REMEDIES: [RegExp, string][] = [
+  [/Blocked by the rehearsal|lets nothing out/, "It tried to reach something outside the sandbox. Skip it."],
+  [
+    /cluster-address-not-known-yet|Failed to construct REST client/,
+    "It needs the cluster's API before the cluster exists. Use a Manifest, or move it to a stack that is deployed later.",
+  ],
+  [
+    /no matches for kind|ensure CRDs are installed|did not recognize GroupVersionKind/,
+    "Its CRD is not there yet. Make it depend on the chart that brings the CRD. If your cluster has the CRD already, put that under `given`.",
+  ],
+  [
+    /namespaces? "[^"]+" not found/,
+    "Its namespace is not there yet. Make it depend on the namespace. If your cluster has that already, put it under `given`.",
+  ],
+  [
+    /failed calling webhook/,
+    "A webhook was called while none of its pods ran. Order this after the webhook's chart, and have that chart wait until it is ready.",
+  ],
+  [
+    / is held by /,
+    "The controller that removes this finalizer had gone, or had no node. Make the object depend on the controller, so that it is destroyed first.",
+  ],
+  [
+    /DependencyViolation|has dependencies and cannot be deleted|already being used by|InUse\w+CannotBeDeleted/,
+    "Something that Terraform does not know still uses it. Delete load balancers and volumes while their cluster runs, as the library's drain does.",
+  ],
+  [
+    /could not be scheduled|DEGRADED/,
+    "It waits for pods that no node can take. Make it depend on nodes that fit them, or put it in a stage after `nodes`.",
+  ],
+  [
+    /The node \S+ broke|NodeCreationFailure/,
+    "Make the nodes depend on their route to the internet, their role's policies and the CNI.",
+  ],
+  [
+    /The cluster is not up|connection refused/,
+    "The cluster's API did not answer. Order this after the cluster, and wait for its API.",
+  ],
+  [
+    /Unauthorized|is forbidden|provide credentials/,
+    "The caller had no access yet, or none any more. Make this depend on the access entry or the role that grants it.",
+  ],
+  [
+    /not modelled|stand-in does not know|StandInFault|moto failed|NotImplemented/,
+    "The sandbox lacks this call, so this says nothing about your app. Skip the resource.",
+  ],
+  [
+    /non-existent remote object/,
+    "The sandbox has nothing to import. Put a Kubernetes object under `given`, or skip the resource.",
+  ],
+  [/made-up/, "It was given a made-up secret. Give it a harmless value under `variables` or `files`."],
+];
+
+export function remedyFor(cause: string, isData = false): string {
+  const found = REMEDIES.find(([pattern]) => pattern.test(cause.replace(/\s+/g, " ")))?.[1];
+  if (isData) return found ?? `The sandbox starts empty. ${SUPPLY}`;
+  return found ?? "Fix what the cause names, and rehearse again. With --keep you can look into the cluster.";
+}
+
+/** What the stand-ins refused or could not do, which Terraform's error seldom says. */
+export function observations(events: TimelineEvent[]): string[] {
+  const seen = events.flatMap(({ name, detail }, at) => {
+    const pod = /^pod unschedulable (.*)/.exec(name)?.[1];
+    if (
+      pod &&
+      !events.slice(at).some((later) => /^pod (ready|completed) /.test(later.name) && later.name.endsWith(` ${pod}`))
+    ) {
+      return `The pod ${pod} could not be scheduled: ${detail?.status?.conditions?.[0]?.message}`;
+    }
+    const [, node, reason] = /^node broken (\S+): (.*)/.exec(name) ?? [];
+    return node ? `The node ${node} broke: ${reason}` : [];
+  });
+  return [...new Set(seen)].slice(0, 3);
+}
+
+export interface Scene {
+  readonly phase: RehearsalPhaseName;
+  readonly stack: string;
+  readonly stacks: readonly Stack[];
+  readonly seen: string[];
+}
+
+export function failuresIn(output: string, { phase, stack, stacks, seen }: Scene): RehearsalFailure[] {
+  const errors = output.split(/^(?=Error: |Warning: )/m).filter((part) => part.startsWith("Error: "));
+  const failures = (errors.length > 0 ? errors : [output.slice(-1500)]).map((error): RehearsalFailure => {
+    const address =
+      /^ {2}with (.*),$/m.exec(error)?.[1] ??
+      /line \d+, in (?:resource\.)?((?:data\.)?[\w-]+\.[\w-]+)/.exec(error)?.[1];
+    const block = address ? blockOf(stacks, stack, address) : undefined;
+    const construct = block?.path ?? [stack, address].filter(Boolean).join("/");
+    const text = error
+      .replace(/^Error: /, "")
+      .replace(/^( {2}with .*,| {2}on .* line \d+.*| *\d+: .*| {4}[├│].*)\n/gm, "")
+      .replace(/^[\w.-]+(\[.*\])?( \(local-exec\))?: (Still |Creat|Destr|Modif).*\n/gm, "")
+      .replace(/\n{2,}/g, "\n")
+      .trim();
+    // The library's program ends with its own remedy.
+    const own = /^local-exec provisioner error[^]*?(\[[^\]\n]+\] (?![^]*\n\[[^\]\n]+\] )[^]*)$/.exec(text)?.[1];
+    const cause = [own ?? text, ...seen].join("\n");
+    const remedy = remedyFor(cause, block?.kind === "data");
+    return { phase, construct, cause, remedy };
+  });
+  return failures.filter((one, at) => failures.findIndex(({ construct }) => construct === one.construct) === at);
+}

@@ -1,0 +1,100 @@
+import { stringsAt } from "../../inspect/json";
+import type { Draft } from "../copy/draft";
+import { refusals } from "../sandbox/faults";
+import { relative } from "../sandbox/google/api";
+import { GOOGLE_PROJECT, GoogleCloud } from "../sandbox/google/cloud";
+import { type Cloud, readOnly } from "./cloud";
+import type { Sites } from "./site";
+
+const CLUSTER = "google_container_cluster";
+const regionOf = (location: string) => location.split("-").slice(0, 2).join("-");
+
+export async function startGoogle(drafts: Draft[], sites: Sites): Promise<Cloud> {
+  const { timeline, faults } = sites.options;
+  const { notes } = drafts[0].needs;
+  const google = await GoogleCloud.start({ timeline });
+  const { container, compute } = google;
+  const existing = readOnly(drafts, CLUSTER).filter(({ location, zone, region }) => location ?? zone ?? region);
+  container.onCreate = async (name) => {
+    if (container.machines.has(name)) return;
+    const kube = await sites.startKube(name);
+    const machines = await google.attach(name, kube);
+    machines.nodeDelayMs = faults?.nodeDelayMs ?? 0;
+    const lives = () => [...container.clusters.values()].some((cluster) => cluster.name === name);
+    const { kubelet, controller: cloud } = machines;
+    await sites.add({ name, kube, kubelet, cloud, lives, existing: existing.some((one) => one.name === name) });
+  };
+
+  let count = 0;
+  /** With a NAT. `network` and `subnetwork` are names or links. */
+  const ensureSubnet = (
+    project: string,
+    region: string,
+    network: string,
+    subnetwork: string,
+    ranges: string[] = [],
+  ) => {
+    const link = (name: string, collection: string) =>
+      name.includes("/") ? relative(name) : `projects/${project}/${collection}/${name}`;
+    const insert = (at: string, body: object) =>
+      compute.resources.has(at) || compute.insert(at.replace(/\/[^/]+$/, ""), { name: at.split("/").at(-1), ...body });
+    const links = {
+      network: link(network, "global/networks"),
+      subnetwork: link(subnetwork, `regions/${region}/subnetworks`),
+    };
+    const range = () => `10.${4 * ++count}.0.0/14`;
+    const nats = [{ name: "nat", sourceSubnetworkIpRangesToNat: "ALL_SUBNETWORKS_ALL_IP_RANGES" }];
+    insert(links.network, {});
+    const secondaryIpRanges = ranges.map((rangeName) => ({ rangeName, ipCidrRange: range() }));
+    insert(links.subnetwork, { network: links.network, ipCidrRange: range(), secondaryIpRanges });
+    insert(links.subnetwork.replace("/subnetworks/", "/routers/"), { network: links.network, nats });
+    return links;
+  };
+
+  for (const { name, project = GOOGLE_PROJECT, zone, region, location = zone ?? region } of existing) {
+    await container.create(`projects/${project}/locations/${location}/clusters`, {
+      ...ensureSubnet(project, regionOf(location!), `${name}-network`, `${name}-nodes`),
+      name,
+      initialNodeCount: 1,
+      nodeConfig: { serviceAccount: `nodes@${project}.iam.gserviceaccount.com` },
+      workloadIdentityConfig: { workloadPool: `${project}.svc.id.goog` },
+    });
+    notes.add(`Made up the GKE cluster ${name}, with a node in each zone.`);
+  }
+  for (const draft of drafts) {
+    for (const [, body] of draft.bodies.filter(([{ kind, type }]) => kind === "resource" && type === CLUSTER)) {
+      const [project = GOOGLE_PROJECT, location, network, subnetwork] = [
+        ...[body.project ?? stringsAt(draft.config, "provider.google.project")[0], body.location],
+        ...[body.network, body.subnetwork],
+      ].map((value) => draft.known(value));
+      if (!location || !network || !subnetwork) continue;
+      const ranges = ["cluster", "services"].flatMap((use) =>
+        stringsAt(body, `ip_allocation_policy.${use}_secondary_range_name`),
+      );
+      ensureSubnet(
+        project,
+        regionOf(location),
+        network,
+        subnetwork,
+        ranges.flatMap((range) => draft.known(range) ?? []),
+      );
+      notes.add(`Made up the subnet ${subnetwork}, with a NAT.`);
+    }
+  }
+  if (faults) google.api.intercept = refusals(faults, timeline);
+
+  const env = Object.fromEntries(Object.entries(google.env).filter(([name]) => name.startsWith("GOOGLE_")));
+  return {
+    description: "Google Cloud (a model of Compute Engine's networks, IAM and GKE)",
+    env,
+    caFile: google.env.SSL_CERT_FILE,
+    resolve(target) {
+      const port = google.api.hosts.get(target.replace(/:443$/, ""));
+      return port ? `127.0.0.1:${port}` : undefined;
+    },
+    inventory() {
+      const inUse = sites.live.flatMap(({ name }) => container.machines.get(name)?.orphans() ?? []);
+      return google.inventory().filter((item) => !inUse.includes(item));
+    },
+  };
+}

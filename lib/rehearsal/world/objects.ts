@@ -1,0 +1,61 @@
+import { parseAllDocuments } from "yaml";
+import { readRecord } from "../sandbox/controllers/operator/releases";
+import type { KubeObject } from "../sandbox/kube/api";
+import type { KubeCluster } from "../sandbox/kube/cluster";
+import { keyOf } from "../sandbox/kube/reconciler";
+
+/** Kubernetes makes these by itself, so they say nothing about the app. */
+const NOISE = /^(Event|Lease|Endpoints|EndpointSlice|Node|IPAddress|APIService|ComponentStatus)$/;
+
+export const describe = (object: KubeObject): string => `${object.kind} ${keyOf(object)}`;
+
+/** Creates the objects in their order, and the namespaces that they lack. */
+export async function plant({ api }: KubeCluster, objects: KubeObject[]): Promise<void> {
+  for (const object of objects) {
+    const { namespace } = object.metadata;
+    if (namespace && !(await api.get(`/api/v1/namespaces/${namespace}`))) {
+      await api.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
+    }
+    await api.apply(object, "rehearsal");
+  }
+}
+
+/** Every object that somebody made on purpose, by UID. */
+export async function snapshot({ api }: KubeCluster): Promise<Map<string, KubeObject>> {
+  const groups: any[] = (await api.get("/apis")).groups;
+  const bases = ["/api/v1", ...groups.map(({ preferredVersion }) => `/apis/${preferredVersion.groupVersion}`)];
+  // An APIService or a conversion webhook may have lost its pod.
+  const read = (path: string) => api.get(path).catch(() => undefined);
+  const objects = new Map<string, KubeObject>();
+  const readGroup = async (base: string) => {
+    for (const { name, kind, verbs } of (await read(base))?.resources ?? []) {
+      if (!verbs.includes("list") || name.includes("/") || NOISE.test(kind)) continue;
+      for (const item of (await read(`${base}/${name}`))?.items ?? []) {
+        const isBuiltIn = ["ServiceAccount default", "ConfigMap kube-root-ca.crt"].includes(
+          `${kind} ${item.metadata.name}`,
+        );
+        if (!isBuiltIn && !item.metadata.ownerReferences?.length) objects.set(item.metadata.uid, { kind, ...item });
+      }
+    }
+  };
+  await Promise.all(bases.map(readGroup));
+  return objects;
+}
+
+export const isHelmRecord = (object: KubeObject): boolean => object.type === "helm.sh/release.v1";
+
+/** Whether one of the releases among these objects holds an object. */
+export function heldByReleases(objects: Iterable<KubeObject>): (object: KubeObject) => boolean {
+  const releases = [...objects].filter((one) => isHelmRecord(one) && one.metadata.labels.status === "deployed");
+  const held = new Set(
+    releases.map(readRecord).flatMap(({ manifest, namespace }) =>
+      parseAllDocuments(manifest, { uniqueKeys: false })
+        .map((document) => document.toJS({ maxAliasCount: -1 }))
+        .filter((object) => object?.metadata)
+        .flatMap(({ kind, metadata }) =>
+          [metadata.name, `${metadata.namespace ?? namespace}/${metadata.name}`].map((key) => `${kind} ${key}`),
+        ),
+    ),
+  );
+  return (object) => held.has(describe(object));
+}

@@ -1,0 +1,91 @@
+import { createHash } from "node:crypto";
+import { CloudController } from "../sandbox/controllers/cloud";
+import { crd } from "../sandbox/controllers/definitions";
+import { GenericOperators } from "../sandbox/controllers/operator";
+import type { Faults, Injector } from "../sandbox/faults";
+import type { KubeObject } from "../sandbox/kube/api";
+import { KubeCluster } from "../sandbox/kube/cluster";
+import { Kubelet } from "../sandbox/nodes/kubelet";
+import type { Timeline } from "../sandbox/support/timeline";
+import { plant } from "./objects";
+
+/** One cluster of a rehearsal, on whichever cloud. */
+export interface Site {
+  readonly name: string;
+  readonly kube: KubeCluster;
+  readonly kubelet: Kubelet;
+  readonly cloud: CloudController;
+  readonly operators: GenericOperators;
+  /** It was there before the app, and outlives it. */
+  readonly existing: boolean;
+  /** No cloud gives it nodes. */
+  readonly standalone?: boolean;
+  lives(): boolean;
+}
+
+/** Cilium's chart has no CRDs: its operator registers them. */
+const REGISTERS = {
+  cilium: [
+    crd("cilium.io/v2", "CiliumNode", { scope: "Cluster" }),
+    crd("cilium.io/v2", "CiliumNetworkPolicy", { plural: "ciliumnetworkpolicies" }),
+  ],
+};
+
+/** The same as Terraform works out in copy/providers.ts. */
+export const authorityId = (pem: string): string => createHash("sha1").update(pem.replace(/\s/g, "")).digest("hex");
+
+export interface SitesOptions {
+  readonly timeline: Timeline;
+  /** An administrator's token in every cluster. */
+  readonly token: string;
+  readonly given: KubeObject[];
+  readonly faults?: Faults;
+  readonly injector?: Injector;
+}
+
+export class Sites {
+  readonly all: Site[] = [];
+
+  constructor(readonly options: SitesOptions) {}
+
+  get live(): Site[] {
+    return this.all.filter((site) => site.lives());
+  }
+
+  withAuthority(id: string): Site | undefined {
+    return this.all.find(({ kube }) => authorityId(kube.caCertificate) === id);
+  }
+
+  /** Gives a cluster what each has in a rehearsal. */
+  async add(parts: Omit<Site, "operators">): Promise<Site> {
+    const { token, given, injector, faults } = this.options;
+    const { kube } = parts;
+    const own = kube.authenticate;
+    kube.authenticate = (offered) =>
+      offered === token ? { name: "rehearsal", groups: ["system:masters"] } : own?.(offered);
+    const operators = await GenericOperators.start(kube, {
+      registers: REGISTERS,
+      finalizeMs: faults?.finalizeMs,
+      // These have a stand-in of their own.
+      finalizes: ({ spec }) => spec.group !== "app.terraform.io",
+    });
+    await plant(kube, given);
+    injector?.attach(parts);
+    const site = { ...parts, operators };
+    this.all.push(site);
+    return site;
+  }
+
+  startKube(name: string): Promise<KubeCluster> {
+    return KubeCluster.start({ name, timeline: this.options.timeline, sealed: true, http: !!this.options.faults });
+  }
+
+  /** A cluster of no cloud, with two nodes and load balancers. */
+  async addStandalone(name: string): Promise<Site> {
+    const kube = await this.startKube(name);
+    const kubelet = await Kubelet.start(kube);
+    const cloud = await CloudController.start(kube, { finalizeMs: this.options.faults?.finalizeMs });
+    await Promise.all(["node-1", "node-2"].map((node) => kubelet.addNode(node)));
+    return this.add({ name, kube, kubelet, cloud, existing: true, standalone: true, lives: () => true });
+  }
+}

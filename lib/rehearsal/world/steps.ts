@@ -1,0 +1,102 @@
+/** The library's program gets its input from here, when every value in it is known. */
+import { createServer } from "node:http";
+import { PLUGIN } from "../copy/providers";
+import { DEFINITIONS, Ownership } from "../sandbox/controllers/operator/ownership";
+import { runningPodsOf } from "../sandbox/controllers/operator/pods";
+import { HcpApi } from "../sandbox/hcp/api";
+import { HcpOperator } from "../sandbox/hcp/operator";
+import { Cache } from "../sandbox/kube/reconciler";
+import { jsonHandler, listen } from "../sandbox/support/network";
+import { playAlong } from "./checks";
+import { authorityId, type Site, type Sites } from "./site";
+
+/** The variable that holds the administrator's token. */
+export const TOKEN_VARIABLE = "REHEARSAL_TOKEN";
+
+export interface StepsOptions {
+  readonly sites: Sites;
+  /** The API server of an existing cluster, by its construct path. */
+  readonly standalone: (cluster: string) => Site | undefined;
+  readonly wall: string;
+  readonly timeoutSeconds: number;
+  readonly note: (text: string) => void;
+}
+
+/** Whether a pod of the chart that brought the AgentPool CRD runs. */
+function hcpOperatorRuns({ kube }: Site): () => boolean {
+  const [ownership, definitions] = [new Ownership(kube), Cache.of(kube, DEFINITIONS)];
+  return () => {
+    const definition = definitions.get("agentpools.app.terraform.io");
+    return !!definition && ownership.operatorsOf(definition).some((one) => runningPodsOf(kube, one).length > 0);
+  };
+}
+
+export class Steps {
+  hcp?: Promise<HcpApi>;
+  private readonly withHcpOperator = new Set<Site>();
+
+  constructor(private readonly options: StepsOptions) {}
+
+  /** Returns the text of `step.cjs`. If it gets no answer, the program does not run. */
+  async start(): Promise<string> {
+    const { port } = await listen(createServer(jsonHandler((input) => this.redirect(input))));
+    return `require("node:http")
+  .request("http://127.0.0.1:${port}", { method: "POST", agent: false }, async (response) => {
+    const answer = await require("node:stream/consumers").text(response);
+    if (response.statusCode !== 200) throw new Error(answer);
+    process.env.KUBE_LIFECYCLE_INPUT = answer;
+    process.argv.splice(1, 2, require("node:path").resolve(process.argv[2]));
+    require(process.argv[1]);
+  })
+  .end(process.env.KUBE_LIFECYCLE_INPUT);
+`;
+  }
+
+  /** The connection, the AWS CLI's settings and HCP Terraform's address are the program's only ways out. */
+  async redirect(input: any): Promise<object> {
+    const { sites, standalone, timeoutSeconds, note } = this.options;
+    const authority = Buffer.from(input.connection?.caCertificate ?? "", "base64").toString();
+    const site = standalone(input.cluster) ?? sites.withAuthority(authorityId(authority));
+    if (site?.lives() && input.checks) await playAlong(site, input.checks, note);
+    const roles: any[] = input.aws?.assumeRoles ?? [];
+    return {
+      ...input,
+      timeoutSeconds: Math.min(Number(input.timeoutSeconds), timeoutSeconds),
+      connection: input.connection && this.connection(input.connection, site),
+      aws: input.aws && { region: input.aws.region, assumeRoles: roles.map(({ roleArn }) => ({ roleArn })) },
+      ...("address" in input && (await this.agentPools(input, site))),
+    };
+  }
+
+  private connection(given: any, site: Site | undefined): object {
+    if (Object.keys(given).length === 0) return {};
+    const server = site
+      ? { host: site.kube.host, caCertificate: site.kube.caCertificate }
+      : { host: given.host, caCertificate: given.caCertificate, proxyUrl: this.options.wall };
+    if (!given.exec || site?.standalone) return { ...server, token: { env: TOKEN_VARIABLE } };
+    const { apiVersion, command, args } = given.exec;
+    return { ...server, exec: { apiVersion, command: PLUGIN, args: [command, ...(args ?? [])], env: {} } };
+  }
+
+  /** The organization, and a pool that the app expects to find, are made up. */
+  private async agentPools({ organization, mode, poolName, poolId }: any, site: Site | undefined): Promise<object> {
+    const hcp = await (this.hcp ??= HcpApi.start(this.options.sites.options.timeline));
+    hcp.acceptsAnyToken = true;
+    hcp.organizations.add(organization);
+    if (site && !this.withHcpOperator.has(site)) {
+      this.withHcpOperator.add(site);
+      new HcpOperator(site.kube, hcp, hcpOperatorRuns(site));
+    }
+    if (mode !== "create" && !hcp.pools.has(poolId) && !hcp.named(poolName, organization)) {
+      const pool = {
+        id: poolId ?? `apool-madeUp${hcp.pools.size}`,
+        name: poolName ?? poolId,
+        organization,
+        tokens: new Map(),
+      };
+      hcp.pools.set(pool.id, pool);
+      this.options.note(`Made up the agent pool ${pool.name}, with no tokens.`);
+    }
+    return { address: hcp.address, caCertificate: hcp.authority.certificate };
+  }
+}
