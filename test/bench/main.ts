@@ -9,6 +9,7 @@ import { drain } from "./rows/drain";
 import { limits } from "./rows/limits";
 import { plan } from "./rows/plan";
 import { probe } from "./rows/probe";
+import { rehearse } from "./rows/rehearse";
 import { scale } from "./rows/scale";
 import { synth } from "./rows/synth";
 
@@ -20,6 +21,7 @@ const ROWS: Record<string, (bench: Bench) => Promise<Line[]>> = {
   delay,
   drain,
   plan,
+  rehearse,
 };
 
 function readArguments() {

@@ -23,7 +23,7 @@ const TYPES = [
   /^aws_(nat|internet|egress_only_internet)_gateway$/,
   /^aws_s3_bucket(?!_object|_notification)(_\w+)?$/,
   /^aws_(cloudwatch_event_(rule|target)|cloudwatch_log_groups|dynamodb_table|sns_topic(_policy)?|ssm_parameter)$/,
-  /^aws_(secretsmanager_secret(_version)?|autoscaling_group(_tag)?|ec2_tag|ami|default_tags|security_groups)$/,
+  /^aws_(secretsmanager_secret(_version)?|autoscaling_group(_tag)?|ec2_(tag|instance_type)|placement_group|ami|default_tags|security_groups)$/,
   /^aws_(availability_zones?|caller_identity|partition|region|arn|service_principal)$/,
   /^azurerm_(kubernetes_cluster|subnet|nat_gateway|virtual_network|route|public_ip|network_security|monitor_data_collection)\w*$/,
   /^azurerm_(resource_group|client_config|role_assignment|management_lock|log_analytics_workspace)$/,

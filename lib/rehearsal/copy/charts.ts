@@ -15,6 +15,7 @@ export function redirectChart(draft: Draft, block: Block, body: any, timeoutSeco
   const { needs } = draft;
   const [chart, repository, version] = [body.chart, body.repository, body.version].map((value) => draft.known(value));
   const isComputed = (body.repository && !repository) || (body.version && !version);
+  const isShipped = !body.repository && isAsset(chart ?? "");
   for (const key of Object.keys(body)) if (!RELEASE_SETTINGS.has(key)) delete body[key];
   body.timeout = Math.min(Number(body.timeout) || 300, timeoutSeconds);
   if (chart === undefined) {
@@ -25,7 +26,7 @@ export function redirectChart(draft: Draft, block: Block, body: any, timeoutSeco
     );
   }
   const offered = needs.settings.charts?.[chart];
-  if (!offered && !repository && isAsset(chart)) return;
+  if (!offered && isShipped) return;
 
   delete body.version;
   const local = resolve(draft.stack.directory!, repository ?? "", chart);

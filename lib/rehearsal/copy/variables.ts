@@ -2,10 +2,12 @@ import { valueReferences } from "../../terraform/references";
 import { type Draft, MADE_UP } from "./draft";
 
 /** A local that only a provider's credentials used may read their files. */
-export function dropUnusedLocals({ config }: Draft): void {
+export function dropUnusedLocals({ config, stack }: Draft): void {
   const { locals = {}, ...rest } = { ...config, "//": undefined };
   const used = new Set<string>();
-  const pending: unknown[] = [rest];
+  // One that nothing ever used may be there to fail, as a check.
+  const checks = [...stack.blocks.values()].filter(({ kind, neededBy }) => kind === "local" && neededBy.length === 0);
+  const pending: unknown[] = [rest, checks.map(({ address }) => `\${${address}}`)];
   for (const value of pending) {
     for (const [root, name] of valueReferences(value)) {
       if (root !== "local" || used.has(name)) continue;

@@ -1,13 +1,13 @@
 import { createServer, request as forward } from "node:http";
 import { connect, type Socket } from "node:net";
-import { isOwnAddress, listen, splice } from "../sandbox/support/network";
+import { isOwnAddress, listen, type Listener, splice } from "../sandbox/support/network";
 import type { Timeline } from "../sandbox/support/timeline";
 
 /**
  * The proxy of every provider and step. It leads to the stand-ins of this process and nowhere else, not even to another
  * port of this machine. `resolve` gives the address of the stand-in behind a name.
  */
-export async function startWall(timeline: Timeline, resolve: (target: string) => string | undefined): Promise<string> {
+export async function startWall(timeline: Timeline, resolve: (target: string) => string | undefined): Promise<Listener> {
   const portOf = (target: string): number | undefined => {
     const known = resolve(target);
     if (isOwnAddress(known ?? target)) return Number((known ?? target).split(":")[1]);
@@ -36,5 +36,5 @@ export async function startWall(timeline: Timeline, resolve: (target: string) =>
     client.write("HTTP/1.1 200 OK\r\n\r\n");
     splice(client, connect(port, "127.0.0.1"));
   });
-  return `http://127.0.0.1:${(await listen(server)).port}`;
+  return listen(server);
 }

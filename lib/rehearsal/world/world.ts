@@ -123,7 +123,8 @@ export class World {
       Promise.all(needs.existing.map((key) => sites.addStandalone(key.includes("${") ? "existing" : key))),
       Promise.all(starters.map(([, start]) => start(drafts, sites, timeoutSeconds))),
     ]);
-    const wall = await startWall(this.timeline, (target) => this.resolve(target));
+    const { port } = await startWall(this.timeline, (target) => this.resolve(target));
+    const wall = `http://127.0.0.1:${port}`;
     this.addresses = {
       proxy: wall,
       token,

@@ -1,0 +1,148 @@
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { App } from "cdktf";
+import { readAssembly } from "../../lib/inspect/assembly";
+import type { RehearsalOptions } from "../../lib/protocol/rehearsal";
+import { COMMANDS } from "../../lib/rehearsal/copy/allowed";
+import { callsIn } from "../../lib/rehearsal/copy/expressions";
+import { isAsset } from "../../lib/rehearsal/copy/functions";
+import { draftApps } from "../../lib/rehearsal/rehearse";
+import { examples } from "../../scripts/examples";
+import { repositoryRoot, tempDir } from "../sandbox";
+
+const folder = tempDir("copy");
+afterAll(() => folder.remove());
+mkdirSync(join(folder.path, "assets"));
+writeFileSync(join(folder.path, "assets/reads.tpl"), '${file("/secret")}');
+writeFileSync(join(folder.path, "assets/plain.tpl"), "${upper(name)} file(text)");
+
+function copyOf(config: object, options: RehearsalOptions = {}) {
+  const source = { name: "app", path: "app", dependencies: [], directory: folder.path, config: config as any };
+  const { drafts, needs } = draftApps([source], options);
+  return { ...drafts[0], needs };
+}
+const resource = (type: string, body: object = {}) => ({ resource: { [type]: { one: body } } });
+const output = (value: string) => ({ output: { one: { value } } });
+const PROGRAM = "assets/kube-lifecycle_program_87FC0F59/current/kube-lifecycle.cjs";
+const step = (more: object) =>
+  resource("terraform_data", { provisioner: [{ "local-exec": { interpreter: ["node", PROGRAM], command: "probe", ...more } }] });
+const release = (more: object) => resource("helm_release", { chart: "./assets/chart", ...more });
+
+test.each<[string, object, string]>([
+  ["another provider", resource("vault_secret"), '[app/vault_secret.one] It needs the provider "vault"'],
+  ["a fork under a known name", { ...resource("aws_vpc"), terraform: { required_providers: { aws: { source: "acme/aws" } } } }, '"acme/aws"'],
+  ["a known type on another provider", resource("aws_vpc", { provider: "other" }), 'provider "other"'],
+  ["a type that reads a file", resource("aws_s3_object"), "no stand-in for aws_s3_object"],
+  ["a type that calls a URL", resource("aws_sns_topic_subscription"), "no stand-in"],
+  ["an external program", { data: { external: { one: {} } } }, '[app/data.external.one] It needs the provider "external"'],
+  ["a module", { module: { vpc: { source: "acme/vpc/aws" } } }, "[app/module.vpc] It is a module"],
+  ["an ephemeral resource", { ephemeral: { aws_kms_secrets: { one: {} } } }, "ephemeral"],
+  ["an unknown block", { action: {} }, "[app/action]"],
+  ["blocks in a list", { resource: { null_resource: [{ one: {} }] } }, "written as a list"],
+  ["a provisioner", resource("null_resource", { provisioner: { "local-exec": { command: "true" } } }), "local-exec provisioner"],
+  ["a remote provisioner", resource("null_resource", { provisioner: [{ "remote-exec": {} }] }), "remote-exec provisioner"],
+  ["a step with other variables", step({ environment: { NODE_OPTIONS: "" } }), "provisioner"],
+  ["an unknown step", step({ command: "new" }), 'the step "new"'],
+  ["a post-renderer", release({ postrender: { binary_path: "kustomize" } }), "post-renderer"],
+  ["one behind the library's", release({ postrender: { binary_path: "node", args: [PROGRAM, "render", "a", "b", "c", "d", "sed"] } }), "post-renderer"],
+  ["a computed repository", release({ repository: "${local.url}" }), "under `charts`"],
+  ["a chart in a bucket", release({ chart: "shop", repository: "s3://charts" }), "under `charts`"],
+  ["another state", { data: { terraform_remote_state: { network: { backend: "s3" } } } }, "reads a state of yours"],
+  ["a file", output('${file("../../../values.yaml")}'), 'reads the file "../../../values.yaml"'],
+  ["a file behind the assets", output('${filemd5("assets/../../x")}'), "reads the file"],
+  ["a file in a key", resource("terraform_data", { input: { '${file("/x")}': 1 } }), "reads the file"],
+  ["a file function by its long name", output("${core::file(path.cwd)}"), "core::file()"],
+  ["a template elsewhere", output('${templatefile("/x", {})}'), "templatefile()"],
+  ["a template that reads a file", output('${templatefile("assets/reads.tpl", {})}'), "calls file()"],
+  ["a template in a string", output("${templatestring(local.x, {})}"), "templatestring()"],
+  ["a listing", output('${fileset("assets/x", "../../*")}'), "fileset()"],
+  ["a variable with no value", { ...output("${var.size}"), variable: { size: {} } }, "--var size=<value>"],
+])("%s is refused by name", (_, config, message) => {
+  expect(() => copyOf(config)).toThrow(message);
+});
+
+test("every command of the program is known to the rehearsal", () => {
+  const main = readFileSync(join(repositoryRoot, "lib/runtime/main.ts"), "utf8");
+  const table = main.slice(main.indexOf("const commands"), main.indexOf("const withArguments"));
+  const names = [...table.matchAll(/^ {2}"?([\w-]+)"?: /gm)].map(([, name]) => name);
+  // Before you list a new one, see that lib/rehearsal/world/steps.ts replaces each of its ways out.
+  expect(new Set(names.filter((name) => !["credential", "diagnose"].includes(name)))).toEqual(COMMANDS);
+});
+
+test("nothing of a backend, a credential or an endpoint is left in the copy", () => {
+  const real = { host: "https://REAL", token: '${file("/REAL")}', config_paths: ["/REAL"], exec: [{ command: "REAL" }], proxy_url: "REAL" };
+  const { config } = copyOf({
+    terraform: { backend: { s3: { bucket: "REAL" } }, cloud: { organization: "REAL" } },
+    locals: { key: '${file("/REAL")}' },
+    provider: {
+      aws: [{ region: "eu-west-1", profile: "REAL", secret_key: "${local.key}", endpoints: [{ ec2: "REAL" }], a_new_setting: "REAL" }],
+      google: [{ project: "shop", credentials: "REAL", compute_custom_endpoint: "REAL" }],
+      azurerm: [{ features: [{}], client_secret: "REAL", metadata_host: "REAL" }],
+      kubernetes: [real],
+      helm: [{ kubernetes: real, registries: [{ password: "REAL" }] }],
+      vault: [{ address: "REAL" }],
+    },
+    removed: [{ from: "null_resource.old", provisioner: { "local-exec": { command: "REAL" } } }],
+    resource: {
+      ...Object.fromEntries(["aws_vpc", "google_compute_network", "azurerm_subnet", "kubernetes_pod"].map((type) => [type, { one: {} }])),
+      helm_release: { one: { chart: "shop", repository: "oci://REAL", repository_password: "REAL", keyring: "REAL" } },
+    },
+  });
+  expect(JSON.stringify(config)).not.toContain("REAL");
+  expect(config.provider).toMatchObject({ aws: [{ region: "eu-west-1" }], google: [{ project: "shop" }] });
+});
+
+test("a provider keeps its cloud cluster's address, behind the proxy, and one with no block gets a cluster", () => {
+  const host = "${aws_eks_cluster.one.endpoint}";
+  const { config, needs } = copyOf({
+    provider: { kubernetes: [{ host, exec: [{ command: "aws", args: ["eks"], env: { AWS_PROFILE: "x" } }] }] },
+    resource: { aws_eks_cluster: { one: {} }, kubernetes_pod: { one: {} }, ...release({}).resource },
+  });
+  expect(config.provider.kubernetes).toMatchObject([{ host, proxy_url: "${local.rehearsal.proxy}" }]);
+  expect(config.provider.kubernetes[0].exec).toEqual([{ api_version: expect.any(String), command: "rehearsal-credentials", args: ["aws", "eks"] }]);
+  expect(config.provider.helm[0].kubernetes.host).toContain("local.rehearsal.clusters[0].host");
+  expect(needs.existing).toEqual(["~/.kube/config"]);
+});
+
+test("calls are found in code, and not in text, strings or comments", () => {
+  const template = 'file(a) $${file(b)} ${upper("file(c) ${file /* ) */ (lower(")"))}")} %{ if (x) }%{ endif }';
+  const calls = callsIn(template).map(({ name, open, close }) => name + template.slice(open, close + 1));
+  expect(calls).toEqual(['upper("file(c) ${file /* ) */ (lower(")"))}")', 'file(lower(")"))', 'lower(")")']);
+});
+
+test("a computed path is confined, and assets and offered files may be read", () => {
+  expect(copyOf(output("${file(path.cwd)}")).config.output.one.value).toMatch(/^\$\{file\(\[for rehearsed in \[path\.cwd\] : .*made-up"\)\]\[0\]\)\}$/);
+  expect(() => copyOf(output('${templatefile("${path.module}/assets/plain.tpl", {})}'))).not.toThrow();
+  const { config, needs } = copyOf(output('${file("/real")}'), { files: { "/real": "/harmless" } });
+  expect([config.locals.rehearsal_files, [...needs.files]]).toEqual([{ "/real": "../../shared/file-0" }, [["file-0", "/harmless"]]]);
+  expect(["assets/a/.b", "./assets/a/", "assets/..", "assets/a/../../b", "/assets/a", "~/assets/a"].filter(isAsset)).toEqual(["assets/a/.b", "./assets/a/"]);
+});
+
+describe("a skipped block", () => {
+  const config = {
+    module: { db: { source: "acme/db/aws", network: "${aws_vpc.one.id}" } },
+    resource: { aws_vpc: { one: {} }, terraform_data: { user: { input: "module.db ${module.db.address}", depends_on: ["module.db"] } } },
+  };
+
+  test("gives its values, and keeps the order around it", () => {
+    const copy = copyOf(config, { skip: { "module.db": { address: "${text}" } } }).config;
+    expect(copy.module).toBeUndefined();
+    expect(copy.resource.terraform_data).toMatchObject({
+      user: { input: "module.db ${local.skipped_module-db.address}", depends_on: ["terraform_data.skipped_module-db"] },
+      "skipped_module-db": { depends_on: ["aws_vpc.one"] },
+    });
+    expect(copy.locals["skipped_module-db_values"].address).toBe("$${text}");
+  });
+
+  test("says which values it lacks", () => {
+    expect(() => copyOf(config, { skip: { "module.db": null } })).toThrow("others use its address");
+  });
+});
+
+test.each(examples)("nothing in the example $name is refused", ({ build }) => {
+  const app = new App({ outdir: mkdtempSync(join(folder.path, "out-")) });
+  build(app);
+  app.synth();
+  const stacks = Object.keys(app.manifest.stacks);
+  expect(draftApps(readAssembly(app.outdir), {}).drafts).toHaveLength(stacks.length);
+});

@@ -1,0 +1,85 @@
+import { once } from "node:events";
+import { createServer, request } from "node:http";
+import { type AddressInfo, createServer as createTcpServer } from "node:net";
+import { readCommand } from "../../lib/rehearsal/command";
+import { failuresIn } from "../../lib/rehearsal/report/explain";
+import { toHtml } from "../../lib/rehearsal/report/html";
+import { Sites } from "../../lib/rehearsal/world/site";
+import { Steps } from "../../lib/rehearsal/world/steps";
+import { startWall } from "../../lib/rehearsal/world/wall";
+import { listen, Timeline } from "../sandbox";
+
+test("the proxy leads to a stand-in, and to no other port of this machine", async () => {
+  let reached = 0;
+  const foreign = createTcpServer((socket) => (reached++, socket.destroy()));
+  await once(foreign.listen(0, "127.0.0.1"), "listening");
+  const [timeline, own] = [new Timeline(), await listen(createServer((_, response) => response.end()))];
+  const wall = await startWall(timeline, () => undefined);
+  const statuses = async (port: number) => {
+    const options = { host: "127.0.0.1", port: wall.port, agent: false };
+    const [tunnel, socket] = await once(request({ ...options, method: "CONNECT", path: `127.0.0.1:${port}` }).end(), "connect");
+    socket.destroy();
+    const [plain] = await once(request({ ...options, path: `http://127.0.0.1:${port}/` }).end(), "response");
+    return [tunnel.statusCode, plain.resume().statusCode];
+  };
+  const { port } = foreign.address() as AddressInfo;
+  const answers = [await statuses(own.port), await statuses(port)];
+  await Promise.all([wall.close(), own.close(), foreign.close()]);
+  expect(answers).toEqual([[200, 200], [403, 403]]);
+  expect([reached, timeline.has(`blocked 127.0.0.1:${port}`)]).toEqual([0, true]);
+});
+
+test("the program's input loses its files, its programs and its addresses", async () => {
+  const sites = new Sites({ timeline: new Timeline(), token: "token", given: [] });
+  const steps = new Steps({ sites, standalone: () => undefined, wall: "wall", timeoutSeconds: 30, note: () => {} });
+  const input = await steps.redirect({
+    timeoutSeconds: 600,
+    connection: { host: "host", proxyUrl: "REAL", caFile: "REAL", kubeconfig: { paths: ["REAL"] }, token: { file: "REAL" } },
+    aws: { region: "eu-west-1", command: "REAL", profile: "REAL", env: { AWS_CONFIG_FILE: "REAL" } },
+    ...{ address: "REAL", caCertificate: "REAL", organization: "acme", mode: "create" },
+  });
+  await (await steps.hcp)!.stop();
+  expect(JSON.stringify(input)).not.toContain("REAL");
+  expect(input).toMatchObject({ timeoutSeconds: 30, connection: { proxyUrl: "wall" }, aws: { region: "eu-west-1" } });
+});
+
+test("an error of the program keeps its own words, without Terraform's around them", () => {
+  const output = `Error: local-exec provisioner error
+
+  with terraform_data.probe["a"],
+  on cdk.tf.json line 7, in resource.terraform_data.probe.provisioner[0].local-exec:
+   7:           }
+
+Error running command 'probe': exit status 1. Output: Waiting for a node
+[prod/cluster] nodes_ready timed out.
+Add a node.
+`;
+  expect(failuresIn(output, { phase: "deploy", stack: "prod", stacks: [], seen: [] })).toMatchObject([
+    { construct: 'prod/terraform_data.probe["a"]', cause: "[prod/cluster] nodes_ready timed out.\nAdd a node." },
+  ]);
+});
+
+test("users' text stays text on the page", () => {
+  const text = `"'></title><img src=x>`;
+  const span = { stack: text, address: text, path: text, action: "create" as const, plumbing: false, start: 0, end: 1 };
+  const page = toHtml({
+    ...{ passed: false, seconds: 1, stacks: [text], leftOvers: [text], kept: [text], real: [text], standIns: [text], notes: [text] },
+    phases: [{ name: "deploy", seconds: 1, spans: [{ ...span, finished: true, onLongestPath: true }] }],
+    failures: [{ phase: "deploy", construct: text, cause: text, remedy: text }],
+    changes: [{ action: "keep", subject: text, detail: text }],
+  });
+  expect(page).not.toMatch(/<img|"'>/);
+  expect(page.split("&#34;&#39;&#62;&#60;/title&#62;&#60;img src=x&#62;")).toHaveLength(16);
+});
+
+test.each([
+  ["--faults=many", "whole number"],
+  ["--timeout=0", "from 1 to"],
+  ["--var=size", "name=value"],
+  ["--from=none", 'from is "none"'],
+  ["--report=none/page.html", "The report's folder"],
+  ["--settings=none.yaml", "There is no file"],
+  ["--fast", "rehearse --help"],
+])("%s is refused", (argument, message) => {
+  expect(() => readCommand([argument], __dirname)).toThrow(message);
+});

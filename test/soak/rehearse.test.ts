@@ -1,0 +1,176 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { parse } from "yaml";
+import { charts, crd, KubeApi, KubeCluster, listen, type TempDir, toolchain, waitFor } from "../sandbox";
+import { installPackage, UserProject } from "./rehearse/user";
+
+let installed: TempDir;
+beforeAll(async () => void (installed = await installPackage()));
+afterAll(() => installed?.remove());
+
+const BALANCER = JSON.stringify({
+  ...{ apiVersion: "v1", kind: "Service", metadata: { name: "planted", namespace: "shop" } },
+  spec: { type: "LoadBalancer", ports: [{ port: 80 }] },
+});
+
+describe("a stack without the library", () => {
+  const chart = (name: string, ...objects: object[]) => ({
+    [`${name}/Chart.yaml`]: JSON.stringify({ apiVersion: "v2", name, version: "0.1.0" }),
+    [`${name}/templates/all.yaml`]: objects.map((object) => JSON.stringify(object)).join("\n---\n"),
+  });
+  const rbac = "rbac.authorization.k8s.io";
+  const files = {
+    ...chart("widgets", { apiVersion: "sandbox.example.com/v1", kind: "Widget", metadata: { name: "one" } }),
+    ...chart(
+      "definition",
+      crd("sandbox.example.com/v1", "Widget"),
+      {
+        ...{ apiVersion: `${rbac}/v1`, kind: "ClusterRole", metadata: { name: "widgets" } },
+        rules: [{ apiGroups: ["sandbox.example.com"], resources: ["widgets", "widgets/status"], verbs: ["*"] }],
+      },
+      {
+        ...{ apiVersion: `${rbac}/v1`, kind: "ClusterRoleBinding", metadata: { name: "widgets" } },
+        roleRef: { apiGroup: rbac, kind: "ClusterRole", name: "widgets" },
+        subjects: [{ kind: "ServiceAccount", namespace: "default", name: "operator" }],
+      },
+    ),
+    "balancer.yaml": BALANCER,
+  };
+
+  test.each([
+    ["object before its CRD", "deploy", "bare/widget", /no matches for kind "Widget"/, /chart that brings the CRD/],
+    ["object before its namespace", "deploy", "bare/settings", /namespaces "shop" not found/, /depend on the namespace/],
+    ["operator destroyed before its object", "destroy", "bare/widget", /Widget default\/one is held by/, /depend on the controller/],
+    ["chart before any node", "deploy", "bare/shop", /pod default\/shop-\S+ could not be scheduled/, /depend on nodes/],
+    ["cluster destroyed before its load balancer", "destroy", "bare/subnet-", /load balancer of Service shop\/planted/, /Delete load balancers/],
+  ])("fails for its fault: %s", async (name, phase, construct, cause, remedy) => {
+    const project = new UserProject(installed.path, files);
+    await project.synth(name, { widgets: join(project.dir, "widgets"), definition: join(project.dir, "definition") });
+    const { failures } = await project.rehearse(["--timeout=30", ...(/balancer/.test(name) ? ["--objects=balancer.yaml"] : [])]);
+    expect(failures[0]).toMatchObject({ phase, construct: expect.stringContaining(construct) });
+    expect(failures[0].cause.replace(/\s+/g, " ")).toMatch(cause);
+    expect(failures[0].remedy).toMatch(remedy);
+  });
+});
+
+describe("what the user has for real", () => {
+  /** Rehearses an app whose settings and environment all lead to mocks, and checks that none was touched. */
+  async function rehearseBesideMocks(name: string, args: string[] = []) {
+    let connections = 0;
+    const cloud = createServer((_, response) => response.writeHead(500).end()).on("connection", () => connections++);
+    const [listener, kube] = [await listen(cloud), await KubeCluster.start({ http: true })];
+    kube.door.intercept = () => void connections++;
+    try {
+      const mock = `http://127.0.0.1:${listener.port}`;
+      const project = new UserProject(installed.path, { "balancer.yaml": BALANCER });
+      const files = {
+        kubeconfig: project.write("home/.kube/config", readFileSync(kube.writeKubeconfig(), "utf8")),
+        awsConfig: project.write("home/.aws/config", `[profile production]\nendpoint_url = ${mock}\n`),
+        secret: project.write("secret", kube.adminToken),
+        plugin: project.write("bin/aws", `#!/bin/sh\necho > ${join(project.dir, "plugin-ran")}\n`),
+        state: project.write("terraform.prod.tfstate", "not for the rehearsal"),
+      };
+      chmodSync(files.plugin, 0o755);
+      await project.synth(name, { mock, files, server: { host: kube.host, caCertificate: kube.caCertificate } });
+      const before = project.contents();
+      // A file system notes a read if the last one is older than the last write.
+      const forget = (file: string) => utimesSync(file, 0, statSync(file).mtime);
+      const wasRead = (file: string) => statSync(file).atimeMs > 0;
+      const control = project.write("cdktf.json", "{}");
+      for (const file of [control, ...Object.values(files)]) forget(file);
+
+      const report = await project.rehearse(["--allow-stale", "--timeout=300", ...args], {
+        ...{ HOME: join(project.dir, "home"), XDG_CACHE_HOME: join((await toolchain()).prefix, "../..") },
+        ...{ PATH: `${join(project.dir, "bin")}:${process.env.PATH}`, TF_VAR_key: kube.adminToken },
+        ...{ AWS_ENDPOINT_URL: mock, AWS_PROFILE: "production", AWS_CONFIG_FILE: files.awsConfig, HTTPS_PROXY: mock },
+        ...{ KUBECONFIG: files.kubeconfig, KUBE_CONFIG_PATH: files.kubeconfig, KUBE_HOST: kube.host, TF_HTTP_ADDRESS: mock },
+      });
+      expect(report.failures).toEqual([]);
+      expect([control, ...Object.values(files)].filter(wasRead)).toEqual([control]);
+      expect(project.contents()).toEqual(before);
+      expect(connections).toBe(0);
+      // The mocks do count.
+      await Promise.all([fetch(mock), kube.client({ token: kube.adminToken }).get("/version")]);
+      expect(connections).toBe(2);
+      return { report, server: new URL(kube.host).host };
+    } finally {
+      await Promise.all([listener.close(), kube.stop()]);
+    }
+  }
+
+  test("is left alone by an app with a remote backend, an assumed role, a bucket and a queue", async () => {
+    const { report } = await rehearseBesideMocks("production", ["--objects=balancer.yaml"]);
+    const destroyed = report.phases.at(-1)!.spans.map(({ path }) => path);
+    expect(destroyed).toEqual(expect.arrayContaining(["prod/uploads", "prod/jobs"]));
+  });
+
+  test("is left alone by a kubeconfig, a credential plugin, a secret file and a webhook", async () => {
+    const { report, server } = await rehearseBesideMocks("connections");
+    expect(report.notes).toEqual(expect.arrayContaining([`Blocked a connection to ${server}.`, "Made up a value for the variable key."]));
+  });
+});
+
+test("--from reports a replaced node group and a removed claim", async () => {
+  const project = new UserProject(installed.path);
+  await project.synth("changing", { instanceType: "m7i.large", claims: ["orders"] }, "older.out");
+  await project.synth("changing", { instanceType: "m7i.xlarge", claims: [] });
+  const { failures, changes } = await project.rehearse(["--from=older.out", "--timeout=300"]);
+  expect(failures).toEqual([]);
+  expect(changes).toContainEqual({ action: "replace", subject: expect.stringContaining("general"), detail: expect.stringMatching(/^aws_eks_node_group\./) });
+  expect(changes).toContainEqual({ action: "keep", subject: "PersistentVolumeClaim default/orders", detail: "prod" });
+  expect(changes.filter(({ action }) => action === "delete")).toEqual([]);
+});
+
+describe("a small app", () => {
+  let project: UserProject;
+  beforeEach(() => (project = new UserProject(installed.path)).synth("small"));
+
+  test("has its chart downloaded, meets faults, and gets a page", async () => {
+    const helm = join((await toolchain()).bin, "helm");
+    const run = (...args: string[]) => execFileSync(helm, args, { cwd: project.dir, env: { HOME: project.dir } });
+    run("package", charts.app, "--version=0.1.0", "--destination=repository");
+    run("repo", "index", "repository");
+    const server = await listen(createServer(({ url }, response) => response.end(readFileSync(join(project.dir, "repository", url!)))));
+    await project.synth("small", { repository: `http://127.0.0.1:${server.port}` });
+    const { failures, notes } = await project.rehearse(["--faults=1", "--report=page.html"]).finally(server.close);
+    expect(failures).toEqual([]);
+    expect(notes).toContainEqual(expect.stringMatching(/seed 1, .* [1-9]\d* requests met a fault/));
+    expect(readFileSync(join(project.dir, "page.html"), "utf8")).toContain("create helm_release.shop");
+  });
+
+  test("runs on with --keep, and leaves no process or folder after Ctrl-C", async () => {
+    const command = project.start(["--keep"]);
+    const printed = () => /KUBECONFIG=(.*)/.exec(command.output)?.[1] ?? (!command.running && command.output);
+    const { clusters, users } = parse(readFileSync(await waitFor("the kubeconfig", printed), "utf8"));
+    const { server: host, "certificate-authority-data": ca } = clusters[0].cluster;
+    const api = new KubeApi({ host, ca: atob(ca), token: users[0].user.token });
+    expect(await api.get("/api/v1/namespaces/shop/configmaps/settings").finally(() => api.close())).toBeDefined();
+    const processes = () => execFileSync("ps", ["-eww", "-o", "args="], { encoding: "utf8" }).split("\n").filter((line) => line.includes(project.tmp.path));
+    expect(processes()).not.toEqual([]);
+    command.signal("SIGINT");
+    expect([await command.exited, readdirSync(project.tmp.path)]).toEqual([0, []]);
+    await waitFor("the processes to go", () => processes().length === 0);
+  });
+
+  test("leaves no folder after Ctrl-C in the middle of its deploy", async () => {
+    const command = project.start([]);
+    await waitFor("the deploy", () => command.output.includes("deploy bare") || !command.running);
+    command.signal("SIGINT");
+    expect([await command.exited, readdirSync(project.tmp.path)]).toEqual([130, []]);
+  });
+
+  test("says what to install when there is no conda client", async () => {
+    const command = project.start([], { PATH: project.dir, XDG_CACHE_HOME: join(project.dir, "cache") });
+    expect([await command.exited, existsSync(join(project.dir, "cache"))]).toEqual([2, false]);
+    expect(command.output).toContain("Install micromamba, mamba or conda");
+  });
+
+  test("is rehearsed by a function, whose order is what happened", async () => {
+    const { passed, text, passes, message } = JSON.parse(await project.run(join(__dirname, "rehearse/in-a-test.ts")));
+    expect([passed, passes]).toEqual([true, [true, false, true]]);
+    expect(text).toMatch(/Real: Terraform[^]*Stand-ins: nodes[^]*does not show that a cloud will accept[^]*PASSED/);
+    expect(message).toMatch(/bare\/settings was created at [\d.]+ s, and Terraform started on bare\/namespace at/);
+  });
+});

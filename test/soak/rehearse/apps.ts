@@ -1,0 +1,131 @@
+// `node apps.js <name> <parameters as JSON>` synthesizes one of these.
+import { App, HttpBackend, TerraformResource, TerraformStack, TerraformVariable } from "cdktf";
+import { ClusterConnection, ExistingCluster, HelmChart, Manifest, SecretValue } from "cdktf-kube-lifecycle";
+
+/** A resource with no bindings and no help from the library. */
+function add(stack: TerraformStack, type: string, id: string, attributes: object, after: TerraformResource[] = []) {
+  const resource = new TerraformResource(stack, id, { terraformResourceType: type, dependsOn: after });
+  for (const [name, value] of Object.entries(attributes)) resource.addOverride(name, value);
+  return resource;
+}
+
+function onKubeconfig(app: App) {
+  const stack = new TerraformStack(app, "bare");
+  const connection = { config_path: "~/.kube/config" };
+  stack.addOverride("provider", { kubernetes: [connection], helm: [{ kubernetes: connection }] });
+  return stack;
+}
+
+/** A network, a role and a control plane. */
+function bareEks(app: App) {
+  const stack = new TerraformStack(app, "bare");
+  stack.addOverride("provider.aws", [{ region: "eu-west-1" }]);
+  const vpc = add(stack, "aws_vpc", "vpc", { cidr_block: "10.0.0.0/16" });
+  const subnets = ["a", "b"].map((zone, at) => {
+    const where = { cidr_block: `10.0.${at}.0/24`, availability_zone: `eu-west-1${zone}` };
+    return add(stack, "aws_subnet", `subnet-${zone}`, { vpc_id: vpc.getStringAttribute("id"), ...where });
+  });
+  const Statement = [{ Effect: "Allow", Principal: { Service: "eks.amazonaws.com" }, Action: "sts:AssumeRole" }];
+  const role = add(stack, "aws_iam_role", "role", { assume_role_policy: JSON.stringify({ Version: "2012-10-17", Statement }) });
+  const policy_arn = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy";
+  const policy = add(stack, "aws_iam_role_policy_attachment", "policy", { role: role.getStringAttribute("name"), policy_arn });
+  const vpc_config = { subnet_ids: subnets.map((subnet) => subnet.getStringAttribute("id")) };
+  const cluster = add(stack, "aws_eks_cluster", "cluster", { name: "bare", role_arn: role.getStringAttribute("arn"), vpc_config }, [policy]);
+  return { stack, cluster };
+}
+
+const eksStack = (app: App, provider: object = {}) => {
+  const stack = new TerraformStack(app, "prod");
+  const { AwsProvider } = require("@cdktf/provider-aws/lib/provider");
+  new AwsProvider(stack, "aws", { region: "eu-west-1", ...provider });
+  const { EksCluster } = require("cdktf-kube-lifecycle/eks");
+  return { stack, cluster: new EksCluster(stack, "cluster", { name: "prod", version: "1.35" }) };
+};
+
+const claim = (name: string) => ({
+  ...{ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name } },
+  spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+});
+const settings = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings" } };
+
+const APPS: Record<string, (app: App, parameters: any) => void> = {
+  "object before its CRD"(app, { charts, widgets }) {
+    const stack = onKubeconfig(app);
+    const widget = add(stack, "helm_release", "widget", { name: "widget", chart: widgets });
+    add(stack, "helm_release", "operator", { name: "operator", chart: `${charts}/controller` }, [widget]);
+  },
+  "object before its namespace"(app) {
+    const stack = onKubeconfig(app);
+    const map = add(stack, "kubernetes_config_map_v1", "settings", { metadata: { name: "settings", namespace: "shop" } });
+    add(stack, "kubernetes_namespace_v1", "namespace", { metadata: { name: "shop" } }, [map]);
+  },
+  "operator destroyed before its object"(app, { charts, definition, widgets }) {
+    const stack = onKubeconfig(app);
+    const crd = add(stack, "helm_release", "crd", { name: "crd", chart: definition });
+    const widget = add(stack, "helm_release", "widget", { name: "widget", chart: widgets }, [crd]);
+    const values = [JSON.stringify({ crd: { enabled: false } })];
+    add(stack, "helm_release", "operator", { name: "operator", chart: `${charts}/controller`, values }, [widget]);
+  },
+  "chart before any node"(app, { charts }) {
+    const { stack, cluster } = bareEks(app);
+    const exec = { api_version: "client.authentication.k8s.io/v1beta1", command: "aws", args: ["eks", "get-token", "--cluster-name", "bare"] };
+    const cluster_ca_certificate = `\${base64decode(aws_eks_cluster.${cluster.friendlyUniqueId}.certificate_authority[0].data)}`;
+    stack.addOverride("provider.helm", [{ kubernetes: { host: cluster.getStringAttribute("endpoint"), cluster_ca_certificate, exec } }]);
+    add(stack, "helm_release", "shop", { name: "shop", chart: `${charts}/app` });
+  },
+  "cluster destroyed before its load balancer": (app) => void bareEks(app),
+
+  /** Every setting that could lead somewhere real leads to one of the test's mocks. */
+  production(app, { mock, files }) {
+    const { stack, cluster } = eksStack(app, {
+      profile: "production",
+      sharedConfigFiles: [files.awsConfig],
+      assumeRole: [{ roleArn: "arn:aws:iam::999999999999:role/teams/admin" }],
+      endpoints: [Object.fromEntries(["sts", "iam", "ec2", "eks", "s3", "sqs"].map((service) => [service, mock]))],
+      httpProxy: mock,
+    });
+    new HttpBackend(stack, { address: `${mock}/state` });
+    cluster.addNodeGroup("general", { instanceTypes: ["m7i.large"] });
+    add(stack, "aws_s3_bucket", "uploads", { bucket: "uploads" });
+    add(stack, "aws_sqs_queue", "jobs", { name: "jobs" });
+    new Manifest(stack, "settings", { cluster, objects: [settings] });
+  },
+  /** The same for each way into a cluster. */
+  connections(app, { mock, server, files, charts }) {
+    const stack = new TerraformStack(app, "prod");
+    new HttpBackend(stack, { address: `${mock}/state` });
+    const password = SecretValue.fromFile(files.secret);
+    const byFile = new ExistingCluster(stack, "by-file", { connection: ClusterConnection.fromKubeconfig({ paths: [files.kubeconfig] }) });
+    const exec = { command: files.plugin };
+    const byPlugin = new ExistingCluster(stack, "by-plugin", { connection: ClusterConnection.fromExec({ ...server, exec }) });
+    const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "password" }, stringData: { password } };
+    new Manifest(stack, "password", { cluster: byFile, objects: [secret] });
+    const key = SecretValue.fromVariable(new TerraformVariable(stack, "key", { sensitive: true }));
+    new HelmChart(stack, "shop", { cluster: byPlugin, chart: `${charts}/app`, values: { key } });
+
+    const bare = new TerraformStack(app, "bare");
+    bare.addOverride("provider.kubernetes", [{ host: server.host, insecure: true, token: `\${file("${files.secret}")}` }]);
+    add(bare, "kubernetes_config_map_v1", "settings", { metadata: { name: "settings" } });
+    const clientConfig = { url: `${server.host}/review`, ca_bundle: server.caCertificate };
+    const rule = { api_groups: [""], api_versions: ["v1"], operations: ["CREATE"], resources: ["configmaps"] };
+    const webhook = { name: "real.example.com", client_config: clientConfig, rule, failure_policy: "Ignore", side_effects: "None", admission_review_versions: ["v1"] };
+    const hook = add(bare, "kubernetes_validating_webhook_configuration_v1", "hook", { metadata: { name: "real" }, webhook });
+    add(bare, "kubernetes_config_map_v1", "reviewed", { count: 3, metadata: { name: "reviewed-${count.index}" } }, [hook]);
+  },
+
+  changing(app, { instanceType, claims }) {
+    const { stack, cluster } = eksStack(app);
+    cluster.addNodeGroup("general", { instanceTypes: [instanceType] });
+    new Manifest(stack, "data", { cluster, objects: [settings, ...claims.map(claim)] });
+  },
+  small(app, { repository }) {
+    const stack = onKubeconfig(app);
+    const namespace = add(stack, "kubernetes_namespace_v1", "namespace", { metadata: { name: "shop" } });
+    add(stack, "kubernetes_config_map_v1", "settings", { metadata: { name: "settings", namespace: "shop" } }, [namespace]);
+    if (repository) add(stack, "helm_release", "shop", { name: "shop", chart: "app", repository, version: "0.1.0" });
+  },
+};
+
+const app = new App();
+APPS[process.argv[2]](app, JSON.parse(process.argv[3]));
+app.synth();

@@ -1,0 +1,80 @@
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { buildSync } from "esbuild";
+import type { RehearsalReport } from "../../../lib/testing";
+import { NAME, pack } from "../../package/consumer";
+import { repositoryRoot, startProcess, tempDir } from "../../sandbox";
+
+/** A folder outside the checkout, with the packed package. Its peers are borrowed, which saves unpacking 1 GB. */
+export async function installPackage() {
+  const [source, folder] = [tempDir("source"), tempDir("user")];
+  const tarball = process.env.SANDBOX_TARBALL ?? (await pack(source.path));
+  const [modules, ours] = [join(repositoryRoot, "node_modules"), join(folder.path, "node_modules", NAME)];
+  mkdirSync(ours, { recursive: true });
+  execFileSync("tar", ["-xzf", tarball, "--strip-components=1", "-C", ours]);
+  for (const name of readdirSync(modules)) symlinkSync(join(modules, name), join(folder.path, "node_modules", name));
+  await source.remove();
+  return folder;
+}
+
+let projects = 0;
+
+/** One project of a user's, below that folder. */
+export class UserProject {
+  readonly dir: string;
+  /** The temporary folder of its commands. */
+  readonly tmp = tempDir("t");
+  private readonly command: string;
+
+  constructor(installed: string, files: Record<string, string> = {}) {
+    this.dir = join(installed, `project-${projects++}`);
+    this.command = join(installed, "node_modules", NAME, "dist/cli/main.js");
+    for (const [name, content] of Object.entries({ "cdktf.json": "{}", ...files })) this.write(name, content);
+    cpSync(join(repositoryRoot, "examples/charts"), join(this.dir, "examples/charts"), { recursive: true });
+  }
+
+  write(name: string, content: string): string {
+    mkdirSync(dirname(join(this.dir, name)), { recursive: true });
+    writeFileSync(join(this.dir, name), content);
+    return join(this.dir, name);
+  }
+
+  /** Compiles a file of the checkout into the project, where it finds the packed package, and runs it. */
+  async run(file: string, args: string[] = [], env: NodeJS.ProcessEnv = {}): Promise<string> {
+    const outfile = join(this.dir, "main.js");
+    buildSync({ entryPoints: [file], outfile, bundle: true, packages: "external", platform: "node", tsconfigRaw: {} });
+    const app = startProcess(process.execPath, [outfile, ...args], { cwd: this.dir, env: { ...process.env, ...env } });
+    if ((await app.exited) !== 0) throw new Error(app.output);
+    return app.stdout;
+  }
+
+  /** One of apps.ts. */
+  synth(name: string, parameters: object = {}, outdir = "cdktf.out"): Promise<string> {
+    const all = { charts: join(repositoryRoot, "test/sandbox/charts"), ...parameters };
+    return this.run(join(__dirname, "apps.ts"), [name, JSON.stringify(all)], { CDKTF_OUTDIR: outdir });
+  }
+
+  start(args: string[], env: NodeJS.ProcessEnv = {}) {
+    const options = { cwd: this.dir, env: { ...process.env, TMPDIR: this.tmp.path, ...env } };
+    return startProcess(process.execPath, [this.command, "rehearse", ...args], options);
+  }
+
+  async rehearse(args: string[] = [], env: NodeJS.ProcessEnv = {}): Promise<RehearsalReport> {
+    const command = this.start(["--json", ...args], env);
+    const exitCode = await command.exited;
+    if (exitCode > 1) throw new Error(command.output);
+    const report: RehearsalReport = JSON.parse(command.stdout);
+    if (process.env.SANDBOX_VERBOSE) process.stderr.write(JSON.stringify({ ...report, phases: [] }, undefined, 2));
+    expect([exitCode, readdirSync(this.tmp.path)]).toEqual([report.passed ? 0 : 1, []]);
+    return report;
+  }
+
+  /** A hash of each file. */
+  contents(): Record<string, string> {
+    const files = readdirSync(this.dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+    const hash = (path: string) => createHash("sha1").update(readFileSync(path)).digest("hex");
+    return Object.fromEntries(files.map(({ path, name }) => [join(path, name), hash(join(path, name))]));
+  }
+}
