@@ -17,7 +17,7 @@ const LAYERS = [
   ["index.ts"],
   ["eks", "aks", "gke"],
   ["controllers", "testing", "cli"],
-  ["hcp"],
+  ["hcp", "rehearsal"],
 ];
 
 /** Folders that may import less than all that is below them. */
