@@ -1,6 +1,6 @@
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import { guardReplacement } from "../terraform/replacement";
+import { guardReplacement } from "../steps/replacement";
 import { EksClusterProps } from "./cluster-props";
 
 /** Refuses a plan that replaces the cluster under the same name. */

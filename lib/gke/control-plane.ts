@@ -71,14 +71,14 @@ export function createControlPlane(scope: Construct, props: GkeClusterProps, bas
     provider: props.provider,
     dependsOn: base.dependsOn,
   };
-  const cluster = new ContainerCluster(scope, "resource", settings);
-  // GKE turns it on by itself, and the provider would replace the cluster to turn it off.
-  acceptServiceDefault(cluster, "enable_l4_ilb_subsetting");
-  return addLifecycle(cluster, {
+  const cluster = addLifecycle(new ContainerCluster(scope, "resource", settings), {
     preventDestroy: props.deletionProtection,
     // Afterwards GKE reports another pool's settings here, and the difference would replace the cluster.
     ignoreChanges: ["node_config", "initial_node_count"],
   });
+  // GKE turns it on by itself, and the provider would replace the cluster to turn it off.
+  acceptServiceDefault(cluster, "enable_l4_ilb_subsetting");
+  return cluster;
 }
 
 type Settings = Partial<ContainerClusterConfig>;

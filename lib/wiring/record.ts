@@ -23,7 +23,8 @@ export class SegmentRecord extends TerraformElement {
 
 function describe({ segment, members }: SegmentPlan): object {
   const { chain, checkpoints, scope, isHome } = segment;
-  const plumbing = [...scope.node.findAll().filter(isElement), ...members.flat()].flatMap((element) => {
+  const elements = [scope, ...members.flat()].flatMap((construct) => construct.node.findAll().filter(isElement));
+  const plumbing = elements.flatMap((element) => {
     const { role } = placementOf(element);
     return role && role !== "checkpoint" ? [[addressOf(element), role]] : [];
   });

@@ -1,5 +1,5 @@
 import { type App, TerraformStack, TerraformVariable } from "cdktf";
-import { guardReplacement } from "../../lib/terraform/replacement";
+import { guardReplacement } from "../../lib/steps/replacement";
 import { TerraformData } from "../../lib/terraform/terraform-data";
 import { Project, waitFor } from "../sandbox";
 

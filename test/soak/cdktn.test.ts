@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as consumer from "../package/consumer";
 import { KubeCluster, Kubelet, Project, repositoryRoot, tempDir } from "../sandbox";
 import { AwsSandbox } from "../sandbox/aws";
-import { toolchain } from "../sandbox/support/toolchain";
+import { toolchain } from "../../lib/rehearsal/sandbox/support/toolchain";
 import { mirrorProviders } from "../sandbox/terraform/environment";
 
 // One app outside the checkout, which starts on CDKTF and moves to cdktn by the manual's steps.

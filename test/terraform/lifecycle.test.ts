@@ -26,6 +26,7 @@ test("the user's settings are merged with the library's", () => {
   new AwsProvider(stack, "aws", { region: "eu-west-1" });
   const cluster = new EksCluster(stack, "cluster", { name: "a", version: "1.35", deletionProtection: true });
   cluster.addNodeGroup("general");
+  const ours = block(synth(stack), cluster.resource).lifecycle.postcondition.map((one) => one.error_message);
   const mine = { condition: "${self.id != null}", errorMessage: "Mine." };
   cluster.resource.lifecycle = { ignoreChanges: ["tags"], preventDestroy: false, postcondition: [mine] };
 
@@ -33,10 +34,8 @@ test("the user's settings are merged with the library's", () => {
 
   expect(lifecycle.prevent_destroy).toBe(true);
   expect(lifecycle.ignore_changes).toEqual(expect.arrayContaining(["tags", "bootstrap_self_managed_addons"]));
-  expect(lifecycle.postcondition.map((one) => one.error_message)).toEqual([
-    "Mine.",
-    ...Array(3).fill(expect.stringContaining("EKS cannot change it")),
-  ]);
+  expect(ours).toContainEqual(expect.stringContaining("EKS cannot change it"));
+  expect(lifecycle.postcondition.map((one) => one.error_message)).toEqual(["Mine.", ...ours]);
 });
 
 test.each([

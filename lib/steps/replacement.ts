@@ -1,13 +1,14 @@
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
+import { placementOf } from "../model/placement";
+import { addressOf } from "../terraform/elements";
+import { addLifecycle, onRendering } from "../terraform/lifecycle";
+import { after, attributeOf } from "../terraform/refer";
+import { TerraformData } from "../terraform/terraform-data";
+import { hcl, raw, text } from "../terraform/text";
 import { describe, requireKnown } from "../util/errors";
 import { shortHash } from "../util/names";
 import { hasToken } from "../util/tokens";
-import { addressOf } from "./elements";
-import { addLifecycle, onRendering } from "./lifecycle";
-import { after, attributeOf } from "./refer";
-import { TerraformData } from "./terraform-data";
-import { hcl, raw, text } from "./text";
 
 interface ReplacementRules {
   readonly name: string;
@@ -34,7 +35,10 @@ export function guardReplacement(scope: Construct, cluster: TerraformResource, r
   const witness = after([cluster], new TerraformData(parent, "witness", { input: now }));
   const input = { plannedAt: now, digests };
   const record = after([witness], new TerraformData(parent, "record", { input, triggers_replace: text(rules.name) }));
-  for (const resource of [witness, record]) addLifecycle(resource, { ignoreChanges: ["input"] });
+  for (const resource of [witness, record]) {
+    addLifecycle(resource, { ignoreChanges: ["input"] });
+    placementOf(resource).role = "replacement";
+  }
   replaceWith(witness, cluster);
   if (rules.allowReplacement) return replaceWith(record, witness);
 
