@@ -72,7 +72,7 @@ export interface EksClusterOptions extends ClusterOptions {
   readonly tags?: Record<string, string>;
   /**
    * Also put `tags` on instances, disks, interfaces, volumes and load balancers. Turning it on rolls the nodes, and so
-   * does each later change to `tags`.
+   * does each later change to `tags`. They do not reach Auto Mode's built-in pools and load balancers.
    * @default false
    */
   readonly propagateTags?: boolean;

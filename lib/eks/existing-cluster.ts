@@ -87,6 +87,6 @@ function warnOfSubnets(user: IConstruct): void {
   warn(
     user,
     "Its nodes default to the control plane's subnets, which may have no route out.",
-    "Give the cluster nodeSubnetIds. If its other nodes have a security group of their own, give nodeSecurityGroupIds too.",
+    "Give the cluster nodeSubnetIds, which replaces a deployed group that has no subnetIds of its own. If its other nodes have a security group of their own, give nodeSecurityGroupIds too.",
   );
 }

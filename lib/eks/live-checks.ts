@@ -41,6 +41,11 @@ function compare(scope: Construct, resource: ClusterResource, props: EksClusterP
     "version is neither the cluster's present one nor the next, and EKS upgrades by one minor version at a time.",
     "Deploy each version in turn. If EKS has upgraded the cluster itself, set version to what it runs now.",
   );
+  if (props.autoMode && props.bootstrapSelfManagedAddons) {
+    const problem = "EKS cannot create a cluster with both autoMode and bootstrapSelfManagedAddons.";
+    const remedy = "Remove bootstrapSelfManagedAddons. It is only for a cluster that was deployed without Auto Mode.";
+    requireAfterPlan(resource, scope, hcl`length(${live}) > 0`, problem, remedy);
+  }
   if (props.publicAccessCidrs === undefined && props.publicEndpoint !== false) {
     const isOpen = (cluster: string): string =>
       `(${cluster}.vpc_config[0].endpoint_public_access && ` +

@@ -110,7 +110,7 @@ export class SelfManagedGroup extends Construct implements IEksSelfManagedNodeGr
         when: "create",
         feature: "A self-managed node group",
         input: { autoScalingGroupName: this.resource.name, hookName: HOOK, templateVersion: version, aws: aws() },
-        rerunOn: [version],
+        rerunOn: [version, maxSize],
         timeoutSeconds: chain.timeout("nodes"),
       });
     });

@@ -15,7 +15,7 @@ import { checkClusterProps } from "./cluster-checks";
 import { GkeClusterProps } from "./cluster-props";
 import { GkeContext } from "./context";
 import { createControlPlane } from "./control-plane";
-import { grantKeys, keepSecretsReadable } from "./customer-keys";
+import { grantKeys, keepDisksReadable, keepSecretsReadable } from "./customer-keys";
 import { GkeImageType } from "./machine-options";
 import { joinTags, regionOf, uniqueName } from "./names";
 import { GkeNetwork } from "./network";
@@ -117,6 +117,7 @@ export class GkeCluster extends GkeClusterBase {
     });
     guardCluster(this, this.resource, props);
     keepSecretsReadable(this, this.resource, props.customerKeys);
+    if (props.bootstrapStack) keepDisksReadable(this, this.resource, props.customerKeys);
     this.endpoint = `https://${hostOf(this.resource, props)}`;
     this.podCidr = this.resource.clusterIpv4Cidr;
     this._connectTo(this.endpoint, this.resource.masterAuth.clusterCaCertificate, props);

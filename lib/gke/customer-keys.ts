@@ -4,7 +4,8 @@ import { TerraformProvider, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { latch } from "../terraform/latch";
 import { addLifecycle } from "../terraform/lifecycle";
-import { raw } from "../terraform/text";
+import { TerraformData } from "../terraform/terraform-data";
+import { hcl, raw, text } from "../terraform/text";
 import { checkPattern, describe, fail, isKnown, requireKnown } from "../util/errors";
 import { regionOf } from "./names";
 
@@ -81,6 +82,21 @@ export function keepSecretsReadable(scope: Construct, resource: TerraformResourc
     "Put it back, or deploy once with customerKeys: {} to decrypt them.",
   );
   latch(scope, "secrets-key", { on: keys && keys.secretsKeyId !== undefined, resource, refusal });
+}
+
+/** @internal Pools of another stack are replaced only after this one has revoked the role on their disks' key. */
+export function keepDisksReadable(scope: Construct, resource: TerraformResource, keys: GkeCustomerKeys = {}): void {
+  const refusal = describe(
+    scope,
+    "customerKeys.diskKeyId has changed, and the nodes would lose their key before their own stack replaces them.",
+    "Give Compute Engine's service agent its role on your keys yourself, and set customerKeys.assignRoles: false.",
+  );
+  const isGranted = keys.assignRoles === false ? false : keys.diskKeyId !== undefined || undefined;
+  latch(scope, "disk-key", { on: isGranted, resource, refusal });
+  if (!isGranted) return;
+  const input = text(keys.diskKeyId!);
+  const postcondition = [{ condition: hcl`self.input == ${keys.diskKeyId}`, errorMessage: text(refusal) }];
+  addLifecycle(new TerraformData(scope, "first-disk-key", { input }), { ignoreChanges: ["input"], postcondition });
 }
 
 function checkKeys(scope: Construct, keys: GkeCustomerKeys, location: string): void {

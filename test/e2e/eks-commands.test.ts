@@ -121,6 +121,18 @@ describe("an instance refresh", () => {
 
     expect([hadPods, aws.autoScaling.instances[0].state]).toEqual([false, "Terminating:Proceed"]);
   });
+
+  test("also drains an instance that a lower maxSize makes the group give up", async () => {
+    await launch("i-spare", 2, "InService", true);
+    aws.autoScaling.maxSize = 1;
+    let looks = 0;
+    aws.intercept = ({ action }) => {
+      if (action === "DescribeAutoScalingGroups" && ++looks === 2)
+        aws.autoScaling.instances[2].state = "Terminating:Wait";
+    };
+
+    expect(await run("eks-refresh", fields)).toEqual(said(0, "Drained i-spare"));
+  });
 });
 
 test("a log group that was there first gets the retention, unless logs in it could expire by that", async () => {

@@ -1,4 +1,5 @@
 import { type App, TerraformStack, TerraformVariable } from "cdktf";
+import { keepDisksReadable } from "../../lib/gke/customer-keys";
 import { guardReplacement } from "../../lib/steps/replacement";
 import { TerraformData } from "../../lib/terraform/terraform-data";
 import { Project, waitFor } from "../sandbox";
@@ -79,4 +80,21 @@ test.each([
 test("a destroy is not refused, even with such a change in the code", async () => {
   await project.destroy();
   expect(await project.stack().stateList()).toEqual([]);
+});
+
+test("a disk key whose role a first stack grants can be neither changed nor removed, until the user grants it", async () => {
+  const keys = await Project.create({});
+  const attempt = async (customerKeys) => {
+    await keys.synth((app: App) => {
+      const stack = new TerraformStack(app, "main");
+      keepDisksReadable(stack, new TerraformData(stack, "cluster"), customerKeys);
+    });
+    const { exitCode, text } = await keys.tryDeploy();
+    return exitCode === 0 ? "deployed" : text;
+  };
+
+  expect([await attempt(undefined), await attempt({ diskKeyId: "a" })]).toEqual(["deployed", "deployed"]);
+  for (const changed of [{ diskKeyId: "b" }, {}]) expect(await attempt(changed)).toContain("would lose their key");
+  expect(await attempt({ diskKeyId: "b", assignRoles: false })).toBe("deployed");
+  await keys.stop();
 });

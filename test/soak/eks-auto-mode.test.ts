@@ -61,6 +61,8 @@ describe("a cluster that was deployed without it", () => {
 
   beforeAll(async () => {
     await start();
+    await edit(on);
+    expect((await s.project.tryPlan()).text).toContain("cannot create a cluster with both autoMode and");
     await edit({});
     await s.project.deploy();
   });

@@ -19,7 +19,7 @@ interface Instance {
 
 /** Auto Scaling knows nothing of pods, nor whether a new instance has joined the cluster. */
 class Refresh {
-  /** How many instances had the old template at the last look. */
+  /** How many instances had yet to go at the last look. */
   remaining = Infinity;
 
   constructor(
@@ -30,21 +30,24 @@ class Refresh {
 
   async pass(): Promise<Pending[]> {
     const { autoScalingGroupName: name, templateVersion } = this.input;
-    type Answer = { AutoScalingGroups: { Instances: Instance[] }[] };
+    type Answer = { AutoScalingGroups: { Instances: Instance[]; MaxSize: number }[] };
     const query = { AutoScalingGroupNames: [name] };
     const answer = await this.cli.call<Answer>("autoscaling", "describe-auto-scaling-groups", query);
-    const all = answer.AutoScalingGroups[0]?.Instances ?? [];
-    const isOld = ({ LaunchTemplate }: Instance): boolean => LaunchTemplate?.Version !== String(templateVersion);
-    const old = all.filter((one) => isOld(one) && !/^Terminat(ing:Proceed|ed)$/.test(one.LifecycleState));
-    this.remaining = old.length;
-    if (old.length === 0) return [];
+    const { Instances = [], MaxSize = 0 } = answer.AutoScalingGroups[0] ?? {};
+    const all = Instances.filter((one) => !/^Terminat(ing:Proceed|ed)$/.test(one.LifecycleState));
+    const isOld = ({ LaunchTemplate, LifecycleState }: Instance): boolean =>
+      LaunchTemplate?.Version !== String(templateVersion) || LifecycleState.startsWith("Terminating");
+    const old = all.filter(isOld);
+    // After a cut in its size, the group takes a moment to choose those that go.
+    this.remaining = Math.max(old.length, all.length - MaxSize);
+    if (this.remaining === 0) return [];
 
     const nodes = await listNodes(this.client);
     const nodeOf = ({ InstanceId }: Instance): Node | undefined =>
       nodes.find(({ spec }) => spec?.providerID?.endsWith(`/${InstanceId}`));
     const hasJoined = (instance: Instance): boolean => [nodeOf(instance)].some((node) => node && isReady(node));
-    const starting = all.filter((one) => !isOld(one) && !one.LifecycleState.startsWith("Terminat") && !hasJoined(one));
-    const pending: Pending[] = [{ what: `${old.length} instance(s) of ${name} to be replaced` }];
+    const starting = all.filter((one) => !isOld(one) && !hasJoined(one));
+    const pending: Pending[] = [{ what: `${this.remaining} instance(s) of ${name} to go` }];
     if (starting.length > 0)
       pending.push({ what: `${some(starting.map((one) => one.InstanceId))} to join and be Ready` });
 

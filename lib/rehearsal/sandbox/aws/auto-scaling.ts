@@ -10,6 +10,7 @@ interface Instance {
 export class AutoScaling {
   readonly instances: Instance[] = [];
   refreshing = false;
+  maxSize = 2;
 
   /** The result of an action, in the Query API's XML. */
   answer(action: string, params: Record<string, string>): string {
@@ -23,7 +24,8 @@ export class AutoScaling {
           `<member><InstanceId>${id}</InstanceId><LifecycleState>${state}</LifecycleState>` +
           `<LaunchTemplate><Version>${templateVersion}</Version></LaunchTemplate></member>`,
       );
-      return `<AutoScalingGroups><member><Instances>${members.join("")}</Instances></member></AutoScalingGroups>`;
+      const group = `<MaxSize>${this.maxSize}</MaxSize><Instances>${members.join("")}</Instances>`;
+      return `<AutoScalingGroups><member>${group}</member></AutoScalingGroups>`;
     }
     if (action === "CancelInstanceRefresh") {
       if (!this.refreshing) throw new AwsError("ActiveInstanceRefreshNotFound", "No instance refresh is in progress.");
