@@ -2,7 +2,7 @@ import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
 import { DrainStep, HelmChart, ICluster, Manifest } from "..";
 import { ChartSource } from "./support/chart";
-import { checkGit, GitBootstrapOptions, gitSecret, installBootstrap } from "./support/git";
+import { BEFORE_GITOPS, checkGit, GitBootstrapOptions, gitSecret, installBootstrap } from "./support/git";
 import { ChartOptions } from "./support/options";
 
 const CHART = {
@@ -59,9 +59,7 @@ export class ArgoCd extends Construct {
       values: { global: { domain: props.domain } },
       controller: {
         provides: ["gitops"],
-        // Its applications may use any of these, on their way in and on their way out.
-        after: ["dns", "load-balancer", "ingress", "cert-manager", "external-dns", "ebs-csi", "karpenter"],
-        crds: ["applications", "applicationsets", "appprojects"].map((plural) => `${plural}.${apiGroup}`),
+        after: BEFORE_GITOPS,
         finalizes: [
           { apiGroup, kind: "Application", finalizers: [CASCADE, ...HOOKS] },
           { apiGroup, kind: "ApplicationSet", finalizers: [CASCADE] },

@@ -3,7 +3,7 @@ import { Construct } from "constructs";
 import { DrainRule, DrainStep, HelmChart, ICluster, Manifest } from "..";
 import { checkInteger, fail } from "../util/errors";
 import { ChartSource } from "./support/chart";
-import { checkGit, GitBootstrapOptions, gitSecret, installBootstrap } from "./support/git";
+import { BEFORE_GITOPS, checkGit, GitBootstrapOptions, gitSecret, installBootstrap } from "./support/git";
 import { ChartOptions } from "./support/options";
 
 const CHART = {
@@ -85,11 +85,7 @@ export class Flux extends Construct {
       controller: {
         provides: ["gitops", "flux"],
         conflicts: ["flux"],
-        // What it deploys may use any of these, on its way in and on its way out.
-        after: [
-          ...["dns", "load-balancer", "ingress", "cert-manager", "external-dns", "external-secrets"],
-          ...["ebs-csi", "karpenter"],
-        ],
+        after: BEFORE_GITOPS,
         drains: DRAINS,
       },
     });

@@ -72,7 +72,6 @@ export class HcpTerraformOperator extends Construct {
       controller: {
         provides: ["hcp-terraform"],
         after: ["dns"],
-        crds: KINDS.map((kind) => `${kind.toLowerCase()}s.${apiGroup}`),
         // No drain rule: deleting a Workspace or Module can destroy real infrastructure, so the guard only lists them.
         finalizes: KINDS.map((kind) => ({
           apiGroup,

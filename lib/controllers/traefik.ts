@@ -103,7 +103,6 @@ export class Traefik extends Construct {
         conflicts: claims,
         // On destroy, these take back its Service's load balancer and DNS records.
         after: ["dns", "load-balancer", "external-dns"],
-        crds: ["ingressroutes.traefik.io", "middlewares.traefik.io"],
       },
     });
     this.resource = this.chart.resource;

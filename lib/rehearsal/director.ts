@@ -100,7 +100,18 @@ export class Director {
     }
     if (phase === "change") this.changes.push(...this.summarize(stack, parsePlan(result).changes));
     if (phase !== "plan") return;
-    for (const { address, action } of parsePlan(result).changes.filter((change) => change.action !== "read")) {
+    const outputs = /^Changes to Outputs:(\n .*)+/m.exec(result.stdout)?.[0];
+    const changes = parsePlan(result).changes.filter((change) => change.action !== "read");
+    if (outputs && changes.length === 0) {
+      const remedy = "Give each output a value that stays the same.";
+      this.failures.push({
+        phase,
+        construct: draft.stack.path,
+        cause: `A second plan is not empty. ${outputs}`,
+        remedy,
+      });
+    }
+    for (const { address, action } of changes) {
       const diff =
         result.stdout.split(/^(?= {2}# [\w.-]+\S* )/m).find((part) => part.startsWith(`  # ${address} `)) ?? "";
       const lines = diff

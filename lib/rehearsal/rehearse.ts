@@ -41,9 +41,10 @@ export function draftApps(sources: StackSource[], options: RehearsalOptions) {
       .flatMap(withNeeds)
       .map(({ name }) => name),
   );
-  const draft = (app: typeof graph, isOlder: boolean): Draft[] => {
+  const draft = (app: typeof graph, older: Draft[]): Draft[] => {
     const stacks = app.stacks.filter(({ name }) => patterns.length === 0 || chosen.has(name));
-    const drafts = prepare({ stacks, timeoutSeconds, skipped: skippedIn(app, options.skip ?? {}, isOlder) }, needs);
+    const skipped = skippedIn(app, options.skip ?? {}, app !== graph);
+    const drafts = prepare({ stacks, timeoutSeconds, skipped, older }, needs);
     if (needs.refusals.size === 0 && aksClustersIn(drafts) > 1) {
       needs.refusals.add(
         "The app has several AKS clusters, and the sandbox holds one. Name the stacks of one at a time.",
@@ -51,10 +52,8 @@ export function draftApps(sources: StackSource[], options: RehearsalOptions) {
     }
     return drafts;
   };
-  const [drafts, older] = [
-    draft(graph, false),
-    options.from ? draft(buildGraph(readAssembly(options.from)), true) : [],
-  ];
+  const older = options.from ? draft(buildGraph(readAssembly(options.from)), []) : [];
+  const drafts = draft(graph, older);
   if (needs.refusals.size > 0) {
     const help = "`kube-lifecycle rehearse --help` says how to skip and supply things.";
     throw new InspectError(`Nothing was run, because of these:\n\n${[...needs.refusals].join("\n")}\n\n${help}`);
@@ -117,6 +116,7 @@ export async function rehearse({
 
   for (const { name } of world.timeline.all("blocked *"))
     needs.notes.add(`Blocked a connection to ${name.slice("blocked ".length)}.`);
+  if (keep) needs.notes.add("With --keep, the destroy was not rehearsed.");
   if (world.faults)
     needs.notes.add(
       `With the seed ${options.faults}, parts came late and ${world.timeline.all("fault *").length} requests met a fault.`,

@@ -14,8 +14,8 @@ export interface Rehearsal extends RehearsalReport {
 }
 
 /**
- * Deploys and destroys a copy of an app in a sandbox, as `kube-lifecycle rehearse` does. Takes the app, or a folder that
- * `cdktf synth` wrote. A failure is in the result. It throws if the app is refused, or the sandbox cannot start.
+ * Deploys and destroys a copy of an app in a sandbox, as `kube-lifecycle rehearse` does. Takes a folder that `cdktf synth`
+ * wrote, or an app, which it synthesizes: make that with `Testing.app()`, so that your `cdktf.out` stays as it is. A failure is in the result. It throws if the app is refused, or the sandbox cannot start.
  */
 export async function rehearse(app: App | string, options: RehearsalOptions = {}): Promise<Rehearsal> {
   if (typeof app !== "string") app.synth();

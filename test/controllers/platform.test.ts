@@ -49,6 +49,18 @@ describe("External Secrets", () => {
     expect(valuesOf(secrets).podLabels).toEqual({ "azure.workload.identity/use": "true" });
   });
 
+  test("keeps a grant's address when the first of its stores is removed", () => {
+    const addresses = (...names: string[]) => {
+      const { stack, cluster } = aks();
+      new all.ExternalSecrets(stack, "it", {
+        cluster,
+        stores: names.map((name) => SecretStore.keyVault({ name, vaultId })),
+      });
+      return Object.keys(JSON.parse(Testing.synth(stack)).resource.azurerm_role_assignment);
+    };
+    expect(addresses("b")).toEqual(addresses("a", "b"));
+  });
+
   test("on GKE may read the secrets of the store's project", () => {
     const { stack, cluster } = gke();
     const stores = [SecretStore.google({ name: "a", project: "secrets-project" })];
@@ -159,6 +171,7 @@ describe("a bootstrap", () => {
     [{ url: "ssh://git@example.com/fleet" }, "sshPrivateKey is missing"],
     [{ url: "ssh://git@example.com/fleet", sshPrivateKey: key }, "only one of sshPrivateKey and knownHosts"],
     [{ password: "s3cret" }, /^(?!.*s3cret).*password is not a SecretValue/],
+    [{ url: "http://example.com/fleet", password: key }, "would travel unencrypted"],
     [{ username: "me" }, "username is set, but password is not"],
     [{ branch: "main", tag: "v1" }, "has branch and tag"],
     [{ commit: "abc123" }, "a commit's full hash"],

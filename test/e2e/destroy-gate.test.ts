@@ -51,6 +51,34 @@ test("after an interrupted destroy, a targeted one drains nothing, and a deploy 
   expect(await site().live(service("cut-web"))).toBeDefined();
 });
 
+test("the drain leaves an object whose controller would delete a dependent that has to stay", async () => {
+  const apiVersion = "external-secrets.io/v1";
+  const app = await site().app({ drain: { namespaces: ["synced"] } });
+  await site().plant(namespace("synced"), crd(apiVersion, "ExternalSecret"));
+  const [deleting, retaining] = ["Delete", "Retain"].map((deletionPolicy) =>
+    object(apiVersion, "ExternalSecret", `synced/${deletionPolicy.toLowerCase()}`, {
+      spec: { target: { deletionPolicy } },
+    }),
+  );
+  await site().plant(deleting, retaining);
+  for (const owner of [deleting, retaining]) {
+    const { name, uid } = (await site().live(owner)).metadata;
+    const ownerReferences = [{ apiVersion, kind: "ExternalSecret", name, uid }];
+    await site().plant(configMap(`synced/${name}`, {}, { ...KEEP, ownerReferences }));
+  }
+  await app.deploy((code) => {
+    const rule = { step: code.lib.DrainStep.VOLUMES, apiGroup: "external-secrets.io", kind: "ExternalSecret" };
+    const controller = { drains: [{ ...rule, orphanDependents: true }] };
+    code.chart("secrets", writeChart(app, "secrets", [configMap("secrets")]), { controller });
+  });
+  const unchanged = await site().watch(deleting, configMap("synced/delete"), configMap("synced/retain"));
+
+  await app.project.destroy();
+
+  await unchanged();
+  await site().expectGone(retaining);
+});
+
 test("the plan of a destroy shows the scope that it will use, and a saved plan drains too", async () => {
   const app = await site().app();
   await site().plant(namespace("shown"), claim("shown/data"));

@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { App } from "cdktf";
+import { App, TerraformStack } from "cdktf";
+import { ClusterConnection, ExistingCluster, HelmChart } from "../../lib";
 import { readAssembly } from "../../lib/inspect/assembly";
 import type { RehearsalOptions } from "../../lib/protocol/rehearsal";
 import { COMMANDS } from "../../lib/rehearsal/copy/allowed";
@@ -25,28 +26,55 @@ const resource = (type: string, body: object = {}) => ({ resource: { [type]: { o
 const output = (value: string) => ({ output: { one: { value } } });
 const PROGRAM = "assets/kube-lifecycle_program_87FC0F59/current/kube-lifecycle.cjs";
 const step = (more: object) =>
-  resource("terraform_data", { provisioner: [{ "local-exec": { interpreter: ["node", PROGRAM], command: "probe", ...more } }] });
+  resource("terraform_data", {
+    provisioner: [{ "local-exec": { interpreter: ["node", PROGRAM], command: "probe", ...more } }],
+  });
 const release = (more: object) => resource("helm_release", { chart: "./assets/chart", ...more });
 
 test.each<[string, object, string]>([
   ["another provider", resource("vault_secret"), '[app/vault_secret.one] It needs the provider "vault"'],
-  ["a fork under a known name", { ...resource("aws_vpc"), terraform: { required_providers: { aws: { source: "acme/aws" } } } }, '"acme/aws"'],
+  [
+    "a fork under a known name",
+    { ...resource("aws_vpc"), terraform: { required_providers: { aws: { source: "acme/aws" } } } },
+    '"acme/aws"',
+  ],
   ["a known type on another provider", resource("aws_vpc", { provider: "other" }), 'provider "other"'],
   ["a type that reads a file", resource("aws_s3_object"), "no stand-in for aws_s3_object"],
   ["a type that calls a URL", resource("aws_sns_topic_subscription"), "no stand-in"],
-  ["an external program", { data: { external: { one: {} } } }, '[app/data.external.one] It needs the provider "external"'],
+  [
+    "an external program",
+    { data: { external: { one: {} } } },
+    '[app/data.external.one] It needs the provider "external"',
+  ],
   ["a module", { module: { vpc: { source: "acme/vpc/aws" } } }, "[app/module.vpc] It is a module"],
   ["an ephemeral resource", { ephemeral: { aws_kms_secrets: { one: {} } } }, "ephemeral"],
   ["an unknown block", { action: {} }, "[app/action]"],
   ["blocks in a list", { resource: { null_resource: [{ one: {} }] } }, "written as a list"],
-  ["a provisioner", resource("null_resource", { provisioner: { "local-exec": { command: "true" } } }), "local-exec provisioner"],
-  ["a remote provisioner", resource("null_resource", { provisioner: [{ "remote-exec": {} }] }), "remote-exec provisioner"],
+  [
+    "a provisioner",
+    resource("null_resource", { provisioner: { "local-exec": { command: "true" } } }),
+    "local-exec provisioner",
+  ],
+  [
+    "a remote provisioner",
+    resource("null_resource", { provisioner: [{ "remote-exec": {} }] }),
+    "remote-exec provisioner",
+  ],
   ["a step with other variables", step({ environment: { NODE_OPTIONS: "" } }), "provisioner"],
   ["an unknown step", step({ command: "new" }), 'the step "new"'],
   ["a post-renderer", release({ postrender: { binary_path: "kustomize" } }), "post-renderer"],
-  ["one behind the library's", release({ postrender: { binary_path: "node", args: [PROGRAM, "render", "a", "b", "c", "d", "sed"] } }), "post-renderer"],
+  [
+    "one behind the library's",
+    release({ postrender: { binary_path: "node", args: [PROGRAM, "render", "a", "b", "c", "d", "sed"] } }),
+    "post-renderer",
+  ],
   ["a computed repository", release({ repository: "${local.url}" }), "under `charts`"],
   ["a chart in a bucket", release({ chart: "shop", repository: "s3://charts" }), "under `charts`"],
+  [
+    "a URL with a password",
+    release({ chart: "shop", repository: "https://me:secret@127.0.0.1" }),
+    "Its URL holds credentials",
+  ],
   ["another state", { data: { terraform_remote_state: { network: { backend: "s3" } } } }, "reads a state of yours"],
   ["a file", output('${file("../../../values.yaml")}'), 'reads the file "../../../values.yaml"'],
   ["a file behind the assets", output('${filemd5("assets/../../x")}'), "reads the file"],
@@ -70,12 +98,26 @@ test("every command of the program is known to the rehearsal", () => {
 });
 
 test("nothing of a backend, a credential or an endpoint is left in the copy", () => {
-  const real = { host: "https://REAL", token: '${file("/REAL")}', config_paths: ["/REAL"], exec: [{ command: "REAL" }], proxy_url: "REAL" };
+  const real = {
+    host: "https://REAL",
+    token: '${file("/REAL")}',
+    config_paths: ["/REAL"],
+    exec: [{ command: "REAL" }],
+    proxy_url: "REAL",
+  };
   const { config } = copyOf({
     terraform: { backend: { s3: { bucket: "REAL" } }, cloud: { organization: "REAL" } },
     locals: { key: '${file("/REAL")}' },
     provider: {
-      aws: [{ region: "eu-west-1", profile: "REAL", secret_key: "${local.key}", endpoints: [{ ec2: "REAL" }], a_new_setting: "REAL" }],
+      aws: [
+        {
+          region: "eu-west-1",
+          profile: "REAL",
+          secret_key: "${local.key}",
+          endpoints: [{ ec2: "REAL" }],
+          a_new_setting: "REAL",
+        },
+      ],
       google: [{ project: "shop", credentials: "REAL", compute_custom_endpoint: "REAL" }],
       azurerm: [{ features: [{}], client_secret: "REAL", metadata_host: "REAL" }],
       kubernetes: [real],
@@ -84,7 +126,9 @@ test("nothing of a backend, a credential or an endpoint is left in the copy", ()
     },
     removed: [{ from: "null_resource.old", provisioner: { "local-exec": { command: "REAL" } } }],
     resource: {
-      ...Object.fromEntries(["aws_vpc", "google_compute_network", "azurerm_subnet", "kubernetes_pod"].map((type) => [type, { one: {} }])),
+      ...Object.fromEntries(
+        ["aws_vpc", "google_compute_network", "azurerm_subnet", "kubernetes_pod"].map((type) => [type, { one: {} }]),
+      ),
       helm_release: { one: { chart: "shop", repository: "oci://REAL", repository_password: "REAL", keyring: "REAL" } },
     },
   });
@@ -99,7 +143,9 @@ test("a provider keeps its cloud cluster's address, behind the proxy, and one wi
     resource: { aws_eks_cluster: { one: {} }, kubernetes_pod: { one: {} }, ...release({}).resource },
   });
   expect(config.provider.kubernetes).toMatchObject([{ host, proxy_url: "${local.rehearsal.proxy}" }]);
-  expect(config.provider.kubernetes[0].exec).toEqual([{ api_version: expect.any(String), command: "rehearsal-credentials", args: ["aws", "eks"] }]);
+  expect(config.provider.kubernetes[0].exec).toEqual([
+    { api_version: expect.any(String), command: "rehearsal-credentials", args: ["aws", "eks"] },
+  ]);
   expect(config.provider.helm[0].kubernetes.host).toContain("local.rehearsal.clusters[0].host");
   expect(needs.existing).toEqual(["~/.kube/config"]);
 });
@@ -111,17 +157,43 @@ test("calls are found in code, and not in text, strings or comments", () => {
 });
 
 test("a computed path is confined, and assets and offered files may be read", () => {
-  expect(copyOf(output("${file(path.cwd)}")).config.output.one.value).toMatch(/^\$\{file\(\[for rehearsed in \[path\.cwd\] : .*made-up"\)\]\[0\]\)\}$/);
+  expect(copyOf(output("${file(path.cwd)}")).config.output.one.value).toMatch(
+    /^\$\{file\(\[for rehearsed in \[path\.cwd\] : .*made-up"\)\]\[0\]\)\}$/,
+  );
   expect(() => copyOf(output('${templatefile("${path.module}/assets/plain.tpl", {})}'))).not.toThrow();
   const { config, needs } = copyOf(output('${file("/real")}'), { files: { "/real": "/harmless" } });
-  expect([config.locals.rehearsal_files, [...needs.files]]).toEqual([{ "/real": "../../shared/file-0" }, [["file-0", "/harmless"]]]);
-  expect(["assets/a/.b", "./assets/a/", "assets/..", "assets/a/../../b", "/assets/a", "~/assets/a"].filter(isAsset)).toEqual(["assets/a/.b", "./assets/a/"]);
+  expect([config.locals.rehearsal_files, [...needs.files]]).toEqual([
+    { "/real": "../../shared/file-0" },
+    [["file-0", "/harmless"]],
+  ]);
+  expect(
+    ["assets/a/.b", "./assets/a/", "assets/..", "assets/a/../../b", "/assets/a", "~/assets/a"].filter(isAsset),
+  ).toEqual(["assets/a/.b", "./assets/a/"]);
+});
+
+test("a chart with no version is downloaded at its newest", () => {
+  const app = new App({ outdir: mkdtempSync(join(folder.path, "out-")) });
+  const stack = new TerraformStack(app, "app");
+  const cluster = new ExistingCluster(stack, "cluster", { connection: ClusterConnection.fromKubeconfig() });
+  new HelmChart(stack, "shop", { cluster, chart: "shop", repository: "https://charts.example.com" });
+  app.synth();
+  const { downloads } = draftApps(readAssembly(app.outdir), {}).needs;
+  expect([...downloads.values()]).toMatchObject([{ chart: "shop", version: undefined }]);
+});
+
+test("a variable that is not text takes JSON", () => {
+  const config = { ...output("${var.zones}"), variable: { zones: { type: "list(string)" } } };
+  expect(copyOf(config, { variables: { zones: '["a"]' } }).values).toEqual({ zones: ["a"] });
+  expect(() => copyOf(config, { variables: { zones: "a" } })).toThrow("Write it as JSON");
 });
 
 describe("a skipped block", () => {
   const config = {
     module: { db: { source: "acme/db/aws", network: "${aws_vpc.one.id}" } },
-    resource: { aws_vpc: { one: {} }, terraform_data: { user: { input: "module.db ${module.db.address}", depends_on: ["module.db"] } } },
+    resource: {
+      aws_vpc: { one: {} },
+      terraform_data: { user: { input: "module.db ${module.db.address}", depends_on: ["module.db"] } },
+    },
   };
 
   test("gives its values, and keeps the order around it", () => {

@@ -17,7 +17,10 @@ test("the proxy leads to a stand-in, and to no other port of this machine", asyn
   const wall = await startWall(timeline, () => undefined);
   const statuses = async (port: number) => {
     const options = { host: "127.0.0.1", port: wall.port, agent: false };
-    const [tunnel, socket] = await once(request({ ...options, method: "CONNECT", path: `127.0.0.1:${port}` }).end(), "connect");
+    const [tunnel, socket] = await once(
+      request({ ...options, method: "CONNECT", path: `127.0.0.1:${port}` }).end(),
+      "connect",
+    );
     socket.destroy();
     const [plain] = await once(request({ ...options, path: `http://127.0.0.1:${port}/` }).end(), "response");
     return [tunnel.statusCode, plain.resume().statusCode];
@@ -25,7 +28,10 @@ test("the proxy leads to a stand-in, and to no other port of this machine", asyn
   const { port } = foreign.address() as AddressInfo;
   const answers = [await statuses(own.port), await statuses(port)];
   await Promise.all([wall.close(), own.close(), foreign.close()]);
-  expect(answers).toEqual([[200, 200], [403, 403]]);
+  expect(answers).toEqual([
+    [200, 200],
+    [403, 403],
+  ]);
   expect([reached, timeline.has(`blocked 127.0.0.1:${port}`)]).toEqual([0, true]);
 });
 
@@ -34,8 +40,15 @@ test("the program's input loses its files, its programs and its addresses", asyn
   const steps = new Steps({ sites, standalone: () => undefined, wall: "wall", timeoutSeconds: 30, note: () => {} });
   const input = await steps.redirect({
     timeoutSeconds: 600,
-    connection: { host: "host", proxyUrl: "REAL", caFile: "REAL", kubeconfig: { paths: ["REAL"] }, token: { file: "REAL" } },
+    connection: {
+      host: "host",
+      proxyUrl: "REAL",
+      caFile: "REAL",
+      kubeconfig: { paths: ["REAL"] },
+      token: { file: "REAL" },
+    },
     aws: { region: "eu-west-1", command: "REAL", profile: "REAL", env: { AWS_CONFIG_FILE: "REAL" } },
+    fargate: { clusterName: "shop", aws: { region: "eu-west-1", command: "REAL" } },
     ...{ address: "REAL", caCertificate: "REAL", organization: "acme", mode: "create" },
   });
   await (await steps.hcp)!.stop();
@@ -63,7 +76,16 @@ test("users' text stays text on the page", () => {
   const text = `"'></title><img src=x>`;
   const span = { stack: text, address: text, path: text, action: "create" as const, plumbing: false, start: 0, end: 1 };
   const page = toHtml({
-    ...{ passed: false, seconds: 1, stacks: [text], leftOvers: [text], kept: [text], real: [text], standIns: [text], notes: [text] },
+    ...{
+      passed: false,
+      seconds: 1,
+      stacks: [text],
+      leftOvers: [text],
+      kept: [text],
+      real: [text],
+      standIns: [text],
+      notes: [text],
+    },
     phases: [{ name: "deploy", seconds: 1, spans: [{ ...span, finished: true, onLongestPath: true }] }],
     failures: [{ phase: "deploy", construct: text, cause: text, remedy: text }],
     changes: [{ action: "keep", subject: text, detail: text }],

@@ -41,14 +41,35 @@ describe("a stack without the library", () => {
 
   test.each([
     ["object before its CRD", "deploy", "bare/widget", /no matches for kind "Widget"/, /chart that brings the CRD/],
-    ["object before its namespace", "deploy", "bare/settings", /namespaces "shop" not found/, /depend on the namespace/],
-    ["operator destroyed before its object", "destroy", "bare/widget", /Widget default\/one is held by/, /depend on the controller/],
+    [
+      "object before its namespace",
+      "deploy",
+      "bare/settings",
+      /namespaces "shop" not found/,
+      /depend on the namespace/,
+    ],
+    [
+      "operator destroyed before its object",
+      "destroy",
+      "bare/widget",
+      /Widget default\/one is held by/,
+      /depend on the controller/,
+    ],
     ["chart before any node", "deploy", "bare/shop", /pod default\/shop-\S+ could not be scheduled/, /depend on nodes/],
-    ["cluster destroyed before its load balancer", "destroy", "bare/subnet-", /load balancer of Service shop\/planted/, /Delete load balancers/],
+    [
+      "cluster destroyed before its load balancer",
+      "destroy",
+      "bare/subnet-",
+      /load balancer of Service shop\/planted/,
+      /Delete load balancers/,
+    ],
   ])("fails for its fault: %s", async (name, phase, construct, cause, remedy) => {
     const project = new UserProject(installed.path, files);
     await project.synth(name, { widgets: join(project.dir, "widgets"), definition: join(project.dir, "definition") });
-    const { failures } = await project.rehearse(["--timeout=30", ...(/balancer/.test(name) ? ["--objects=balancer.yaml"] : [])]);
+    const { failures } = await project.rehearse([
+      "--timeout=30",
+      ...(/balancer/.test(name) ? ["--objects=balancer.yaml"] : []),
+    ]);
     expect(failures[0]).toMatchObject({ phase, construct: expect.stringContaining(construct) });
     expect(failures[0].cause.replace(/\s+/g, " ")).toMatch(cause);
     expect(failures[0].remedy).toMatch(remedy);
@@ -85,7 +106,12 @@ describe("what the user has for real", () => {
         ...{ HOME: join(project.dir, "home"), XDG_CACHE_HOME: join((await toolchain()).prefix, "../..") },
         ...{ PATH: `${join(project.dir, "bin")}:${process.env.PATH}`, TF_VAR_key: kube.adminToken },
         ...{ AWS_ENDPOINT_URL: mock, AWS_PROFILE: "production", AWS_CONFIG_FILE: files.awsConfig, HTTPS_PROXY: mock },
-        ...{ KUBECONFIG: files.kubeconfig, KUBE_CONFIG_PATH: files.kubeconfig, KUBE_HOST: kube.host, TF_HTTP_ADDRESS: mock },
+        ...{
+          KUBECONFIG: files.kubeconfig,
+          KUBE_CONFIG_PATH: files.kubeconfig,
+          KUBE_HOST: kube.host,
+          TF_HTTP_ADDRESS: mock,
+        },
       });
       expect(report.failures).toEqual([]);
       expect([control, ...Object.values(files)].filter(wasRead)).toEqual([control]);
@@ -108,7 +134,9 @@ describe("what the user has for real", () => {
 
   test("is left alone by a kubeconfig, a credential plugin, a secret file and a webhook", async () => {
     const { report, server } = await rehearseBesideMocks("connections");
-    expect(report.notes).toEqual(expect.arrayContaining([`Blocked a connection to ${server}.`, "Made up a value for the variable key."]));
+    expect(report.notes).toEqual(
+      expect.arrayContaining([`Blocked a connection to ${server}.`, "Made up a value for the variable key."]),
+    );
   });
 });
 
@@ -118,9 +146,25 @@ test("--from reports a replaced node group and a removed claim", async () => {
   await project.synth("changing", { instanceType: "m7i.xlarge", claims: [] });
   const { failures, changes } = await project.rehearse(["--from=older.out", "--timeout=300"]);
   expect(failures).toEqual([]);
-  expect(changes).toContainEqual({ action: "replace", subject: expect.stringContaining("general"), detail: expect.stringMatching(/^aws_eks_node_group\./) });
+  expect(changes).toContainEqual({
+    action: "replace",
+    subject: expect.stringContaining("general"),
+    detail: expect.stringMatching(/^aws_eks_node_group\./),
+  });
   expect(changes).toContainEqual({ action: "keep", subject: "PersistentVolumeClaim default/orders", detail: "prod" });
   expect(changes.filter(({ action }) => action === "delete")).toEqual([]);
+});
+
+test("--from reports what is deleted and forgotten, and an output that keeps changing fails the plan", async () => {
+  const project = new UserProject(installed.path);
+  await project.synth("emptied", { older: true }, "older.out");
+  await project.synth("emptied");
+  const report = await project.rehearse(["--from=older.out", "--report=report.json"]);
+  expect(report.changes).toContainEqual(expect.objectContaining({ action: "delete", subject: "bare/gone" }));
+  expect(report.changes).toContainEqual(expect.objectContaining({ action: "keep", subject: "bare/forgotten" }));
+  expect(report.failures).toMatchObject([{ phase: "plan", cause: expect.stringContaining("~ now") }]);
+  expect(report.kept).toEqual([expect.stringContaining("ConfigMap default/forgotten")]);
+  expect(JSON.parse(readFileSync(join(project.dir, "report.json"), "utf8"))).toEqual(report);
 });
 
 describe("a small app", () => {
@@ -132,7 +176,9 @@ describe("a small app", () => {
     const run = (...args: string[]) => execFileSync(helm, args, { cwd: project.dir, env: { HOME: project.dir } });
     run("package", charts.app, "--version=0.1.0", "--destination=repository");
     run("repo", "index", "repository");
-    const server = await listen(createServer(({ url }, response) => response.end(readFileSync(join(project.dir, "repository", url!)))));
+    const server = await listen(
+      createServer(({ url }, response) => response.end(readFileSync(join(project.dir, "repository", url!)))),
+    );
     await project.synth("small", { repository: `http://127.0.0.1:${server.port}` });
     const { failures, notes } = await project.rehearse(["--faults=1", "--report=page.html"]).finally(server.close);
     expect(failures).toEqual([]);
@@ -147,7 +193,10 @@ describe("a small app", () => {
     const { server: host, "certificate-authority-data": ca } = clusters[0].cluster;
     const api = new KubeApi({ host, ca: atob(ca), token: users[0].user.token });
     expect(await api.get("/api/v1/namespaces/shop/configmaps/settings").finally(() => api.close())).toBeDefined();
-    const processes = () => execFileSync("ps", ["-eww", "-o", "args="], { encoding: "utf8" }).split("\n").filter((line) => line.includes(project.tmp.path));
+    const processes = () =>
+      execFileSync("ps", ["-eww", "-o", "args="], { encoding: "utf8" })
+        .split("\n")
+        .filter((line) => line.includes(project.tmp.path));
     expect(processes()).not.toEqual([]);
     command.signal("SIGINT");
     expect([await command.exited, readdirSync(project.tmp.path)]).toEqual([0, []]);

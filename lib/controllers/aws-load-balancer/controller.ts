@@ -76,7 +76,6 @@ export class AwsLoadBalancerController extends Construct {
         provides: ["load-balancer"],
         conflicts: ["load-balancer"],
         needs: valueAt(values, "enableCertManager") === true ? ["cert-manager"] : [],
-        crds: ["targetgroupbindings.elbv2.k8s.aws", "ingressclassparams.elbv2.k8s.aws"],
         webhooks: [`${nameAt(values, "nameOverride") ?? "aws-load-balancer"}-webhook`],
         interceptsServices: true,
         finalizes: [

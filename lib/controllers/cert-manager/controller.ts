@@ -95,7 +95,6 @@ export class CertManager extends Construct {
         provides: ["cert-manager"],
         conflicts: ["cert-manager"],
         after: ["dns"],
-        crds: ["certificates.cert-manager.io", "clusterissuers.cert-manager.io", "issuers.cert-manager.io"],
         webhooks: [`${fullName}-webhook`],
         finalizes: [
           { ...CHALLENGES, finalizers: ["acme.cert-manager.io/finalizer", "finalizer.acme.cert-manager.io"] },

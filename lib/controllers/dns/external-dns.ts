@@ -110,7 +110,6 @@ export class ExternalDns extends Construct {
       controller: {
         provides: ["external-dns"],
         after: ["dns"],
-        crds: ["dnsendpoints.externaldns.k8s.io"],
         settleSeconds: deletes ? intervalSeconds + RUN_SECONDS : 0,
       },
     });

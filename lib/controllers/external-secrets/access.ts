@@ -30,16 +30,18 @@ export function grantAccess(
   const onGoogle = new Map<string, [string, GkeGrant]>();
 
   const providers = stores.map((store) => {
-    const key = `store-${store.name}`;
+    // Named after what it is on where that is known, so that a grant stays while the stores come and go.
+    const keyOf = (target: string): string => (isKnown(target) ? `on-${target.toLowerCase()}` : `store-${store.name}`);
     if (store.factory === "keyVault" && isAks(cluster)) {
       const { vaultId: id = "" } = store;
       checkPattern(scope, `The vaultId of ${store.name}`, id, VAULT, "/subscriptions/…/Microsoft.KeyVault/vaults/…");
-      if (!onAzure.has(id)) onAzure.set(id, [key, { role: "Key Vault Secrets User", scope: id }]);
       const vault = isKnown(id) ? id.split("/")[8] : hcl`split("/", ${id})[8]`;
+      if (!onAzure.has(id)) onAzure.set(id, [keyOf(vault), { role: "Key Vault Secrets User", scope: id }]);
       return { azurekv: { authType: "WorkloadIdentity", vaultUrl: `https://${vault}.vault.azure.net` } };
     }
     if (store.factory === "google" && isGke(cluster)) {
       const { project = cluster.project } = store;
+      const key = project === cluster.project ? "own-project" : keyOf(project);
       if (!onGoogle.has(project)) onGoogle.set(project, [key, { role: "roles/secretmanager.secretAccessor", project }]);
       return { gcpsm: { projectID: project } };
     }

@@ -109,7 +109,6 @@ export class Karpenter extends Construct {
         provides: ["karpenter"],
         conflicts: ["karpenter"],
         after: ["dns"],
-        crds: ["nodepools.karpenter.sh", "nodeclaims.karpenter.sh", "ec2nodeclasses.karpenter.k8s.aws"],
         finalizes: [
           { apiGroup: "", kind: "Node", finalizers: ["karpenter.sh/termination"] },
           { ...CLAIMS, finalizers: ["karpenter.sh/termination"] },

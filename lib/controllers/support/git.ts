@@ -4,6 +4,18 @@ import { checkPattern, fail, isKnown, requireKnown } from "../../util/errors";
 import { checkObjectName, ConfigHost } from "./config";
 import { Values } from "./values";
 
+/** What a GitOps controller deploys may use any of these, on its way in and on its way out. */
+export const BEFORE_GITOPS = [
+  "dns",
+  "load-balancer",
+  "ingress",
+  "cert-manager",
+  "external-dns",
+  "external-secrets",
+  "ebs-csi",
+  "karpenter",
+];
+
 /** A GitHub App that may read the repository. */
 export interface GitHubAppOptions {
   /** The app's ID. */
@@ -90,6 +102,8 @@ export function checkGit(scope: Construct, name: string, options: GitBootstrapOp
     if (value === undefined || value instanceof SecretValue) continue;
     fail(scope, `${prop} is not a SecretValue.`, "Pass SecretValue.fromFile(path), or another of its sources.");
   }
+  if (isKnown(url) && url.startsWith("http:") && (password || githubApp))
+    fail(scope, `url is "${url}", so the credentials would travel unencrypted.`, "Use an https:// URL.");
   if (username !== undefined && !password)
     fail(scope, "username is set, but password is not.", "Give both or neither.");
   if (isKnown(url) && url.startsWith("ssh:") !== (sshPrivateKey !== undefined)) {

@@ -2,7 +2,7 @@
 
 const words = (text: string): Set<string> => new Set(text.trim().split(/\s+/));
 
-export const SECTIONS = words("// terraform provider variable locals resource data output import moved");
+export const SECTIONS = words("// terraform provider variable locals resource data output import moved removed");
 
 /** The settings that each provider keeps. None of them names a credential, a file or an address. */
 export const PROVIDER_SETTINGS: Record<string, string[]> = {

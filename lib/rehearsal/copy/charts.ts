@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Block } from "../../inspect/model";
+import { LEDGER } from "../../protocol/release-input";
 import { startProcess } from "../sandbox/support/process";
 import { toolchain } from "../sandbox/support/toolchain";
 import { RELEASE_SETTINGS } from "./allowed";
@@ -14,7 +15,9 @@ const SUPPLY = "Name a folder or an archive for it under `charts`.";
 export function redirectChart(draft: Draft, block: Block, body: any, timeoutSeconds: number): void {
   const { needs } = draft;
   const [chart, repository, version] = [body.chart, body.repository, body.version].map((value) => draft.known(value));
-  const isComputed = (body.repository && !repository) || (body.version && !version);
+  // The library asks for the version that it last installed, and a rehearsal starts with none.
+  const isFloating = String(body.version).includes(`"${LEDGER.release}`);
+  const isComputed = (body.repository && !repository) || (body.version && !version && !isFloating);
   const isShipped = !body.repository && isAsset(chart ?? "");
   for (const key of Object.keys(body)) if (!RELEASE_SETTINGS.has(key)) delete body[key];
   body.timeout = Math.min(Number(body.timeout) || 300, timeoutSeconds);
@@ -34,6 +37,7 @@ export function redirectChart(draft: Draft, block: Block, body: any, timeoutSeco
     body.chart = needs.share(offered);
     needs.notes.add(`Installed ${offered} in place of the chart ${chart}.`);
   } else if (isComputed) draft.refuse(block, "Its repository or version is not known before Terraform runs.", SUPPLY);
+  else if (/^\w+:\/\/[^/]*@/.test(repository ?? chart)) draft.refuse(block, "Its URL holds credentials.", SUPPLY);
   else if (/^(https?|oci):\/\//.test(repository ?? chart)) {
     const name = createHash("sha256")
       .update(JSON.stringify([chart, repository, version]))

@@ -16,10 +16,12 @@ export interface Plan {
   readonly stacks: readonly Stack[];
   readonly skipped: Map<Block, object>;
   readonly timeoutSeconds: number;
+  /** The app that is deployed first, whose resources are then in state. */
+  readonly older: readonly Draft[];
 }
 
 /** What cannot be redirected is added to `needs.refusals`. */
-export function prepare({ stacks, skipped, timeoutSeconds }: Plan, needs: Needs): Draft[] {
+export function prepare({ stacks, skipped, timeoutSeconds, older }: Plan, needs: Needs): Draft[] {
   return stacks.map((stack) => {
     const draft = new Draft(stack, needs);
     if (!isPlain(draft)) return draft;
@@ -34,7 +36,10 @@ export function prepare({ stacks, skipped, timeoutSeconds }: Plan, needs: Needs)
       redirectChart(draft, block, body, timeoutSeconds);
     }
     releaseCheckpoints(draft);
-    redirectProviders(draft);
+    redirectProviders(
+      draft,
+      older.find((one) => one.stack.name === stack.name),
+    );
     dropUnusedLocals(draft);
     confineFunctions(draft);
     fillVariables(draft);
@@ -60,8 +65,9 @@ function refuseWhatIsHidden(draft: Draft): void {
     if (block.kind === "module") draft.refuse(block, "It is a module, and a rehearsal cannot see into one.");
     if (block.kind === "ephemeral") draft.refuse(block, "It is an ephemeral resource, which the sandbox lacks.");
   }
-  // A `check` only warns, and a `removed` block may hold a provisioner. The rehearsal does without both.
-  for (const section of ["removed", "check"]) delete config[section];
+  // A `check` only warns, and a `removed` block may hold a provisioner.
+  delete config.check;
+  config.removed &&= objects(config.removed).map(({ from, lifecycle }) => ({ from, lifecycle }));
   for (const section of Object.keys(config).filter(
     (name) => !SECTIONS.has(name) && !/^(module|ephemeral)$/.test(name),
   )) {

@@ -11,10 +11,11 @@ import { managedBehind } from "./skip";
 /** The one credential plugin. Its arguments are the command that it stands in for. */
 export const PLUGIN = "rehearsal-credentials";
 
-export function redirectProviders(draft: Draft): void {
-  const used = new Set(draft.bodies.map(([block]) => providerName(block).split(".")[0]));
+/** What `older` deployed needs its provider too, even if it has left the code. */
+export function redirectProviders(draft: Draft, older?: Draft): void {
+  const wanted = new Set([...draft.bodies, ...(older?.bodies ?? [])].map(([block]) => providerName(block)));
+  const used = new Set([...wanted].map((name) => name.split(".")[0]));
   const names = Object.keys(PROVIDER_SETTINGS).filter((name) => used.has(name));
-  const wanted = new Set(draft.bodies.map(([block]) => providerName(block)));
   const providers = names.map((name) => {
     draft.needs.providers.add(name);
     const declared = objects(draft.config.provider?.[name]);
@@ -127,6 +128,7 @@ export interface Addresses {
 }
 
 export const withAddresses = (config: any, addresses: Addresses): object => ({
-  ...config,
+  // Terraform refuses a section with nothing in it.
+  ...Object.fromEntries(Object.entries(config).filter(([, section]) => Object.keys(section ?? {}).length > 0)),
   locals: { ...config.locals, rehearsal: literally(addresses) },
 });

@@ -26,7 +26,7 @@ export function fillVariables(draft: Draft): void {
   const used = new Set(usedIn(rest));
   const given = draft.needs.settings.variables ?? {};
   for (const [name, variable] of Object.entries<any>(variables)) {
-    if (Object.hasOwn(given, name)) draft.values[name] = given[name];
+    if (Object.hasOwn(given, name)) draft.values[name] = typed(draft, name, variable.type, given[name]);
     else if ("default" in variable) continue;
     else if (!used.has(name) || (variable.sensitive && ["string", "any", undefined].includes(variable.type))) {
       if (used.has(name)) draft.needs.notes.add(`Made up a value for the variable ${name}.`);
@@ -40,5 +40,19 @@ export function fillVariables(draft: Draft): void {
         `Give it one with --var ${name}=<value>, or under \`variables\`.`,
       );
     }
+  }
+}
+
+/** A command line has only text. */
+function typed(draft: Draft, name: string, type: unknown, value: unknown): unknown {
+  if (typeof value !== "string" || !/^(list|set|map|object|tuple)\b/.test(String(type))) return value;
+  try {
+    return JSON.parse(value);
+  } catch {
+    return draft.refuse(
+      `var.${name}`,
+      `It is a ${type}, and its value is text.`,
+      "Write it as JSON, or under `variables`.",
+    );
   }
 }

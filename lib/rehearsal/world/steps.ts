@@ -31,6 +31,12 @@ function hcpOperatorRuns({ kube }: Site): () => boolean {
   };
 }
 
+/** Of the AWS CLI's settings, only the region and the roles stay. */
+function withoutAwsSettings({ aws, fargate, ...rest }: any): object {
+  const assumeRoles = (aws?.assumeRoles ?? []).map(({ roleArn }: any) => ({ roleArn }));
+  return { ...rest, aws: aws && { region: aws.region, assumeRoles }, fargate: fargate && withoutAwsSettings(fargate) };
+}
+
 export class Steps {
   hcp?: Promise<HcpApi>;
   private readonly withHcpOperator = new Set<Site>();
@@ -58,12 +64,10 @@ export class Steps {
     const authority = Buffer.from(input.connection?.caCertificate ?? "", "base64").toString();
     const site = standalone(input.cluster) ?? sites.withAuthority(authorityId(authority));
     if (site?.lives() && input.checks) await playAlong(site, input.checks, note);
-    const roles: any[] = input.aws?.assumeRoles ?? [];
     return {
-      ...input,
+      ...withoutAwsSettings(input),
       timeoutSeconds: Math.min(Number(input.timeoutSeconds), timeoutSeconds),
       connection: input.connection && this.connection(input.connection, site),
-      aws: input.aws && { region: input.aws.region, assumeRoles: roles.map(({ roleArn }) => ({ roleArn })) },
       ...("address" in input && (await this.agentPools(input, site))),
     };
   }

@@ -67,11 +67,11 @@ export function deployedBy({ spec, status }: GitOpsObject): Deployed {
   return { remote, inventory: Array.isArray(entries) ? entries.map(({ id }) => fromFluxId(id)) : undefined };
 }
 
-/** `namespace_name_group_kind`, where only the name can hold further underscores. */
+/** `namespace_name_group_kind`, where only the name can hold further underscores. Two of them stand for a colon. */
 function fromFluxId(id: string): Reference {
   const [namespace, ...rest] = String(id).split("_");
   const [group = "", kind = ""] = rest.splice(-2);
-  return { group, kind, namespace: namespace || undefined, name: rest.join("_") };
+  return { group, kind, namespace: namespace || undefined, name: rest.join("_").replaceAll("__", ":") };
 }
 
 export function isApplication({ kind }: Reference, kinds: string[]): boolean {

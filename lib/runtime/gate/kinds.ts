@@ -45,6 +45,12 @@ const AMBIENT = new RegExp(
     .join("|"),
 );
 
+/** Kinds whose controller may delete what an object owns, even if the deletion asks for that to be orphaned. */
+export const TAKES_DEPENDENTS: Record<string, (spec?: { target?: { deletionPolicy?: string } }) => boolean> = {
+  "external-secrets.io/ClusterExternalSecret": () => true,
+  "external-secrets.io/ExternalSecret": (spec) => spec?.target?.deletionPolicy === "Delete",
+};
+
 export function isHarmless(item: Item, more: readonly string[]): boolean {
   const kind = kindOf(item);
   const group = kind.replace(/\/.*/, "/*");

@@ -19,7 +19,7 @@ import {
   RUNS_HOOKS,
 } from "./applications";
 import { ClusterView, Contents } from "./gate";
-import { DEFINITION, isHarmless, NAMESPACE, VOLUME } from "./kinds";
+import { DEFINITION, isHarmless, NAMESPACE, TAKES_DEPENDENTS, VOLUME } from "./kinds";
 
 type Definition = KubeObject<{ group: string; names: { kind: string } }>;
 
@@ -100,10 +100,13 @@ export class LiveView implements ClusterView {
         doubt: missing.length > 0 ? `it may hold more than can be seen: ${some(missing, 2)}` : undefined,
       };
     }
-    if (kind !== DEFINITION && kind !== VOLUME && !mayCascade(item, this.cascades)) return undefined;
+    if (![DEFINITION, VOLUME, ...Object.keys(TAKES_DEPENDENTS)].includes(kind) && !mayCascade(item, this.cascades))
+      return undefined;
 
     const object = await insist(() => session.client.get(pathOfItem(item)));
     if (!object) return undefined;
+    if (kind in TAKES_DEPENDENTS)
+      return TAKES_DEPENDENTS[kind]((object as KubeObject<object>).spec) ? this.dependentsOf(item) : undefined;
     if (kind === DEFINITION) {
       const { group: apiGroup, names } = (object as Definition).spec!;
       if (!(await insist(() => session.client.discovery.byGroup(apiGroup, names.kind)))) {

@@ -17,7 +17,7 @@ describe("what an object deployed", () => {
     const entries = [{ id: "_db__Namespace" }, { id: "shop_a__b_apps_StatefulSet" }];
     expect(deployedBy({ metadata, status: { inventory: { entries } } }).inventory).toEqual([
       entry("Namespace"),
-      entry("StatefulSet", "shop", "apps", "a__b"),
+      entry("StatefulSet", "shop", "apps", "a:b"),
     ]);
   });
 

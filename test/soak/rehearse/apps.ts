@@ -26,11 +26,22 @@ function bareEks(app: App) {
     return add(stack, "aws_subnet", `subnet-${zone}`, { vpc_id: vpc.getStringAttribute("id"), ...where });
   });
   const Statement = [{ Effect: "Allow", Principal: { Service: "eks.amazonaws.com" }, Action: "sts:AssumeRole" }];
-  const role = add(stack, "aws_iam_role", "role", { assume_role_policy: JSON.stringify({ Version: "2012-10-17", Statement }) });
+  const role = add(stack, "aws_iam_role", "role", {
+    assume_role_policy: JSON.stringify({ Version: "2012-10-17", Statement }),
+  });
   const policy_arn = "arn:aws:iam::aws:policy/AmazonEKSClusterPolicy";
-  const policy = add(stack, "aws_iam_role_policy_attachment", "policy", { role: role.getStringAttribute("name"), policy_arn });
+  const policy = add(stack, "aws_iam_role_policy_attachment", "policy", {
+    role: role.getStringAttribute("name"),
+    policy_arn,
+  });
   const vpc_config = { subnet_ids: subnets.map((subnet) => subnet.getStringAttribute("id")) };
-  const cluster = add(stack, "aws_eks_cluster", "cluster", { name: "bare", role_arn: role.getStringAttribute("arn"), vpc_config }, [policy]);
+  const cluster = add(
+    stack,
+    "aws_eks_cluster",
+    "cluster",
+    { name: "bare", role_arn: role.getStringAttribute("arn"), vpc_config },
+    [policy],
+  );
   return { stack, cluster };
 }
 
@@ -56,7 +67,9 @@ const APPS: Record<string, (app: App, parameters: any) => void> = {
   },
   "object before its namespace"(app) {
     const stack = onKubeconfig(app);
-    const map = add(stack, "kubernetes_config_map_v1", "settings", { metadata: { name: "settings", namespace: "shop" } });
+    const map = add(stack, "kubernetes_config_map_v1", "settings", {
+      metadata: { name: "settings", namespace: "shop" },
+    });
     add(stack, "kubernetes_namespace_v1", "namespace", { metadata: { name: "shop" } }, [map]);
   },
   "operator destroyed before its object"(app, { charts, definition, widgets }) {
@@ -68,9 +81,15 @@ const APPS: Record<string, (app: App, parameters: any) => void> = {
   },
   "chart before any node"(app, { charts }) {
     const { stack, cluster } = bareEks(app);
-    const exec = { api_version: "client.authentication.k8s.io/v1beta1", command: "aws", args: ["eks", "get-token", "--cluster-name", "bare"] };
+    const exec = {
+      api_version: "client.authentication.k8s.io/v1beta1",
+      command: "aws",
+      args: ["eks", "get-token", "--cluster-name", "bare"],
+    };
     const cluster_ca_certificate = `\${base64decode(aws_eks_cluster.${cluster.friendlyUniqueId}.certificate_authority[0].data)}`;
-    stack.addOverride("provider.helm", [{ kubernetes: { host: cluster.getStringAttribute("endpoint"), cluster_ca_certificate, exec } }]);
+    stack.addOverride("provider.helm", [
+      { kubernetes: { host: cluster.getStringAttribute("endpoint"), cluster_ca_certificate, exec } },
+    ]);
     add(stack, "helm_release", "shop", { name: "shop", chart: `${charts}/app` });
   },
   "cluster destroyed before its load balancer": (app) => void bareEks(app),
@@ -95,22 +114,40 @@ const APPS: Record<string, (app: App, parameters: any) => void> = {
     const stack = new TerraformStack(app, "prod");
     new HttpBackend(stack, { address: `${mock}/state` });
     const password = SecretValue.fromFile(files.secret);
-    const byFile = new ExistingCluster(stack, "by-file", { connection: ClusterConnection.fromKubeconfig({ paths: [files.kubeconfig] }) });
+    const byFile = new ExistingCluster(stack, "by-file", {
+      connection: ClusterConnection.fromKubeconfig({ paths: [files.kubeconfig] }),
+    });
     const exec = { command: files.plugin };
-    const byPlugin = new ExistingCluster(stack, "by-plugin", { connection: ClusterConnection.fromExec({ ...server, exec }) });
+    const byPlugin = new ExistingCluster(stack, "by-plugin", {
+      connection: ClusterConnection.fromExec({ ...server, exec }),
+    });
     const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "password" }, stringData: { password } };
     new Manifest(stack, "password", { cluster: byFile, objects: [secret] });
     const key = SecretValue.fromVariable(new TerraformVariable(stack, "key", { sensitive: true }));
     new HelmChart(stack, "shop", { cluster: byPlugin, chart: `${charts}/app`, values: { key } });
 
     const bare = new TerraformStack(app, "bare");
-    bare.addOverride("provider.kubernetes", [{ host: server.host, insecure: true, token: `\${file("${files.secret}")}` }]);
+    bare.addOverride("provider.kubernetes", [
+      { host: server.host, insecure: true, token: `\${file("${files.secret}")}` },
+    ]);
     add(bare, "kubernetes_config_map_v1", "settings", { metadata: { name: "settings" } });
     const clientConfig = { url: `${server.host}/review`, ca_bundle: server.caCertificate };
     const rule = { api_groups: [""], api_versions: ["v1"], operations: ["CREATE"], resources: ["configmaps"] };
-    const webhook = { name: "real.example.com", client_config: clientConfig, rule, failure_policy: "Ignore", side_effects: "None", admission_review_versions: ["v1"] };
-    const hook = add(bare, "kubernetes_validating_webhook_configuration_v1", "hook", { metadata: { name: "real" }, webhook });
-    add(bare, "kubernetes_config_map_v1", "reviewed", { count: 3, metadata: { name: "reviewed-${count.index}" } }, [hook]);
+    const webhook = {
+      name: "real.example.com",
+      client_config: clientConfig,
+      rule,
+      failure_policy: "Ignore",
+      side_effects: "None",
+      admission_review_versions: ["v1"],
+    };
+    const hook = add(bare, "kubernetes_validating_webhook_configuration_v1", "hook", {
+      metadata: { name: "real" },
+      webhook,
+    });
+    add(bare, "kubernetes_config_map_v1", "reviewed", { count: 3, metadata: { name: "reviewed-${count.index}" } }, [
+      hook,
+    ]);
   },
 
   changing(app, { instanceType, claims }) {
@@ -118,10 +155,24 @@ const APPS: Record<string, (app: App, parameters: any) => void> = {
     cluster.addNodeGroup("general", { instanceTypes: [instanceType] });
     new Manifest(stack, "data", { cluster, objects: [settings, ...claims.map(claim)] });
   },
+  /** Only the older one has a resource of the Kubernetes provider, and only the newer one's output never settles. */
+  emptied(app, { older }) {
+    const stack = onKubeconfig(app);
+    new TerraformVariable(stack, "unused", {});
+    add(stack, "terraform_data", "stays", {});
+    if (older) {
+      for (const name of ["gone", "forgotten"]) add(stack, "kubernetes_config_map_v1", name, { metadata: { name } });
+      return;
+    }
+    stack.addOverride("removed", [{ from: "kubernetes_config_map_v1.forgotten", lifecycle: { destroy: false } }]);
+    stack.addOverride("output.now", { value: "${timestamp()}" });
+  },
   small(app, { repository }) {
     const stack = onKubeconfig(app);
     const namespace = add(stack, "kubernetes_namespace_v1", "namespace", { metadata: { name: "shop" } });
-    add(stack, "kubernetes_config_map_v1", "settings", { metadata: { name: "settings", namespace: "shop" } }, [namespace]);
+    add(stack, "kubernetes_config_map_v1", "settings", { metadata: { name: "settings", namespace: "shop" } }, [
+      namespace,
+    ]);
     if (repository) add(stack, "helm_release", "shop", { name: "shop", chart: "app", repository, version: "0.1.0" });
   },
 };

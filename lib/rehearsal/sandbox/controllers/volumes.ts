@@ -13,7 +13,7 @@ export interface CloudVolume {
   reclaimPolicy: string;
 }
 
-export const SANDBOX_DRIVER = "csi.sandbox.example.com";
+const SANDBOX_DRIVER = "csi.sandbox.example.com";
 const FINALIZER = "external-provisioner.volume.kubernetes.io/finalizer";
 
 /** Does what a CSI driver and its provisioner do. Kubernetes itself binds and releases the volumes. */

@@ -32,7 +32,7 @@ export function checkFeatures(compute: Compute, iam: Iam, cluster: any, location
 }
 
 /** The projects here have disabled Compute Engine's default account, as Google advises. */
-export function checkAccount(iam: Iam, email?: string): void {
+function checkAccount(iam: Iam, email?: string): void {
   if (!email || email === "default") refuse("The default Compute Engine service account is disabled.");
   if (!iam.accounts.has(email)) refuse(`No service account ${email}.`);
 }

@@ -6,7 +6,7 @@ import { hasReadyPod } from "../nodes/pods";
 import type { HcpApi, Pool } from "./api";
 
 export const POOLS = "/apis/app.terraform.io/v1alpha2/agentpools";
-export const TOKENS = "/apis/app.terraform.io/v1alpha2/agenttokens";
+const TOKENS = "/apis/app.terraform.io/v1alpha2/agenttokens";
 
 /** Follows the real operator's reconcile loop, and works only while its pod is ready. */
 export class HcpOperator {

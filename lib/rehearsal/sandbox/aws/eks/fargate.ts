@@ -5,7 +5,7 @@ import { REGISTRY, routeTableOf, type Tenant, unreachable } from "../network";
 import type { EksStandIn } from "./cluster";
 import { COMPUTE_TYPE, found, inUse, invalid, now } from "./common";
 
-export const PROFILE_LABEL = "eks.amazonaws.com/fargate-profile";
+const PROFILE_LABEL = "eks.amazonaws.com/fargate-profile";
 const POD_LABEL = "sandbox/fargate-pod";
 
 const matches = (pattern: string, value = "") =>
