@@ -33,7 +33,7 @@ export function accessSettings(
   }
   const hasRoles = azureRbac && (!deployers || Object.keys(deployers).length > 0);
   if (!hasRoles && !adminGroupIds?.length && !localAccounts) {
-    const problem = "entraId gives no deployer a role and has no adminGroupIds, so nobody would have rights.";
+    const problem = "entraId gives no deployer a role and has no adminGroupIds, so nobody would have permissions.";
     fail(scope, problem, "Name a group that the deployer is in.");
   }
   return deepText({

@@ -21,7 +21,7 @@ export interface AksRegistryOptions {
   /** The resource ID of an Azure Container Registry. */
   readonly registryId: string;
   /**
-   * The registry grants rights by repository (ABAC), where AcrPull has no effect.
+   * The registry grants permissions by repository (ABAC), where AcrPull has no effect.
    * @default false
    */
   readonly repositoryPermissions?: boolean;

@@ -140,7 +140,7 @@ export interface AksClusterProps extends AksClusterOptions {
    */
   readonly entraId?: AksEntraId;
   /**
-   * Client certificates with full rights. They are kept in Terraform's state.
+   * Client certificates with full permissions. They are kept in Terraform's state.
    * @default - off with `entraId`, else on
    */
   readonly localAccounts?: boolean;

@@ -26,10 +26,10 @@ export interface AksKubeloginOptions {
   readonly kubeloginArgs?: string[];
 }
 
-/** Who has rights in the cluster, and how Terraform signs in. */
+/** Who has permissions in the cluster, and how Terraform signs in. */
 export interface AksEntraId extends AksKubeloginOptions {
   /**
-   * The object IDs of groups whose members have full rights.
+   * The object IDs of groups whose members have full permissions.
    * @default - none
    */
   readonly adminGroupIds?: string[];

@@ -103,6 +103,6 @@ function settingIn(file: string, key: string): string | undefined {
     return stringsAt(JSON.parse(readFileSync(file, "utf8")), key)[0];
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
-    throw new InspectError(`Cannot read ${file} as JSON. Mend it, or name the folder with --dir.`);
+    throw new InspectError(`Cannot read ${file} as JSON. Fix it, or name the folder with --dir.`);
   }
 }

@@ -111,7 +111,7 @@ export interface ConnectionOverrides extends RouteOptions {
   readonly execCommand?: string;
   /**
    * Another credential plugin altogether. It also takes the place of a token, a certificate or a kubeconfig's user.
-   * @default - the cluster's own way in
+   * @default - the cluster's own connection
    */
   readonly exec?: ExecPlugin;
 }

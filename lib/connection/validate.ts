@@ -26,7 +26,7 @@ export function validateConnection(
     fail(
       scope,
       `The connection mixes ${foreign.map(([key]) => key).join(" and ")} into a ${kind} connection.`,
-      "Use exactly one way in. An API server takes no user name or password: log in with them, and pass the token.",
+      "Use exactly one kind of credential. An API server takes no user name or password: log in with them, and pass the token.",
     );
   }
 

@@ -6,7 +6,7 @@ import { ClusterBase } from "./cluster";
 
 /** What `ExistingCluster` takes. */
 export interface ExistingClusterProps extends ClusterOptions, ExistingClusterOptions {
-  /** The way in, for the providers, the probes and the drain alike. */
+  /** The connection, for the providers, the probes and the drain alike. */
   readonly connection: ClusterConnection;
 }
 

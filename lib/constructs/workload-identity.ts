@@ -35,7 +35,8 @@ export abstract class WorkloadIdentityBase extends Construct implements IWorkloa
     const accounts = taken.get(cluster) ?? new Map<string, Construct>();
     const account = `${this.namespace}/${this.serviceAccountName}`;
     const other = accounts.get(account);
-    if (other) fail(this, `${account} already has the identity ${other.node.path}.`, "Add the rights to that one.");
+    if (other)
+      fail(this, `${account} already has the identity ${other.node.path}.`, "Add the permissions to that one.");
     taken.set(cluster, accounts.set(account, this));
     cluster.stages.plugins._default(this);
   }

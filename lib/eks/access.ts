@@ -6,7 +6,7 @@ import { deepText, hcl, raw, text } from "../terraform/text";
 import { checkPattern, fail, isKnown } from "../util/errors";
 import { EksContext } from "./context";
 
-/** AWS's access policies, which give rights in Kubernetes and none in AWS. */
+/** AWS's access policies, which give permissions in Kubernetes and none in AWS. */
 export enum EksAccessPolicy {
   /** Everything, as Kubernetes' `cluster-admin`. */
   CLUSTER_ADMIN = "AmazonEKSClusterAdminPolicy",
@@ -25,8 +25,8 @@ export interface EksAccessOptions {
   /** An IAM role or user. EKS allows one entry for each. */
   readonly principalArn: string;
   /**
-   * The rights that it gets.
-   * @default - none: the rights come from `groups`
+   * The permissions that it gets.
+   * @default - none: the permissions come from `groups`
    */
   readonly policy?: EksAccessPolicy;
   /**
@@ -41,7 +41,7 @@ export interface EksAccessOptions {
   readonly groups?: string[];
 }
 
-/** An access entry, with the association that gives it rights. */
+/** An access entry, with the association that gives it permissions. */
 export interface IEksAccess extends IConstruct {
   /** The `aws_eks_access_entry`. */
   readonly resource: EksAccessEntry;

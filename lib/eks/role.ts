@@ -40,7 +40,7 @@ export function combine(scope: IConstruct, ...parts: (EksRights | undefined)[]):
 /** An IAM role with its policies. Its name has a unique suffix, because role names span all regions. */
 export class Role extends Construct {
   public readonly resource: IamRole;
-  /** A reference to the role says nothing of its rights: what uses the role must also depend on these. */
+  /** A reference to the role says nothing of its permissions: what uses the role must also depend on these. */
   public readonly policies: TerraformResource[] = [];
 
   constructor(scope: Construct, id: string, props: RoleProps) {

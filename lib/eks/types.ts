@@ -103,7 +103,7 @@ export interface EksAddonOptions {
    */
   readonly configuration?: Record<string, unknown>;
   /**
-   * Rights for its service account. Those given for the EBS or EFS driver are added to the driver's own.
+   * Permissions for its service account. Those given for the EBS or EFS driver are added to the driver's own.
    * @default - the EBS and EFS drivers get their managed policy, and other add-ons no role
    */
   readonly identity?: EksAddonIdentity;
@@ -130,10 +130,10 @@ export interface IEksAddon extends IConstruct {
   readonly addonName: string;
 }
 
-/** What `addNodeRole` takes. The rights are added to those that every node needs. */
+/** What `addNodeRole` takes. The permissions are added to those that every node needs. */
 export interface EksNodeRoleOptions extends EksRights {
   /**
-   * Where to create it: another stack, say, when its rights name that stack's resources.
+   * Where to create it: another stack, say, when its permissions name that stack's resources.
    * @default - with the cluster's node groups
    */
   readonly scope?: Construct;

@@ -121,7 +121,7 @@ export interface GkeClusterProps extends GkeClusterOptions {
    */
   readonly webhookFirewall?: boolean;
   /**
-   * Further rights for the nodes' account, such as "roles/artifactregistry.reader" to pull private images.
+   * Further permissions for the nodes' account, such as "roles/artifactregistry.reader" to pull private images.
    * @default - none
    */
   readonly nodeRights?: GkeRights;

@@ -73,7 +73,7 @@ export interface ClusterOptions {
   readonly images?: ImageOptions;
   /**
    * A tunnel, a proxy or another credential plugin.
-   * @default - the cluster is reached directly, by its own way in
+   * @default - the cluster is reached directly, by its own connection
    */
   readonly overrides?: ConnectionOverrides;
   /**

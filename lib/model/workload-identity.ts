@@ -1,10 +1,10 @@
 import { Construct, IConstruct } from "constructs";
 
-/** What `addWorkloadIdentity` takes on every cloud, beside that cloud's rights. */
+/** What `addWorkloadIdentity` takes on every cloud, beside that cloud's permissions. */
 export interface WorkloadIdentityOptions {
   /** The service account's namespace. */
   readonly namespace: string;
-  /** The Kubernetes service account that gets the rights. Each can have one identity. */
+  /** The Kubernetes service account that gets the permissions. Each can have one identity. */
   readonly serviceAccountName: string;
   /**
    * Also create the service account, with its annotations, in the `workloads` stage. Its namespace must exist by then.
@@ -12,17 +12,17 @@ export interface WorkloadIdentityOptions {
    */
   readonly createServiceAccount?: boolean;
   /**
-   * Where to create it: another stack, say, when its rights name that stack's resources.
+   * Where to create it: another stack, say, when its permissions name that stack's resources.
    * @default - with the cluster's nodes
    */
   readonly scope?: Construct;
 }
 
-/** Cloud rights for a Kubernetes service account. */
+/** Cloud permissions for a Kubernetes service account. */
 export interface IWorkloadIdentity extends IConstruct {
   /** The service account's namespace. */
   readonly namespace: string;
-  /** The Kubernetes service account that has the rights. */
+  /** The Kubernetes service account that has the permissions. */
   readonly serviceAccountName: string;
   /** What the service account must carry. */
   readonly serviceAccountAnnotations: Record<string, string>;

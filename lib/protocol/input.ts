@@ -23,7 +23,7 @@ export interface ExecInput {
   readonly env: Record<string, string>;
 }
 
-/** Certificates and keys are PEM or base64 of PEM, perhaps with CRLF or a BOM. At most one way in is set. */
+/** Certificates and keys are PEM or base64 of PEM, perhaps with CRLF or a BOM. At most one kind of credential is set. */
 export interface ConnectionInput {
   /** Always the server that the providers use. It wins over the kubeconfig's. Absent only for `diagnose`. */
   readonly host?: string;

@@ -1,4 +1,4 @@
-/** A problem that waiting cannot mend. It ends the command, and is printed without a stack trace. */
+/** A problem that waiting cannot fix. It ends the command, and is printed without a stack trace. */
 export class Failure extends Error {
   constructor(
     readonly problem: string,

@@ -37,7 +37,7 @@ test.each<[string, keyof typeof clusters, object, string]>([
   ["EbsCsiDriver", "eks", { kmsKeyArn: "alias/ebs" }, "Use a key's ARN, not an alias."],
   ["EbsCsiDriver", "eks", { storageClass: { name: "GP3" } }, 'The name is "GP3"'],
   ["CertManager", "gke", { dnsZones: [zones.eks] }, "Use DnsZone.google, or leave dnsZones out"],
-  ["CertManager", "existing", { dnsZones: [zones.aks] }, 'the platform "existing" can be given no rights'],
+  ["CertManager", "existing", { dnsZones: [zones.aks] }, 'the platform "existing" can be given no permissions'],
   ["CertManager", "aks", { dnsZones: [zones.aks, zones.aks] }, "The zone example.com is given twice."],
   [
     "CertManager",

@@ -180,7 +180,7 @@ describe("DNS zones", () => {
     expect(valuesOf(dns).extraArgs).toEqual({ "google-project": project, "zone-id-filter": ["public"] });
   });
 
-  test("cert-manager has no cloud rights without them, and the drain waits only for an external-dns that deletes", () => {
+  test("cert-manager has no cloud permissions without them, and the drain waits only for an external-dns that deletes", () => {
     const { stack, cluster } = eks();
     expect(blocks(new CertManager(stack, "certs", { cluster }), "aws_iam_role")).toEqual([]);
     new ExternalDns(stack, "keeps", { cluster, dnsZones: [zones.eks], values: { policy: "upsert-only" } });

@@ -155,7 +155,7 @@ describe("a cluster with the self-managed add-ons", () => {
     expect((await neighbour.kube.api.get(account)).metadata.labels).toMatchObject({ "k8s-app": "aws-node" });
   });
 
-  test("turns a node Ready only once a pod of aws-node is created with rights", async () => {
+  test("turns a node Ready only once a pod of aws-node is created with permissions", async () => {
     const scalingConfig = { minSize: 1, maxSize: 1, desiredSize: 1 };
     await eks("CreateNodegroup", {
       nodegroupName: "main",
@@ -168,13 +168,13 @@ describe("a cluster with the self-managed add-ons", () => {
     await cniRole("cni", "aws-node");
     await cniRole("for-another", "another");
     await annotate("cni");
-    await waitFor("the account's rights", () =>
+    await waitFor("the account's permissions", () =>
       neighbour.hasRights("kube-system", "aws-node", "ec2:CreateNetworkInterface"),
     );
     expect(neighbour.hasRights("kube-system", "aws-node", "ec2:CreateVolume")).toBe(false);
     expect(neighbour.podHasRights({ labels: { "k8s-app": "aws-node" } }, "ec2:CreateNetworkInterface")).toBe(false);
     await annotate("for-another");
-    await waitFor("the end of the rights", () => !neighbour.hasRights("kube-system", "aws-node"));
+    await waitFor("the end of the permissions", () => !neighbour.hasRights("kube-system", "aws-node"));
     expect(timeline.has("node ready *")).toBe(false);
 
     await annotate("cni");

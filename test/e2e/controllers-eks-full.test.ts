@@ -36,7 +36,7 @@ describe("one deploy", () => {
     expect(pods.map(({ spec }) => spec.nodeName)).toEqual(["karpenter-apps"]);
   });
 
-  test("each controller has its own rights and no other's", () => {
+  test("each controller has its own permissions and no other's", () => {
     const actions = {
       [BALANCER]: "elasticloadbalancing:CreateLoadBalancer",
       karpenter: "ec2:RunInstances",

@@ -255,7 +255,7 @@ describe("a scope", () => {
     expect(output).toContain("- Service shop/kept (left, because it is marked kube-lifecycle/keep)");
   });
 
-  test("of namespaces needs no rights elsewhere", async () => {
+  test("of namespaces needs no permissions elsewhere", async () => {
     const apiGroup = "rbac.authorization.k8s.io";
     const binding = (id: string) =>
       object(`${apiGroup}/v1`, "RoleBinding", id, {

@@ -88,7 +88,7 @@ test("a destroy restores the account as it is by then, without the role, and rol
   expect(s.aws.leftovers()).toEqual([]);
 });
 
-test("deploying again succeeds; letting go of aws-node then warns that the node role has no CNI rights", async () => {
+test("deploying again succeeds; letting go of aws-node then warns that the node role has no CNI permissions", async () => {
   const timeouts = { teardownSeconds: 20 };
   await edit({ timeouts });
   expect((await s.project.deploy()).text).toContain("1 imported");
@@ -100,6 +100,6 @@ test("deploying again succeeds; letting go of aws-node then warns that the node 
 
   const { text } = await s.project.deploy();
 
-  expect(text).toMatch(/Warning: .* the node role lacks CNI rights: attach AmazonEKS_CNI_Policy/);
+  expect(text).toMatch(/Warning: .* the node role lacks CNI permissions: attach AmazonEKS_CNI_Policy/);
   expect((await account()).metadata.annotations).toEqual({ "example.com/owner": "network" });
 });

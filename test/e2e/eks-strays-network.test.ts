@@ -96,7 +96,8 @@ test("a destroy deletes the VPC and gateway that Ctrl-C left, and names the key 
   expect(aws.leftovers()).toHaveLength(2);
   for (const name of [`Elastic IP ${AllocationId}`, `KMS key ${KeyId}`])
     expect(text).toContain(`the ${name} has no state, and stays`);
-  await aws.call("kms", "ScheduleKeyDeletion", { KeyId });
+  // The stand-in answers this deletion with "not found", to end the provider's wait.
+  await expect(aws.call("kms", "ScheduleKeyDeletion", { KeyId })).rejects.toThrow("Deleted.");
   expect(aws.state).toMatchObject(before);
   await aws.call("ec2", "ReleaseAddress", { AllocationId });
 });

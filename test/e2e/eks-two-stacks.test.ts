@@ -67,7 +67,7 @@ describe("replacing the cluster", () => {
     const { metadata } = await kube.api.get(ACCOUNT);
     expect(metadata.labels).toEqual(labels);
     expect(metadata.annotations?.[ROLE]).toBeUndefined();
-    expect(text).toContain("Warning: the node role lacks CNI rights");
+    expect(text).toContain("Warning: the node role lacks CNI permissions");
   });
 
   test("step 2: a deploy that opts in replaces it, keeps its network, and imports the new aws-node", async () => {

@@ -81,7 +81,7 @@ test("control: without the chain, each delay fails the deploy", async () => {
   timeline.clear();
 });
 
-test("one deploy waits out a late API, late rights, late nodes, a silent webhook and the user's own check", async () => {
+test("one deploy waits out a late API, late permissions, late nodes, a silent webhook and the user's own check", async () => {
   const licence = async () => {
     timeline.record("licence stored");
     await kube.api.create({ apiVersion: "v1", kind: "Secret", metadata: { name: "licence", namespace: "default" } });

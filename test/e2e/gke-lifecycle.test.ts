@@ -167,7 +167,7 @@ describe("one destroy, with no controller installed", () => {
     expect(await kube.api.get("/api/v1/namespaces/default/services/inner")).toBeDefined();
   });
 
-  test("keeps the NAT, the nodes' role and the workload's rights until the pools have gone", () => {
+  test("keeps the NAT, the nodes' role and the workload's permissions until the pools have gone", () => {
     for (const event of ["nat deleted *", `role revoked ${NODE_ROLE}`, "role revoked *", "firewall deleted *"]) {
       timeline.assertBefore("pool deleted *", event);
     }

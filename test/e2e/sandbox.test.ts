@@ -55,7 +55,7 @@ describe("the control plane", () => {
     expect(await statusOf(client)).toBe(200);
   });
 
-  test("follows a token's rights and its rotation", async () => {
+  test("follows a token's permissions and its rotation", async () => {
     const token = kube.issueToken("dev");
     const client = kube.client({ token });
     expect(await statusOf(client)).toBe(403);

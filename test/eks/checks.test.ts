@@ -118,7 +118,7 @@ test.each<[string, (cluster: EksCluster) => unknown, RegExp]>([
   ["CoreDNS before nodes", (c) => c.addAddon("coredns", { beforeNodes: true }), /cannot become active without nodes/],
   ["the CNI after nodes", (c) => c.addAddon("vpc-cni", { beforeNodes: false }), /no node turns Ready/],
   ["a second role for the CNI", (c) => c.addAddon("vpc-cni", { identity: account }), /gets the role of aws-node/],
-  ["an entry with no rights", (c) => c.grantAccess("ci", { principalArn: ROLE_ARN }), /grants nothing/],
+  ["an entry with no permissions", (c) => c.grantAccess("ci", { principalArn: ROLE_ARN }), /grants nothing/],
   [
     "two entries for one principal",
     (c) => ["a", "b"].map((id) => c.grantAccess(id, { principalArn: ROLE_ARN, policy: EksAccessPolicy.VIEW })),

@@ -155,7 +155,7 @@ describe("aws-node", () => {
     expect([config.import, annotations(config)]).toEqual([undefined, []]);
   });
 
-  test("left unmanaged, gets its rights from the node role", () => {
+  test("left unmanaged, gets its permissions from the node role", () => {
     expect(cniPolicyOn(synth(eks({ awsNode: AwsNodeMode.UNMANAGED })))).toEqual([expect.stringContaining("node-role")]);
   });
 

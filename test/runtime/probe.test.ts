@@ -27,7 +27,7 @@ const workload = (status: object, spec: object = {}) => ({
 });
 const rolledOut = { replicas: 2, updatedReplicas: 2, availableReplicas: 2 };
 
-test("access names the rights that are missing, and the caller", async () => {
+test("access names the permissions that are missing, and the caller", async () => {
   const api = await mockApi({
     "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews": ({ body }) => ({
       status: { allowed: body.spec.resourceAttributes.verb === "get", reason: "the namespace is managed" },

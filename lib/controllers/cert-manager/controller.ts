@@ -48,7 +48,7 @@ export interface CertManagerProps extends ChartOptions, GatewayApiOptions {
   readonly cluster: ICluster;
   /**
    * Zones in which its ACME issuers answer DNS-01 challenges.
-   * @default - it gets no cloud rights
+   * @default - it gets no cloud permissions
    */
   readonly dnsZones?: DnsZone[];
 }

@@ -32,7 +32,7 @@ export interface ExternalDnsProps extends ChartOptions, GatewayApiOptions {
   readonly cluster: ICluster;
   /**
    * The zones that it manages, in the cluster's own cloud.
-   * @default - it gets no cloud rights, and `values.provider` must name the DNS provider
+   * @default - it gets no cloud permissions, and `values.provider` must name the DNS provider
    */
   readonly dnsZones?: DnsZone[];
   /**

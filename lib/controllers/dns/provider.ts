@@ -13,7 +13,7 @@ interface DnsProvider {
   readonly values: Values;
 }
 
-/** external-dns's rights and settings for the cluster's own cloud. */
+/** external-dns's permissions and settings for the cluster's own cloud. */
 export function dnsProvider(
   scope: IConstruct,
   cluster: ICluster,
@@ -21,7 +21,7 @@ export function dnsProvider(
   zones: DnsZone[],
 ): DnsProvider | undefined {
   if (zones.length === 0) return undefined;
-  // A domain filter alone also matches the zones of subdomains, where it has no rights.
+  // A domain filter alone also matches the zones of subdomains, where it has no permissions.
   const extraArgs = { "zone-id-filter": zones.map((zone) => zone._id) };
 
   if (isEks(cluster)) {

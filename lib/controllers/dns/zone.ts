@@ -28,7 +28,7 @@ export interface GoogleZoneOptions extends DnsZoneOptions {
   readonly project?: string;
 }
 
-/** A zone that exists in the cluster's cloud. A controller that is given one gets rights on that zone only. */
+/** A zone that exists in the cluster's cloud. A controller that is given one gets permissions on that zone only. */
 export class DnsZone {
   /** A Route 53 hosted zone, for EKS. */
   public static route53({ domain, hostedZoneId }: Route53ZoneOptions): DnsZone {
@@ -96,7 +96,7 @@ export function checkZones(scope: IConstruct, cluster: ICluster, zones: DnsZone[
       const fitting = CLOUDS[cluster.platform] ? `Use DnsZone.${CLOUDS[cluster.platform].factory}, or leave` : "Leave";
       fail(
         scope,
-        `${domain} is a DnsZone.${factory}, on which a cluster of the platform "${cluster.platform}" can be given no rights.`,
+        `${domain} is a DnsZone.${factory}, on which a cluster of the platform "${cluster.platform}" can be given no permissions.`,
         `${fitting} dnsZones out and pass the DNS provider's credentials yourself.`,
       );
     }

@@ -60,7 +60,7 @@ export interface EbsCsiDriverProps extends ChartOptions {
   /** The cluster to install it on. */
   readonly cluster: IEksCluster;
   /**
-   * The key that encrypts the storage class's volumes. The driver gets rights on it.
+   * The key that encrypts the storage class's volumes. The driver gets permissions on it.
    * @default - the account's default key for EBS
    */
   readonly kmsKeyArn?: string;

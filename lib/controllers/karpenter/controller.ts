@@ -42,7 +42,7 @@ export interface KarpenterProps extends ChartOptions {
    */
   readonly replicas?: number;
   /**
-   * Further rights for the nodes' role.
+   * Further permissions for the nodes' role.
    * @default - those of a node group's
    */
   readonly nodeRights?: EksRights;

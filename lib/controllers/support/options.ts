@@ -4,7 +4,7 @@ import { SecretValue } from "../..";
 /** What every ready-made controller takes. */
 export interface ChartOptions {
   /**
-   * The chart's version. Checks and rights stay those written for the pinned one.
+   * The chart's version. Checks and permissions stay those written for the pinned one.
    * @default - the version that this release of the library pins
    */
   readonly version?: string;

@@ -13,7 +13,7 @@ const AZURE = ["azurerm_user_assigned_identity"];
 const GOOGLE = ["google_service_account"];
 const IDENTITIES = [...AWS, ...AZURE, ...GOOGLE];
 
-/** The resources that grant rights: the argument that names who gets them, and that identity's type. */
+/** The resources that grant permissions: the argument that names who gets them, and that identity's type. */
 const GRANTS: readonly (readonly [RegExp, string, readonly string[]])[] = [
   [/^aws_iam_role_policy(_attachment)?$/, "role", AWS],
   [/^aws_iam_policy_attachment$/, "roles", AWS],
@@ -42,7 +42,7 @@ const CONTROLLER = /^(helm_release|aws_eks_addon|kubernetes_(deployment|daemon_?
 const BINDING =
   /^(aws_eks_pod_identity_association|azurerm_federated_identity_credential|kubernetes_(service_account(_v1)?|annotations))$/;
 
-/** Rights that can arrive after the cluster, node group or controller that needs them, and leave before it. */
+/** Permissions that can arrive after the cluster, node group or controller that needs them, and leave before it. */
 export function grantTraps(graph: Graph, clusters: Clusters): Finding[] {
   const resources = graph.blocks.filter((block) => block.kind === "resource");
   const grants = new Map<Key, Block[]>();
@@ -71,12 +71,12 @@ export function grantTraps(graph: Graph, clusters: Clusters): Finding[] {
     block,
     problem:
       `Nothing orders it before ${label(users[0])}${users.length > 1 ? ` and ${users.length - 1} more` : ""}, which ` +
-      "uses its role. The rights can arrive too late, and on destroy they can go while the clean-up still needs them.",
+      "uses its role. The permissions can arrive too late, and on destroy they can go while the clean-up still needs them.",
     remedy: "Add it to the dependsOn of what uses the role.",
   }));
 }
 
-/** AKS needs its rights on a pool's own subnet only when it adds that pool. */
+/** AKS needs its permissions on a pool's own subnet only when it adds that pool. */
 function inNeedOf(grant: Block, user: Block, clusters: Clusters): Block[] {
   if (user.type !== "azurerm_kubernetes_cluster") return [user];
   const scopes = keysOf(grant, "scope", ["azurerm_subnet"]);

@@ -114,7 +114,7 @@ export class Remover {
     );
   }
 
-  /** Waiting cannot mend a denial, so there is no point in sitting out the timeout. */
+  /** Waiting cannot fix a denial, so there is no point in sitting out the timeout. */
   private failIfRefused(targets: Target[]): void {
     const refused = ({ uid }: Target): boolean => (this.errors.get(uid)?.refusals ?? 0) >= MAX_REFUSALS;
     if (targets.length === 0 || !targets.every(refused)) return;

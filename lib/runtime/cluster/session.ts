@@ -19,7 +19,7 @@ export interface Kind {
 }
 
 export interface CollectOptions extends ListOptions {
-  /** Listed one by one, which needs no rights elsewhere. */
+  /** Listed one by one, which needs no permissions elsewhere. */
   readonly namespaces?: string[];
 }
 

@@ -10,7 +10,7 @@ import { checkToken } from "./secret";
 const RUN_MS = 120_000;
 /** Plugins are slow and call a cloud, so one that fails or is refused does not run at every poll. */
 const RERUN_MS = 2_000;
-/** A new role takes some seconds to propagate. An expired login does not mend itself. */
+/** A new role takes some seconds to propagate. An expired login does not fix itself. */
 const GIVE_UP_MS = 60_000;
 const EXPIRY_MARGIN_MS = 10_000;
 

@@ -45,7 +45,7 @@ export async function run(input: AwsNodeOwnerInput): Promise<void> {
 
   if (hasPods) await watchRoll(client, stamp, Math.min(ROLL_SECONDS, input.timeoutSeconds), role);
   else if (!role && jsonFromEnv<AwsNodeDeclared>("KUBE_LIFECYCLE_DECLARED")?.nodeRoleLacksRights) {
-    log(`Warning: the node role lacks CNI rights. Before a node joins this cluster, ${ATTACH}.`);
+    log(`Warning: the node role lacks CNI permissions. Before a node joins this cluster, ${ATTACH}.`);
   }
 }
 
@@ -66,7 +66,7 @@ async function restoreAccount(
   return previousRole || undefined;
 }
 
-/** Whether the pods start is a surer test of their rights than any reading of IAM policies. */
+/** Whether the pods start is a surer test of their permissions than any reading of IAM policies. */
 async function watchRoll(client: KubeClient, stamp: string, seconds: number, role: string | undefined): Promise<void> {
   try {
     await new Waiter("The roll", seconds).until(() => rollout(client, (pod) => wasRestarted(pod, stamp), ""));
@@ -76,8 +76,8 @@ async function watchRoll(client: KubeClient, stamp: string, seconds: number, rol
     log(
       `Warning: the new aws-node pods are not all ready after ${seconds} s. ` +
         (role
-          ? `Check that ${role} still has CNI rights.`
-          : `If they stay so, the node role lacks CNI rights: ${ATTACH}.`),
+          ? `Check that ${role} still has CNI permissions.`
+          : `If they stay so, the node role lacks CNI permissions: ${ATTACH}.`),
     );
   }
 }

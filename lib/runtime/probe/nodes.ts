@@ -29,7 +29,7 @@ export function nodesCheck(client: KubeClient, { group, labels, minimum }: Check
     const absent = `${joined === 0 ? "No node has" : `Only ${joined} of them ${joined === 1 ? "has" : "have"}`} joined${labelSelector && ` with the labels ${labelSelector}`}.`;
     const remedies = [
       joined < minimum &&
-        "A node that does not join cannot reach the API server or its image registry, lacks its rights, or was never started: check the subnet's route out, the node's role and the quota.",
+        "A node that does not join cannot reach the API server or its image registry, lacks its permissions, or was never started: check the subnet's route out, the node's role and the quota.",
       troubles.length > 0 &&
         "A node stays NotReady until a network plugin runs on it: check that the CNI is in the `plugins` stage, and look at its pods.",
     ];

@@ -55,7 +55,7 @@ const STARTERS = {
 
 /**
  * Starts the controllers behind the stand-in charts, all or some. Each works only while its pod is ready on a node and,
- * on EKS, has its rights. They stop with the cluster.
+ * on EKS, has its permissions. They stop with the cluster.
  */
 export async function startControllers(
   host: Host,

@@ -15,7 +15,7 @@ export interface Knobs {
   finalizeMs: number;
 }
 
-/** A cluster in the AWS stand-in, or any other, where there are no cloud rights to lack. */
+/** A cluster in the AWS stand-in, or any other, where there are no cloud permissions to lack. */
 export type Host = EksStandIn | { readonly kube: KubeCluster; readonly kubelet: Kubelet };
 
 /** What the stand-in controllers of one cluster share. */

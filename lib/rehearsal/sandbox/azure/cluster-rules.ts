@@ -44,7 +44,7 @@ export function checkCluster(store: Store, cluster: Resource, previous?: Resourc
   }
   const zone = access?.privateDNSZone;
   if (zone?.startsWith("/") && !hasRole(store, principal, "Private DNS Zone Contributor", zone)) {
-    refuse("ResourceMissingPermissionError", `The cluster's identity has no rights on ${zone}.`);
+    refuse("ResourceMissingPermissionError", `The cluster's identity has no permissions on ${zone}.`);
   }
   const [from, to] = [previous ?? cluster, cluster].map((c) => VERSIONS.indexOf(c.properties.currentKubernetesVersion));
   if (to < from || to > from + 1) refuse("OperationNotAllowed", "An upgrade goes up by one minor version.");

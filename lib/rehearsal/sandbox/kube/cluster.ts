@@ -89,7 +89,7 @@ export class KubeCluster {
     this.network = new ServiceNetwork(socket, () => this.api, options.sealed ? onBlocked : undefined);
   }
 
-  /** A token that is valid at once. Its user has no rights until `grant`. */
+  /** A token that is valid at once. Its user has no permissions until `grant`. */
   issueToken(user: string, groups: string[] = []): string {
     const token = randomUUID();
     this.tokens.set(token, { name: user, groups });
@@ -129,16 +129,16 @@ export class KubeCluster {
       roleRef: { apiGroup, kind: "ClusterRole", name: role },
       subjects: [{ apiGroup, kind: "User", name: user }],
     });
-    await waitFor(`the rights of ${user}`, () => this.isBound(user, role));
+    await waitFor(`the permissions of ${user}`, () => this.isBound(user, role));
   }
 
   async revoke(user: string, role = "cluster-admin"): Promise<void> {
     this.timeline.record(`rights revoked ${user}`);
     await this.api.delete(`/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/${bindingName(user, role)}`);
-    await waitFor(`the end of the rights of ${user}`, async () => !(await this.isBound(user, role)));
+    await waitFor(`the end of the permissions of ${user}`, async () => !(await this.isBound(user, role)));
   }
 
-  /** A certificate and its key, as text and as files. Its user has no rights until `grant`. */
+  /** A certificate and its key, as text and as files. Its user has no permissions until `grant`. */
   clientCertificate(
     user: string,
     options?: ClientCertificateOptions,

@@ -10,7 +10,7 @@ import type { Timeline } from "../support/timeline";
 
 export interface User {
   readonly name: string;
-  /** `system:masters` gives all rights. */
+  /** `system:masters` gives all permissions. */
   readonly groups?: string[];
 }
 

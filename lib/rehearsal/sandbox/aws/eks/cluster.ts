@@ -176,7 +176,7 @@ export class EksStandIn {
     await this.stop();
     await writeLogs(this);
     this.deleted = true;
-    // EKS gives up on its security group without a word, when its role has lost its rights or the group is in use.
+    // EKS gives up on its security group without a word, when its role has lost its permissions or the group is in use.
     if (hasClusterPolicy(this.account, this.description.roleArn)) {
       const GroupId = this.description.resourcesVpcConfig.clusterSecurityGroupId;
       const inGroup = ({ groupIds }: { groupIds?: string[] }) => groupIds?.includes(GroupId);

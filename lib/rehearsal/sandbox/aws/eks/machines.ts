@@ -37,7 +37,7 @@ const THIRD_PARTY_CNI = /^(cilium|calico-node|kube-flannel-ds)$/;
 const daemonSetOf = (pod: KubeObject): string =>
   pod.metadata.ownerReferences?.find(({ kind }: any) => kind === "DaemonSet")?.name ?? "";
 
-/** EC2 instances as nodes. Each is Ready only while it has a way out, its role's rights and a CNI that works. */
+/** EC2 instances as nodes. Each is Ready only while it has a way out, its role's permissions and a CNI that works. */
 export class Machines {
   private readonly machines = new Map<string, Machine>();
 
