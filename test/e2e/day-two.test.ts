@@ -67,12 +67,12 @@ describe("one deploy is enough", () => {
     const [first, second] = [crd("versions.example.com/v1alpha1", "Thing"), crd("versions.example.com/v1", "Thing")];
     second.spec.versions.push({ ...first.spec.versions[0], served: false, storage: false });
     const stays = configMap("versions");
-    await app.deploy((code) => code.manifest("all", [first, thing("v1alpha1"), stays]));
+    await app.deploy((code) => code.manifest("versions", [first, thing("v1alpha1"), stays]));
     const [{ uid }, unchanged] = [(await site().live(thing("v1alpha1"))).metadata, await site().watch(stays)];
 
-    await app.deploy((code) => code.manifest("all", [second, thing("v1"), stays]));
+    await app.deploy((code) => code.manifest("versions", [second, thing("v1"), stays]));
     expect((await site().live(thing("v1"))).metadata.uid).toBe(uid);
-    await app.deploy((code) => code.manifest("all", [stays]));
+    await app.deploy((code) => code.manifest("versions", [stays]));
 
     await unchanged();
     await site().expectGone(second);

@@ -110,11 +110,12 @@ test("one deploy waits out a late API, late permissions, late nodes, a silent we
   expect(output).not.toContain("No dry run");
 });
 
-test("the probes asked the webhook, and wrote nothing", () => {
+test("the program asked the webhook, and wrote only to its own records", () => {
   const writes = kube.door.requests.filter(
     ({ userAgent, method }) => userAgent === "kube-lifecycle" && method !== "GET",
   );
-  expect(writes.filter(({ path }) => !/selfsubject\w*reviews$|\?dryRun=All$/.test(path))).toEqual([]);
+  const allowed = /selfsubject\w*reviews$|\?dryRun=All$|\/kube-system\/configmaps\/lifecycle-(ledger|step)-/;
+  expect(writes.filter(({ path }) => !allowed.test(path))).toEqual([]);
   expect(webhook.requests.map(({ dryRun }) => dryRun)).toEqual(expect.arrayContaining([true, false]));
 });
 

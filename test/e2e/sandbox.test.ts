@@ -303,7 +303,7 @@ describe("a project", () => {
 });
 
 test("processes and folders go when their owner is killed", async () => {
-  const script = `const { startProcess, tempDir } = require("./test/sandbox/support/process");
+  const script = `const { startProcess, tempDir } = require("./lib/rehearsal/sandbox/support/process");
     console.log(JSON.stringify([startProcess("/bin/sleep", ["900"]).pid, tempDir().path]));`;
   const owner = startProcess(process.execPath, ["--import", "tsx", "-e", script], { cwd: repositoryRoot });
   const [pid, folder] = JSON.parse(await waitFor("the owner to start", () => owner.output));
