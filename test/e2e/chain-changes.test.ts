@@ -50,17 +50,17 @@ test("a stage gains a member as the last create_before_destroy resource leaves: 
   timeline.clear();
   await project.synth(app({ ...SIBLINGS, added: { stage: "controllers" } }));
   await project.deploy();
-  timeline.assertBefore("created kubernetes_config_map.added", "creating terraform_data.cluster_controllers_probe*");
+  timeline.assertBefore("created kubernetes_config_map.added", "creating *_reprobe_controllers_*");
   expect(timeline.has("destroyed kubernetes_config_map.lasting")).toBe(true);
-  expect(timeline.all(/null_resource|teardown|nodes_probe|ready_probe/)).toEqual([]);
+  expect(timeline.all(/null_resource|teardown|_probe_|reprobe_(?!controllers)/)).toEqual([]);
 });
 
 test("a member changes stage without being touched", async () => {
   await project.synth(app({ ...SIBLINGS, added: { stage: "config" } }));
   timeline.clear();
   await project.deploy();
-  expect(timeline.has(/ready_probe/)).toBe(true);
-  expect(timeline.all(/kubernetes_config_map|null_resource|teardown/)).toEqual([]);
+  expect(timeline.has(/reprobe_config/)).toBe(true);
+  expect(timeline.all(/kubernetes_config_map\.|null_resource|teardown/)).toEqual([]);
 });
 
 test("the last users of the providers can be removed, in reverse order", async () => {
