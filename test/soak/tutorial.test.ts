@@ -32,7 +32,7 @@ async function run(command: string): Promise<string> {
 }
 
 /** The file that the paragraph before a block names. */
-const fileAbove = (line: number) => /`([\w.-]+)`:$/.exec(lines[line - 3])![1];
+const fileAbove = (line: number) => /`([\w.-]+)`:$/.exec(lines[line - 4])![1];
 
 function applyDiff(file: string, diff: string) {
   const side = (sign: string) => diff.match(new RegExp(`(?<=^\\${sign}).*`, "gm"))!.join("\n");
