@@ -1,3 +1,4 @@
+import { TerraformResource } from "cdktf";
 import { crd, FinalizerController, waitFor } from "../sandbox";
 import { type Deployment, useSite, writeChart } from "./edits/site";
 import { configMap, deployment, object } from "./teardown/objects";
@@ -139,6 +140,31 @@ describe("an operator with no contract", () => {
     expect(store.controller.orphans()).toEqual([]);
     await site().expectGone(store.definition, ...store.pods());
   });
+});
+
+test("aggregated roles do not come back after an uninstall, and aggregate again if the destroy is given up", async () => {
+  const app = await site().app();
+  const role = (name: string, fields: object) => object("rbac.authorization.k8s.io/v1", "ClusterRole", name, fields);
+  const metadata = { labels: { part: "true" } };
+  const aggregationRule = { clusterRoleSelectors: [{ matchLabels: metadata.labels }] };
+  const wholes = Array.from({ length: 15 }, (_, index) => role(`role-${index}-whole`, { aggregationRule }));
+  const parts = wholes.map((_, index) =>
+    role(`role-${index}-part`, { metadata, rules: [{ apiGroups: [""], resources: [`r${index}`], verbs: ["get"] }] }),
+  );
+  const chart = writeChart(app, "roles", [...wholes, ...parts]);
+  await app.deploy((code) => {
+    const dependsOn = [code.chart("roles", chart, { timeoutSeconds: 30 }).resource];
+    const stop = new TerraformResource(code.stack, "stop", { terraformResourceType: "terraform_data", dependsOn });
+    stop.addOverride("provisioner", [{ "local-exec": { when: "destroy", command: 'test -n "$GO_ON"' } }]);
+    code.cluster.stages.workloads.add(stop);
+  });
+
+  expect((await app.project.tryDestroy()).exitCode).toBe(1);
+  await app.project.deploy();
+  expect((await site().live(wholes[0])).aggregationRule).toEqual(aggregationRule);
+
+  await app.project.destroy({ env: { GO_ON: "yes" } });
+  await site().expectGone(...wholes, ...parts);
 });
 
 describe("a checkpoint", () => {

@@ -124,7 +124,11 @@ describe("with the bindings of every cloud", () => {
     expect(output).toMatch(/^cdktn@/m);
     expect(Object.keys(stacks)).toEqual(expect.arrayContaining(["eks-infra", "aks-nat-gateway", "gke-basic"]));
     for (const { terraform } of [...Object.values(stacks), ...Object.values(original)]) {
-      for (const provider of Object.values<any>(terraform.required_providers)) delete provider.version;
+      for (const provider of Object.values<any>(terraform.required_providers)) {
+        delete provider.version;
+        // Terraform reads a source with no namespace as HashiCorp's.
+        provider.source = provider.source.replace(/^hashicorp\//, "");
+      }
     }
     expect(stacks).toEqual(original);
   });

@@ -24,7 +24,6 @@ function build(app: App): void {
     images: { mirror: "mirror.example.com", dockerConfig: SecretValue.fromFile(file("docker.json", '{"auths":{}}')) },
   });
   cluster.addNodeGroup("general", { instanceTypes: ["m7i.large"], minSize: 2, maxSize: 4 });
-  cluster.addSelfManagedNodeGroup("spare", { minSize: 0, maxSize: 2 });
   const files = [file("gateways.yaml", stringify(crd("gateway.networking.k8s.io/v1", "Gateway")))];
   const gatewayApi = new controllers.GatewayApi(stack, "gateway-api", { cluster, files });
   const stores = [controllers.SecretStore.secretsManager({ name: "aws", keys: ["shop/*"] })];

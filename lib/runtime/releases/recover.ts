@@ -7,6 +7,7 @@ import { HELM_POLICY, Retention, RETENTION } from "../gate/marks";
 import { log } from "../output";
 import { isRunning } from "../terraform-run";
 import { parseYaml } from "../yaml";
+import { resumeAggregating } from "./aggregation";
 import { Doc, marked, withField } from "./documents";
 import { History, Revision } from "./history";
 import { Holdings } from "./holdings";
@@ -69,6 +70,7 @@ export async function recover(holdings: Holdings, found: History): Promise<void>
     const docs = await Promise.all(revision.docs.map((doc) => served(holdings.session, keptAgain(doc))));
     await revision.save({ docs: docs.filter((doc) => doc !== undefined) });
   }
+  await resumeAggregating(holdings, history);
 }
 
 /** After an uninstall that was prepared, and never came. */

@@ -7,6 +7,7 @@ import { HELM_POLICY, Retention, RETENTION } from "../gate/marks";
 import { isSameRelease, operatorsIn } from "../operators/operator";
 import { Destroying, outlive, stillNeeded } from "../operators/outlive";
 import { log } from "../output";
+import { stopAggregating } from "./aggregation";
 import { marked } from "./documents";
 import { History } from "./history";
 import { Holdings, Intent } from "./holdings";
@@ -159,6 +160,7 @@ async function letGo(holdings: Holdings, entries: Entry[], mode: Intent["mode"])
       const retention = (doc.metadata.annotations?.[RETENTION] ?? "soft") as Retention;
       docs[index] = marked(doc, verdict.action === "delete" ? { [HELM_POLICY]: undefined } : retained(retention));
       if (verdict.action !== "delete") return;
+      await stopAggregating(session, doc, item);
       for (const one of [item, ...verdict.along]) {
         session.preview?.record(
           "delete",

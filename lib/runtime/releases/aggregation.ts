@@ -1,0 +1,40 @@
+/**
+ * Kubernetes writes an aggregated ClusterRole's rules with a server-side apply, whenever one of its parts changes.
+ * An uninstall deletes the role and its parts together, so that write can create the role again, and Helm then waits
+ * for it until it times out.
+ */
+import { inParallel, insist } from "../cluster/calls";
+import { Item, pathOfItem } from "../cluster/item";
+import { Session } from "../cluster/session";
+import { parseYaml } from "../yaml";
+import { Doc } from "./documents";
+import { History } from "./history";
+import { Holdings } from "./holdings";
+
+interface ClusterRole {
+  readonly aggregationRule?: object;
+}
+
+function aggregationRuleOf({ apiVersion, kind, text, metadata }: Doc): object | undefined {
+  if (kind !== "ClusterRole" || !apiVersion.startsWith("rbac.authorization.k8s.io/")) return undefined;
+  return (parseYaml(text, `ClusterRole ${metadata.name}`) as ClusterRole).aggregationRule;
+}
+
+async function setRule({ client }: Session, item: Item, aggregationRule: object | null): Promise<void> {
+  await insist(() => client.patch(pathOfItem(item), { metadata: { uid: item.uid }, aggregationRule }));
+}
+
+/** For an object that Helm is about to delete. A role keeps the rules that it has, which delete hooks may need. */
+export async function stopAggregating(session: Session, doc: Doc, item: Item): Promise<void> {
+  if (aggregationRuleOf(doc) && !session.preview) await setRule(session, item, null);
+}
+
+/** For a release whose uninstall did not happen after all. */
+export async function resumeAggregating(holdings: Holdings, { current, namespace }: History): Promise<void> {
+  const { session } = holdings;
+  await inParallel(current.docs, async (doc) => {
+    const rule = aggregationRuleOf(doc);
+    const live = rule && (await session.waiter.retry(doc.metadata.name, () => holdings.live(doc, namespace)));
+    if (live && !(live.object as ClusterRole).aggregationRule) await setRule(session, live.item, rule);
+  });
+}
