@@ -105,7 +105,7 @@ export async function rehearse({
   }
   if (found.leftOvers.length > 0) {
     const remedy =
-      "Delete each while its cluster and its controller still run. The library's drain does that for load balancers and volumes.";
+      "Delete each while its cluster and its controller still run. The library's drain does that for load balancers, and with drain.deleteVolumeClaims for volumes.";
     failures.push({
       phase: "destroy",
       construct: drafts.map(({ stack }) => stack.path).join(", "),

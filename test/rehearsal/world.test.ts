@@ -105,3 +105,10 @@ test.each([
 ])("%s is refused", (argument, message) => {
   expect(() => readCommand([argument], __dirname)).toThrow(message);
 });
+
+test("an error from a deletion, which has no address, goes to the unfinished deletion with its ID", () => {
+  const output = ["a", "b", "c"].map((name) => `aws_subnet.${name}: Destroying... [id=subnet-${name}]`);
+  output.push("aws_subnet.a: Destruction complete after 1s", "Error: deleting EC2 Subnet (subnet-c): It is in use.");
+  const failures = failuresIn(output.join("\n"), { phase: "destroy", stack: "prod", stacks: [], seen: [] });
+  expect(failures).toMatchObject([{ construct: "prod/aws_subnet.c" }]);
+});

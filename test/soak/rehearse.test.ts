@@ -144,8 +144,9 @@ test("--from reports a replaced node group and a removed claim", async () => {
   const project = new UserProject(installed.path);
   await project.synth("changing", { instanceType: "m7i.large", claims: ["orders"] }, "older.out");
   await project.synth("changing", { instanceType: "m7i.xlarge", claims: [] });
-  const { failures, changes } = await project.rehearse(["--from=older.out", "--timeout=300"]);
-  expect(failures).toEqual([]);
+  const { failures, changes, leftOvers } = await project.rehearse(["--from=older.out", "--timeout=300"]);
+  // The claim was kept, so its disk outlives the cluster.
+  expect([failures.length, leftOvers]).toEqual([1, ["prod: Volume default/orders"]]);
   expect(changes).toContainEqual({
     action: "replace",
     subject: expect.stringContaining("general"),
@@ -196,7 +197,7 @@ describe("a small app", () => {
     const processes = () =>
       execFileSync("ps", ["-eww", "-o", "args="], { encoding: "utf8" })
         .split("\n")
-        .filter((line) => line.includes(project.tmp.path));
+        .filter((line) => line.includes(`${project.tmp.path}/`));
     expect(processes()).not.toEqual([]);
     command.signal("SIGINT");
     expect([await command.exited, readdirSync(project.tmp.path)]).toEqual([0, []]);

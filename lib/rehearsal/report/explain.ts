@@ -89,12 +89,22 @@ export interface Scene {
   readonly seen: string[];
 }
 
+/** An error from a deletion has no address. It is that of an unfinished deletion, whose ID it often gives. */
+function deletionBehind(error: string, output: string): string | undefined {
+  const unfinished = [...output.matchAll(/^(.+): Destroying\.\.\. \[id=(.*)\]$/gm)].filter(
+    ([, address]) => !output.includes(`\n${address}: Destruction complete`),
+  );
+  const named = unfinished.find(([, , id]) => error.includes(id));
+  return (named ?? (unfinished.length === 1 ? unfinished[0] : undefined))?.[1];
+}
+
 export function failuresIn(output: string, { phase, stack, stacks, seen }: Scene): RehearsalFailure[] {
   const errors = output.split(/^(?=Error: |Warning: )/m).filter((part) => part.startsWith("Error: "));
   const failures = (errors.length > 0 ? errors : [output.slice(-1500)]).map((error): RehearsalFailure => {
     const address =
       /^ {2}with (.*),$/m.exec(error)?.[1] ??
-      /line \d+, in (?:resource\.)?((?:data\.)?[\w-]+\.[\w-]+)/.exec(error)?.[1];
+      /line \d+, in (?:resource\.)?((?:data\.)?[\w-]+\.[\w-]+)/.exec(error)?.[1] ??
+      deletionBehind(error, output);
     const block = address ? blockOf(stacks, stack, address) : undefined;
     const construct = block?.path ?? [stack, address].filter(Boolean).join("/");
     const text = error

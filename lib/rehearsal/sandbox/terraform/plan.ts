@@ -21,7 +21,8 @@ const ACTIONS: [RegExp, Change["action"]][] = [
   [/^will be read/, "read"],
   [/^will no longer be managed|^will be removed from/, "forget"],
 ];
-const HEADING = /^ {2}# ([\w.-]+(?:\[.*\][\w.-]*)?)(?: \(deposed object \w+\))? ((?:will|must|is|has) .*)$/;
+// That of a resource which is forgotten has one space less.
+const HEADING = /^ {1,2}# ([\w.-]+(?:\[.*\][\w.-]*)?)(?: \(deposed object \w+\))? ((?:will|must|is|has) .*)$/;
 
 /** Reads the output of `plan -detailed-exitcode`. Asking for JSON would start every provider a second time. */
 export function parsePlan(result: RunResult): PlanResult {
