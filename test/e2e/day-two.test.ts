@@ -153,7 +153,12 @@ describe("the cluster has what the code says", () => {
     const edit = (fields: string[], values: object | undefined, spec: object) => (code) => {
       const properties = Object.fromEntries(fields.map((field) => [field, { type: "integer" }]));
       const definition = JSON.stringify(withSchema(crd("fields.example.com/v1", "Thing"), properties));
-      const chart = writeChart(app, "fields", [template], { "values.yaml": "colour: grey", "crds/a.yaml": definition });
+      const chart = writeChart(app, "fields", [template], {
+        "values.yaml": "colour: grey",
+        "crds/a.yaml": definition,
+        ".helmignore": "# Not for Helm\r\ncrds/kustomization.yaml\r\n",
+        "crds/kustomization.yaml": "resources: [a.yaml]",
+      });
       code.chart("fields", chart, { values, stage: code.cluster.stages.controllers });
       code.manifest("thing", [thing(spec)]);
     };

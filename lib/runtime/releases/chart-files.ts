@@ -4,6 +4,7 @@ import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
+import ignore from "ignore";
 import { extract } from "tar-stream";
 import { DeclaredRelease } from "../../protocol/release-input";
 
@@ -36,11 +37,14 @@ function downloaded(name: string, version: string | undefined): string | undefin
   return files.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs)[0];
 }
 
+/** Without what `.helmignore` names, which Helm does not load either. */
 function folder(root: string): Files {
-  const paths = readdirSync(root, { recursive: true, encoding: "utf8" }).filter((path) =>
-    statSync(join(root, path)).isFile(),
-  );
-  return new Map(paths.map((path) => [path.replaceAll("\\", "/"), () => readFileSync(join(root, path))]));
+  const rules = join(root, ".helmignore");
+  const paths = ignore({ ignorecase: false })
+    .add(existsSync(rules) ? new TextDecoder().decode(readFileSync(rules)) : "")
+    .filter(readdirSync(root, { recursive: true, encoding: "utf8" }).map((path) => path.replaceAll("\\", "/")))
+    .filter((path) => statSync(join(root, path)).isFile());
+  return new Map(paths.map((path) => [path, () => readFileSync(join(root, path))]));
 }
 
 async function archive(bytes: Buffer): Promise<Files> {
