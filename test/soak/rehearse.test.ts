@@ -142,8 +142,8 @@ describe("what the user has for real", () => {
 
 test("--from reports a replaced node group and a removed claim", async () => {
   const project = new UserProject(installed.path);
-  await project.synth("changing", { instanceType: "m7i.large", claims: ["orders"] }, "older.out");
-  await project.synth("changing", { instanceType: "m7i.xlarge", claims: [] });
+  await project.synth("changing", { spot: false, claims: ["orders"] }, "older.out");
+  await project.synth("changing", { spot: true, claims: [] });
   const { failures, changes, leftOvers } = await project.rehearse(["--from=older.out", "--timeout=300"]);
   // The claim was kept, so its disk outlives the cluster.
   expect([failures.length, leftOvers]).toEqual([1, ["prod: Volume default/orders"]]);

@@ -150,9 +150,9 @@ const APPS: Record<string, (app: App, parameters: any) => void> = {
     ]);
   },
 
-  changing(app, { instanceType, claims }) {
+  changing(app, { spot, claims }) {
     const { stack, cluster } = eksStack(app);
-    cluster.addNodeGroup("general", { instanceTypes: [instanceType] });
+    cluster.addNodeGroup("general", { spot });
     new Manifest(stack, "data", { cluster, objects: [settings, ...claims.map(claim)] });
   },
   /** Only the older one has a resource of the Kubernetes provider, and only the newer one's output never settles. */
