@@ -267,8 +267,8 @@ describe("release", () => {
   });
 
   test("waits while it is pending, and stops if it has failed", async () => {
-    expect(await timesOut((await release("pending-install")).connection, { checks: [check] })).toContain(
-      "it is pending-install",
+    expect(await timesOut((await release("pending-upgrade")).connection, { checks: [check] })).toContain(
+      "it is pending-upgrade",
     );
     expect(await failsEarly((await release("failed")).connection, { checks: [check] })).toContain(
       "has failed: hook failed",

@@ -31,7 +31,7 @@ export interface StoredRelease {
   readonly version: number;
   readonly info?: { status?: string; description?: string; first_deployed?: string };
   manifest?: string;
-  hooks?: Partial<Hook>[];
+  hooks?: (Partial<Hook> & { readonly last_run?: { phase?: string } })[];
   readonly chart?: { metadata?: { version?: string }; files?: { name: string; data?: string }[] };
 }
 

@@ -36,7 +36,8 @@ export async function run(input: ProbeInput): Promise<void> {
     const client = await KubeClient.connect(input);
     const releases = input.checks.filter((check) => check.type === "release");
     const others = input.checks.filter((check) => check.type !== "release");
-    await waiter.until(allOf([...others.map((check) => checkFor(client, check)), releasesCheck(client, releases)]));
+    const working = releasesCheck(client, releases, { afterHelm: true });
+    await waiter.until(allOf([...others.map((check) => checkFor(client, check)), working]));
   }
   log(`${input.subject} passed after ${waiter.elapsedSeconds.toFixed(1)} s`);
 }

@@ -30,8 +30,12 @@ interface Contents {
   readonly runTimeGroups: string[];
 }
 
-/** One check for all of a probe's releases, as one may serve the webhooks that another registers. */
-export function releasesCheck(client: KubeClient, inputs: ReleaseCheckInput[]): Check {
+/**
+ * One check for all of a probe's releases, as one may serve the webhooks that another registers.
+ * With `afterHelm`, Terraform has finished with them. An install that is still pending then lacks only its last record.
+ */
+export function releasesCheck(client: KubeClient, inputs: ReleaseCheckInput[], { afterHelm = false } = {}): Check {
+  const installed = afterHelm ? ["deployed", "pending-install"] : ["deployed"];
   const read = new Map<ReleaseCheckInput, Contents | undefined>();
   let working: Check | undefined;
   return async () => {
@@ -44,7 +48,7 @@ export function releasesCheck(client: KubeClient, inputs: ReleaseCheckInput[]): 
         const remedy = `See "helm -n ${input.namespace} history ${input.name}".`;
         if (release?.status === "failed")
           throw new Failure(`The ${label} has failed: ${excerpt(release.description)}`, remedy);
-        if (release?.status === "deployed") read.set(input, await contentsOf(input, release));
+        if (release && installed.includes(release.status)) read.set(input, await contentsOf(input, release));
         else pending.push({ what: `the ${label}: it is ${release?.status ?? "not installed"}`, remedy });
       },
     );

@@ -16,7 +16,7 @@ import { Holdings } from "./holdings";
 import { correctLongIntegers } from "./integers";
 import { entryKey } from "./ledger";
 import { prune, reportKept } from "./prune";
-import { recover } from "./recover";
+import { recordInstalls, recover } from "./recover";
 import { settleRecords } from "./uninstall";
 import { watchStage } from "./watch";
 
@@ -86,6 +86,7 @@ export async function finish(input: DeployInput): Promise<void> {
   removeHandOff(input.ledger.stackId);
   const holdings = await open("The removal of what has left the code", input);
   const { ledger } = holdings;
+  await recordInstalls(holdings);
   await correctLongIntegers(holdings);
   await endPatches(holdings, holdings.inventory.patches);
   await repairIfRequested(holdings);

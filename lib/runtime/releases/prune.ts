@@ -126,7 +126,7 @@ export async function removeIfPermitted(
     kept.push(...staying);
     return (remaining = targets);
   };
-  if (wait || session.preview) await remover.remove("what the stack's releases no longer hold", look);
+  if (wait || session.preview) await remover.remove("what the stack's releases installed", look);
   else await remover.act((await session.waiter.retry("the stack's objects", look)).filter(({ deleting }) => !deleting));
   return kept;
 }

@@ -73,6 +73,18 @@ export async function recover(holdings: Holdings, found: History): Promise<void>
   await resumeAggregating(holdings, history);
 }
 
+/** After all releases. Helm reports an install as a success even if it then fails to write that down. */
+export async function recordInstalls(holdings: Holdings): Promise<void> {
+  for (const history of await holdings.installed()) {
+    const { status, stamp } = history.latest;
+    if (status !== "pending-install" || stamp?.stackId !== holdings.ledger.stackId || !holdings.isInCode(stamp))
+      continue;
+    log(`Helm installed ${history}, but could not record that. Until its next upgrade, it may lack its delete hooks.`);
+    await history.latest.save({ status: "deployed" });
+    holdings.forgetHistories();
+  }
+}
+
 /** After an uninstall that was prepared, and never came. */
 function keptAgain(doc: Doc): Doc {
   const { [RETENTION]: retention, [HELM_POLICY]: policy } = doc.metadata.annotations ?? {};

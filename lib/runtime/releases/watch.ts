@@ -19,10 +19,16 @@ const LOOK_MS = 2_000;
 /** Terraform does not say when a release will never start, as when a template is broken or what it needs has failed. */
 const IDLE_MS = 15_000;
 const REPEAT_MS = 30_000;
+/** Helm looks every two seconds whether all is ready. */
+const SETTLED_MS = 30_000;
 
 interface Seen {
   readonly secret: HelmSecret;
   readonly revision: Revision;
+  /** When Helm last wrote its record, and when an object was last seen not to be ready. */
+  writtenAt: number;
+  troubledAt: number;
+  version?: string;
   lookedAt: number;
   saidAt: number;
   troubles: string[];
@@ -57,7 +63,15 @@ export async function watchStage(holdings: Holdings, stage: string): Promise<voi
       if (due.delete(revision.stamp.fingerprint)) busyAt = performance.now();
       const now = performance.now();
       if (statusOf(secret) !== "deployed")
-        running.set(uid, { secret, revision, lookedAt: now - LOOK_MS / 2, saidAt: now, troubles: [] });
+        running.set(uid, {
+          secret,
+          revision,
+          writtenAt: now,
+          troubledAt: now,
+          lookedAt: now - LOOK_MS / 2,
+          saidAt: now,
+          troubles: [],
+        });
     });
 
     for (const [uid, seen] of running) {
@@ -65,7 +79,7 @@ export async function watchStage(holdings: Holdings, stage: string): Promise<voi
       const status = statusOf(secrets.get(uid));
       if (status === "pending-install") await disarm(session, seen);
       if (status.startsWith("pending-")) await look(session, seen);
-      else running.delete(uid);
+      if (!status.startsWith("pending-") || (await hasHelmLeft(holdings, seen, secrets.get(uid)!))) running.delete(uid);
       if (status.startsWith("pending-") || status === "deployed") continue;
       // What depends on it will never start.
       due.clear();
@@ -80,6 +94,24 @@ const statusOf = (secret: HelmSecret | undefined): string => secret?.metadata.la
 
 function nameOfRelease({ secret: { metadata } }: Seen): string {
   return `The release ${metadata.namespace}/${metadata.labels?.name}`;
+}
+
+/** A record stays pending for good if Helm's last write to it fails, and Terraform would wait for this step forever. */
+async function hasHelmLeft(holdings: Holdings, seen: Seen, { metadata }: HelmSecret): Promise<boolean> {
+  const { session, own } = holdings;
+  const now = performance.now();
+  if (seen.version !== metadata.resourceVersion)
+    Object.assign(seen, { version: metadata.resourceVersion, writtenAt: now });
+  const { timeoutSeconds = 0 } = own.find(({ id }) => id === seen.revision.stamp?.id) ?? {};
+  if (now - seen.writtenAt > 2 * timeoutSeconds * 1000 + SETTLED_MS) return true;
+  if (now - Math.max(seen.writtenAt, seen.troubledAt) < SETTLED_MS) return false;
+  seen.troubledAt = now;
+  const whole = await insist(() =>
+    session.client.get<HelmSecret>(`${secretsIn(metadata.namespace!)}/${metadata.name}`),
+  );
+  return (
+    !!whole && !new Revision(session.client, whole).stored.hooks?.some((hook) => hook.last_run?.phase === "Running")
+  );
 }
 
 /**
@@ -102,9 +134,10 @@ async function look(session: Session, seen: Seen): Promise<void> {
   const found = await Promise.all(
     seen.revision.docs.map((doc) => troublesOf(session, doc, doc.metadata.namespace || namespace)),
   );
-  if (found.flat().length > 0) seen.troubles = found.flat();
   seen.lookedAt = performance.now();
-  if (seen.lookedAt - seen.saidAt < REPEAT_MS || seen.troubles.length === 0) return;
+  if (found.flat().length === 0) return;
+  Object.assign(seen, { troubles: found.flat(), troubledAt: seen.lookedAt });
+  if (seen.lookedAt - seen.saidAt < REPEAT_MS) return;
   log([`${nameOfRelease(seen)} is waiting for:`, ...seen.troubles].join("\n"));
   seen.saidAt = seen.lookedAt;
 }
