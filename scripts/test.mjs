@@ -1,28 +1,56 @@
-// `node scripts/test.mjs <unit|e2e|long|soak>... [jest options]` installs what those suites need and runs them.
+// `node scripts/test.mjs <unit|e2e|long|longer|soak>... [jest options]` installs what those suites need and runs them.
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { ensureNodeModules, ensureToolchain, INSTALL_HINT, isCi, root, run } from "./setup.mjs";
 
-// Scenarios mostly wait for Terraform, so more of them run at once than there may be cores.
-const scenarios = [`--maxWorkers=${process.env.SANDBOX_WORKERS ?? 6}`];
+// Scenarios often wait for Terraform, so more of them run at once than there may be cores.
+const scenarios = [`--maxWorkers=${process.env.SANDBOX_WORKERS ?? 5}`];
+const inE2e = (names) => names.map((name) => `test/e2e/${name}.test.ts`);
 // With these, `npm test` would take over 20 minutes on two cores. `npm run soak` and CI run them.
-const LONG = [
+const LONG = inE2e([
+  "agent-pool",
+  "aks-lifecycle",
+  "aws-stand-in",
+  "charts",
+  "controllers-eks-full",
+  "controllers-flux",
+  "day-two",
+  "eks-commands",
+  "eks-program",
+  "eks-sweep",
+  "examples",
+  "gke-validate",
+  "package",
+  "patch",
+  "ports",
+  "status",
+  "teardown-destroy",
+  "teardown-safety",
+  "upgrade-eks",
+  "yaml",
+]);
+// With these too, CI would come too near its 45 minutes. Only `npm run soak` runs them.
+const LONGER = inE2e([
   "aks-modes",
+  "aws-stand-in-modes",
   "controllers-cilium",
+  "controllers-controls",
   "controllers-portable",
+  "demo",
   "eks-existing",
   "eks-migration",
   "eks-single-stack",
+  "eks-strays",
   "eks-strays-network",
   "existing-credentials",
   "existing-isolation",
   "forget",
   "gke-autopilot",
   "gke-layouts",
-  "package",
-  "upgrade-eks",
-].map((name) => `test/e2e/${name}.test.ts`);
+  "soak-seeds",
+]);
+const LISTED = { long: LONG, longer: LONGER };
 const SUITES = {
   // By itself jest leaves one core free, which on two cores means no workers at all.
   unit: [
@@ -30,8 +58,9 @@ const SUITES = {
     "--testPathIgnorePatterns",
     ...["e2e", "soak", "bench"].map((folder) => `<rootDir>/test/${folder}/`),
   ],
-  e2e: ["--roots", "test/e2e", ...scenarios, "--testPathIgnorePatterns", ...LONG],
+  e2e: ["--roots", "test/e2e", ...scenarios, "--testPathIgnorePatterns", ...LONG, ...LONGER],
   long: [...scenarios, "--runTestsByPath", ...LONG],
+  longer: [...scenarios, "--runTestsByPath", ...LONGER],
   soak: ["--roots", "test/soak", ...scenarios],
 };
 
@@ -59,7 +88,7 @@ function skip(suite) {
   const inFolder = () =>
     readdirSync(join(root, "test", suite), { recursive: true }).map((file) => `test/${suite}/${file}`);
   const files =
-    suite === "long" ? LONG : inFolder().filter((file) => file.endsWith(".test.ts") && !LONG.includes(file));
+    LISTED[suite] ?? inFolder().filter((file) => file.endsWith(".test.ts") && ![...LONG, ...LONGER].includes(file));
   console.error(`\n${isCi ? "Could not run" : "Skipped"} these suites, which need the sandbox toolchain:`);
   for (const file of files) console.error(`  ${file}`);
   console.error(`${INSTALL_HINT}\n`);

@@ -1,8 +1,9 @@
 const { basename } = require("node:path");
 const Sequencer = require("@jest/test-sequencer").default;
 
-// These spend minutes in a cloud provider's own polling. A fresh clone has no timings that would tell jest so.
-const SLOWEST_FIRST = [/aks|azure/, /soak/, /eks|aws/, /gke|google/, /teardown|drain/];
+// These deploy often, or spend minutes in a cloud provider's own polling.
+// A fresh clone has no timings that would tell jest so.
+const SLOWEST_FIRST = [/edits|day-two|operators/, /aks|azure/, /soak/, /eks|aws/, /gke|google/, /teardown|drain/];
 
 function rank(test) {
   const index = SLOWEST_FIRST.findIndex((pattern) => pattern.test(basename(test.path)));
