@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { App, TerraformStack } from "cdktf";
@@ -179,6 +180,28 @@ test("a chart with no version is downloaded at its newest", () => {
   app.synth();
   const { downloads } = draftApps(readAssembly(app.outdir), {}).needs;
   expect([...downloads.values()]).toMatchObject([{ chart: "shop", version: undefined }]);
+});
+
+test("a chart keeps a version, that of what is offered for it, and the program is told where it is", () => {
+  const app = new App({ outdir: mkdtempSync(join(folder.path, "out-")) });
+  const stack = new TerraformStack(app, "app");
+  const cluster = new ExistingCluster(stack, "cluster", { connection: ClusterConnection.fromKubeconfig() });
+  for (const chart of ["a", "b", "c"])
+    new HelmChart(stack, chart, { cluster, chart, repository: "https://charts.example.com", version: "1.0.0" });
+  app.synth();
+  const charts = { b: join(folder.path, "b"), c: join(folder.path, "c.tgz") };
+  mkdirSync(charts.b);
+  writeFileSync(join(charts.b, "Chart.yaml"), "name: b\nversion: 2.10");
+  execFileSync("tar", ["-czf", charts.c, "-C", folder.path, "b"]);
+
+  const { config } = draftApps(readAssembly(app.outdir), { charts }).drafts[0];
+
+  const releases = Object.values<any>(config.resource.helm_release);
+  expect(releases.map(({ version }) => version)).toEqual(["1.0.0", "2.10", "2.10"]);
+  expect(config["//"].kubeLifecycleInventory["app/cluster"].releases.map(({ localChart }) => localChart)).toEqual(
+    releases.map(({ chart }) => chart),
+  );
+  expect(() => draftApps(readAssembly(app.outdir), { charts: { b: folder.path } })).toThrow("is no chart");
 });
 
 test("a variable that is not text takes JSON", () => {

@@ -1,9 +1,11 @@
 /** Every chart is on disk before Terraform starts, so that Terraform needs no way out. */
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Block } from "../../inspect/model";
-import { LEDGER } from "../../protocol/release-input";
+import { parse } from "yaml";
+import { type Block, InspectError } from "../../inspect/model";
+import { type Inventory, LEDGER } from "../../protocol/release-input";
 import { startProcess } from "../sandbox/support/process";
 import { toolchain } from "../sandbox/support/toolchain";
 import { RELEASE_SETTINGS } from "./allowed";
@@ -31,10 +33,11 @@ export function redirectChart(draft: Draft, block: Block, body: any, timeoutSeco
   const offered = needs.settings.charts?.[chart];
   if (!offered && isShipped) return;
 
-  delete body.version;
   const local = resolve(draft.stack.directory!, repository ?? "", chart);
   if (offered) {
     body.chart = needs.share(offered);
+    // Without a version, the provider would ask the cluster for one in a plan, even before there is a cluster.
+    if (body.version && !isFloating) body.version = versionOf(offered);
     needs.notes.add(`Installed ${offered} in place of the chart ${chart}.`);
   } else if (isComputed) draft.refuse(block, "Its repository or version is not known before Terraform runs.", SUPPLY);
   else if (/^\w+:\/\/[^/]*@/.test(repository ?? chart)) draft.refuse(block, "Its URL holds credentials.", SUPPLY);
@@ -47,6 +50,28 @@ export function redirectChart(draft: Draft, block: Block, body: any, timeoutSeco
     body.chart = `${SHARED}/chart-${name}/chart.tgz`;
   } else if (existsSync(local.endsWith(".tgz") ? local : join(local, "Chart.yaml"))) body.chart = needs.share(local);
   else draft.refuse(block, `The chart "${chart}" is neither at a URL nor on this machine.`, SUPPLY);
+  tellProgram(draft, body);
+}
+
+/** Of a chart's folder or archive. */
+function versionOf(chart: string): string {
+  const tar = (...args: string[]) => execFileSync("tar", ["-zf", chart, ...args], { encoding: "utf8", stdio: "pipe" });
+  try {
+    const text = statSync(chart).isDirectory()
+      ? readFileSync(join(chart, "Chart.yaml"), "utf8")
+      : tar("-xO", "--", /^[^/\n]+\/Chart\.yaml$/m.exec(tar("-t"))![0]);
+    return parse(text, { schema: "failsafe" }).version;
+  } catch {
+    throw new InspectError(`${chart}, under \`charts\`, is no chart. Name a folder or an archive with a Chart.yaml.`);
+  }
+}
+
+/** The program reads a chart's `crds/`, and would look for a downloaded chart in Helm's cache. */
+function tellProgram({ config }: Draft, { chart, postrender }: any): void {
+  const inventories = Object.values<Inventory>(config["//"]?.kubeLifecycleInventory ?? {});
+  for (const release of inventories.flatMap(({ releases }) => releases)) {
+    if (postrender?.args?.includes(release.fingerprint)) Object.assign(release, { localChart: chart });
+  }
 }
 
 /** `helm pull`, with no credentials. Of the user's environment it gets only the way to the internet. */

@@ -52,11 +52,12 @@ export async function startGoogle(drafts: Draft[], sites: Sites): Promise<Cloud>
   };
 
   for (const { name, project = GOOGLE_PROJECT, zone, region, location = zone ?? region } of existing) {
+    const account = google.iam.createAccount(project, `made-up-nodes-${count}`);
     await container.create(`projects/${project}/locations/${location}/clusters`, {
       ...ensureSubnet(project, regionOf(location!), `${name}-network`, `${name}-nodes`),
       name,
       initialNodeCount: 1,
-      nodeConfig: { serviceAccount: `nodes@${project}.iam.gserviceaccount.com` },
+      nodeConfig: { serviceAccount: account.email },
       workloadIdentityConfig: { workloadPool: `${project}.svc.id.goog` },
     });
     notes.add(`Made up the GKE cluster ${name}, with a node in each zone.`);
