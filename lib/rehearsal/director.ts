@@ -125,17 +125,22 @@ export class Director {
     }
   }
 
-  /** A resource that loses one key and gains another is replaced too. The library's own steps come and go. */
+  /**
+   * A resource that loses one key and gains another is replaced too, and so is a node group, whose path holds a hash of
+   * its settings. The library's own steps come and go.
+   */
   private summarize(stack: string, changes: Change[]): RehearsalChange[] {
     const blockAt = (address: string) => blockOf(this.options.stacks, stack, address);
+    const subjectOf = (address: string) =>
+      blockAt(address)?.path.replace(/\/[0-9a-f]{8}(?=\/)/, "") ?? `${stack}/${address}`;
     const has = (action: string, address: string) =>
-      changes.some((one) => one.action === action && blockAt(one.address) === blockAt(address));
+      changes.some((one) => one.action === action && subjectOf(one.address) === subjectOf(address));
     return changes.flatMap(({ address, action }): RehearsalChange[] => {
       const block = blockAt(address);
       if (action === "read" || block?.plumbing || block?.checkpoint || (action === "create" && has("delete", address)))
         return [];
       const outcome = action === "forget" ? "keep" : action === "delete" && has("create", address) ? "replace" : action;
-      return [{ action: outcome, subject: block?.path ?? `${stack}/${address}`, detail: address }];
+      return [{ action: outcome, subject: subjectOf(address), detail: address }];
     });
   }
 

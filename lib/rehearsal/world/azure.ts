@@ -47,6 +47,14 @@ export async function startAzure(drafts: Draft[], sites: Sites): Promise<Cloud> 
     notes.add(`Made up the subnet ${parts[5]}/${parts[7]}.`);
   }
 
+  for (const { scope } of argumentsOf(drafts, "resource", "azurerm_role_assignment")) {
+    const [, groupName, rest = ""] = /\/resourceGroups\/([^/]+)(\/providers(?:\/[^/]+){3})?$/i.exec(scope ?? "") ?? [];
+    // A network has rules of its own, and is made up only along with a subnet.
+    if (!groupName || own.has(groupName) || /\/(virtualNetworks|managedClusters)\//i.test(rest)) continue;
+    await ensure(`${await group(groupName)}${rest}`);
+    notes.add(`Made up ${scope}, for a role assignment.`);
+  }
+
   const [existing] = readOnly(drafts, CLUSTER).filter((one) => one.resource_group_name);
   if (existing) {
     const { name, resource_group_name: groupName } = existing;

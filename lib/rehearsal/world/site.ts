@@ -7,6 +7,7 @@ import type { KubeObject } from "../sandbox/kube/api";
 import { KubeCluster } from "../sandbox/kube/cluster";
 import { Kubelet } from "../sandbox/nodes/kubelet";
 import type { Timeline } from "../sandbox/support/timeline";
+import { launchNodes } from "./karpenter";
 import { plant } from "./objects";
 
 /** One cluster of a rehearsal, on whichever cloud. */
@@ -69,6 +70,7 @@ export class Sites {
       // These have a stand-in of their own.
       finalizes: ({ spec }) => spec.group !== "app.terraform.io",
     });
+    launchNodes(kube, parts.kubelet, operators);
     await plant(kube, given);
     injector?.attach(parts);
     const site = { ...parts, operators };
