@@ -2,11 +2,9 @@
 import type { KubeObject } from "../sandbox/kube/api";
 import { Cache, reconcile } from "../sandbox/kube/reconciler";
 import { objection } from "../sandbox/nodes/scheduling";
-import type { GenericOperators } from "../sandbox/controllers/operator";
 import type { KubeCluster } from "../sandbox/kube/cluster";
 import type { Kubelet } from "../sandbox/nodes/kubelet";
 
-const DEFINITION = "nodepools.karpenter.sh";
 const POOLS = "/apis/karpenter.sh/v1/nodepools";
 const POOL_LABEL = "karpenter.sh/nodepool";
 
@@ -19,10 +17,10 @@ function nodeOf({ metadata: { name: pool }, spec: { template } }: KubeObject): K
 }
 
 /** While the pod of Karpenter's chart runs, a pool gets one node once a pod waits that fits it. */
-export function launchNodes(kube: KubeCluster, kubelet: Kubelet, operators: GenericOperators): void {
+export function launchNodes(kube: KubeCluster, kubelet: Kubelet): void {
   const launched = new Set<string>();
-  const runs = () =>
-    operators.operated().some(({ metadata }) => metadata.name === DEFINITION) && operators.runs(DEFINITION);
+  // Auto Mode and AKS run theirs out of sight, and have stand-ins of their own.
+  const runs = () => kubelet.hasReadyPod(({ metadata }) => metadata.name.includes("karpenter"));
   reconcile(kube, Cache.of(kube, "/api/v1/pods"), async (pod) => {
     if (pod.status?.conditions?.[0]?.reason !== "Unschedulable" || !runs()) return;
     const node = (await kube.api.list(POOLS)).map(nodeOf).find((one) => !objection(pod, one));

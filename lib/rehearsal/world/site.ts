@@ -70,7 +70,7 @@ export class Sites {
       // These have a stand-in of their own.
       finalizes: ({ spec }) => spec.group !== "app.terraform.io",
     });
-    launchNodes(kube, parts.kubelet, operators);
+    launchNodes(kube, parts.kubelet);
     await plant(kube, given);
     injector?.attach(parts);
     const site = { ...parts, operators };
