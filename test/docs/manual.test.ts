@@ -17,13 +17,17 @@ const control = parsePage(
   ].join("\n"),
 );
 
+function pathOf(file: string, { line, saveAs }: Page["blocks"][number]): string {
+  return saveAs ? join(root, dirname(file), saveAs) : join(root, `${file}.${line}.ts`);
+}
+
 /** Each block is a module of its own, beside its page. */
 function typeErrors(pages: Page[]): string[] {
   const blocks = new Map(
     pages.flatMap(({ file, blocks }) =>
       blocks
         .filter(({ language }) => ["ts", "typescript"].includes(language))
-        .map((block) => [join(root, `${file}.${block.line}.ts`), { file, ...block }] as const),
+        .map((block) => [pathOf(file, block), { file, ...block }] as const),
     ),
   );
   const { config } = ts.readConfigFile(join(root, "tsconfig.json"), ts.sys.readFile);
@@ -35,6 +39,7 @@ function typeErrors(pages: Page[]): string[] {
   };
   const host = ts.createCompilerHost(options);
   host.jsDocParsingMode = ts.JSDocParsingMode.ParseNone;
+  host.fileExists = (name) => blocks.has(name) || ts.sys.fileExists(name);
   host.readFile = (name) => blocks.get(name)?.code ?? ts.sys.readFile(name);
   const program = ts.createProgram([...blocks.keys()], options, host);
   return [...blocks].flatMap(([name, { file, line }]) => {

@@ -8,8 +8,8 @@ export const root = join(__dirname, "..", "..");
 export interface Page {
   /** Relative to the repository. */
   readonly file: string;
-  /** `line` is that of the first line of code, from 1. */
-  readonly blocks: { language: string; line: number; code: string }[];
+  /** `line` is that of the first line of code, from 1. `saveAs` is the file whose name ends the paragraph before. */
+  readonly blocks: { language: string; line: number; code: string; saveAs?: string }[];
   readonly links: { line: number; target: string }[];
   readonly anchors: string[];
 }
@@ -22,7 +22,10 @@ export function parsePage(file: string, text = readFileSync(join(root, file), "u
   for (const [index, token] of tokens.entries()) {
     // A table's cells have no position of their own, but its rows do.
     if (token.map) line = token.map[0] + 1;
-    if (token.type === "fence") page.blocks.push({ language: token.info.trim(), line: line + 1, code: token.content });
+    if (token.type === "fence") {
+      const saveAs = /`([\w-]+\.[\w.]+)`:$/.exec(tokens[index - 2]?.content ?? "")?.[1];
+      page.blocks.push({ language: token.info.trim(), line: line + 1, code: token.content, saveAs });
+    }
     const children = token.children ?? [];
     if (tokens[index - 1]?.type === "heading_open") {
       page.anchors.push(slugger.slug(children.map((child) => child.content).join("")));

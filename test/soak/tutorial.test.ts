@@ -1,13 +1,11 @@
 import { readFileSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { parsePage, root } from "../docs/pages";
+import { parsePage } from "../docs/pages";
 import { pack, shell } from "../package/consumer";
 import { Project, tempDir } from "../sandbox";
 import { AwsSandbox } from "../sandbox/aws";
 
-const PAGE = "docs/tutorial.md";
-const lines = readFileSync(join(root, PAGE), "utf8").split("\n");
 const source = tempDir("source");
 let aws: AwsSandbox;
 let project: Project;
@@ -31,9 +29,6 @@ async function run(command: string): Promise<string> {
   return (await project.run("sh", ["-c", unattended])).output;
 }
 
-/** The file that the paragraph before a block names. */
-const fileAbove = (line: number) => /`([\w.-]+)`:$/.exec(lines[line - 4])![1];
-
 function applyDiff(file: string, diff: string) {
   const side = (sign: string) => diff.match(new RegExp(`(?<=^\\${sign}).*`, "gm"))!.join("\n");
   const text = readFileSync(join(project.dir, file), "utf8");
@@ -51,13 +46,13 @@ test(
   "every command of the tutorial works, and prints what the tutorial shows",
   async () => {
     let output = "";
-    for (const { language, line, code } of parsePage(PAGE).blocks) {
+    for (const { language, code, saveAs } of parsePage("docs/tutorial.md").blocks) {
       if (language === "sh") {
         output = "";
         for (const command of code.trim().split("\n")) output += await run(command);
       } else if (language === "text") expect(output).toMatch(patternOf(code));
-      else if (language === "diff") applyDiff(fileAbove(line), code);
-      else project.writeFile(fileAbove(line), code);
+      else if (language === "diff") applyDiff(saveAs, code);
+      else project.writeFile(saveAs, code);
     }
 
     expect(output).toMatch(/Apply complete![^]*Destroy complete!/);

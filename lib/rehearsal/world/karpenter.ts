@@ -1,6 +1,7 @@
 /** Without this, pods that select a Karpenter pool would wait for a node until the deploy fails. */
 import type { KubeObject } from "../sandbox/kube/api";
 import { Cache, reconcile } from "../sandbox/kube/reconciler";
+import { isReady } from "../sandbox/nodes/pods";
 import { objection } from "../sandbox/nodes/scheduling";
 import type { KubeCluster } from "../sandbox/kube/cluster";
 import type { Kubelet } from "../sandbox/nodes/kubelet";
@@ -20,7 +21,7 @@ function nodeOf({ metadata: { name: pool }, spec: { template } }: KubeObject): K
 export function launchNodes(kube: KubeCluster, kubelet: Kubelet): void {
   const launched = new Set<string>();
   // Auto Mode and AKS run theirs out of sight, and have stand-ins of their own.
-  const runs = () => kubelet.hasReadyPod(({ metadata }) => metadata.name.includes("karpenter"));
+  const runs = () => kubelet.pods().some((pod) => pod.metadata.name.includes("karpenter") && isReady(pod));
   reconcile(kube, Cache.of(kube, "/api/v1/pods"), async (pod) => {
     if (pod.status?.conditions?.[0]?.reason !== "Unschedulable" || !runs()) return;
     const node = (await kube.api.list(POOLS)).map(nodeOf).find((one) => !objection(pod, one));
