@@ -29,6 +29,12 @@ function blocksOf(stack: any) {
 export function assertSameResources(library: any, bare: any): { shared: number; machinery: number } {
   const [ours, theirs] = [blocksOf(library), blocksOf(bare)];
   const shapes = (blocks: typeof ours) => blocks.map(({ shape }) => shape).sort();
-  deepStrictEqual(shapes(theirs), shapes(ours.filter(({ machinery }) => !machinery)));
+  const [a, b] = [shapes(ours.filter(({ machinery }) => !machinery)), shapes(theirs)];
+  const only = (these: string[], those: string[]) => these.filter((shape) => !those.includes(shape)).join("\n");
+  deepStrictEqual(
+    b,
+    a,
+    `The apps differ.\nOnly the library's has:\n${only(a, b)}\nOnly the bare one has:\n${only(b, a)}`,
+  );
   return { shared: theirs.length, machinery: ours.length - theirs.length };
 }

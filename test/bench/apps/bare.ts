@@ -2,7 +2,10 @@
 import { CloudwatchLogGroup } from "@cdktf/provider-aws/lib/cloudwatch-log-group";
 import { DataAwsAvailabilityZones } from "@cdktf/provider-aws/lib/data-aws-availability-zones";
 import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-identity";
+import { DataAwsCloudwatchLogGroups } from "@cdktf/provider-aws/lib/data-aws-cloudwatch-log-groups";
 import { DataAwsEksAddonVersion } from "@cdktf/provider-aws/lib/data-aws-eks-addon-version";
+import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
+import { DataAwsEksClusters } from "@cdktf/provider-aws/lib/data-aws-eks-clusters";
 import { DataAwsIamSessionContext } from "@cdktf/provider-aws/lib/data-aws-iam-session-context";
 import { DataAwsPartition } from "@cdktf/provider-aws/lib/data-aws-partition";
 import { DataAwsRegion } from "@cdktf/provider-aws/lib/data-aws-region";
@@ -26,6 +29,7 @@ import { RouteTable } from "@cdktf/provider-aws/lib/route-table";
 import { RouteTableAssociation } from "@cdktf/provider-aws/lib/route-table-association";
 import { Subnet } from "@cdktf/provider-aws/lib/subnet";
 import { Vpc } from "@cdktf/provider-aws/lib/vpc";
+import { VpcIpv4CidrBlockAssociation } from "@cdktf/provider-aws/lib/vpc-ipv4-cidr-block-association";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { Release } from "@cdktf/provider-helm/lib/release";
 import { Annotations } from "@cdktf/provider-kubernetes/lib/annotations";
@@ -55,6 +59,7 @@ const vpcId = new Vpc(stack, "vpc", {
   enableDnsSupport: true,
   tags: marked,
 }).id;
+new VpcIpv4CidrBlockAssociation(stack, "pod-range", { vpcId, count: 0 });
 const gatewayId = new InternetGateway(stack, "gateway", { vpcId, tags: marked }).id;
 
 function routeTable(id: string, target: { gatewayId?: string; natGatewayId?: string }): string {
@@ -105,6 +110,9 @@ function role(id: string, trust: object, managed: string[], statements?: PolicyS
 }
 
 const keyArn = new KmsKey(stack, "key", { description: `Secrets of ${name}`, enableKeyRotation: true }).arn;
+new DataAwsEksClusters(stack, "clusters");
+new DataAwsEksCluster(stack, "deployed", { name });
+new DataAwsCloudwatchLogGroups(stack, "log-groups", { logGroupNamePrefix: `/aws/eks/${name}/cluster` });
 new CloudwatchLogGroup(stack, "logs", { name: `/aws/eks/${name}/cluster`, retentionInDays: 90 });
 const cluster = new EksCluster(stack, "cluster", {
   name,
@@ -216,6 +224,8 @@ function release(chart: string, repository: string, version: string, namespace: 
     ...{ atomic: true, wait: true, timeout: 600, maxHistory: 10, replace: true, upgradeInstall: true },
     createNamespace: namespace !== "kube-system",
     disableWebhooks: false,
+    resetValues: true,
+    postrender: { binaryPath: "node", args: ["render"] },
   });
 }
 
