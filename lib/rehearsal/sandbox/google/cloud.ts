@@ -21,6 +21,8 @@ const ENDPOINTS = {
   CONTAINER: "container",
   DNS: "dns",
   IAM: "iam",
+  // Newer providers reach service accounts through this one.
+  IAM_BETA: "iam",
   KMS: "kms",
   RESOURCE_MANAGER: "resourcemanager",
   SERVICE_USAGE: "serviceusage",
