@@ -7,11 +7,16 @@ const HELM_TIMEOUT_SECONDS = 75;
 /** Stands in for the ID of the step `strays`, which is in names, descriptions and tags. */
 const NO_DEPLOYMENT = "00000000-0000-0000-0000-000000000000";
 
-/**
- * Leaves a synthesized stack with the same resources and only Terraform's implicit order: no `depends_on`, no
- * checkpoint, no marker and no run of the program. The providers read the cluster's address directly.
- */
+/** Makes a synthesized stack the control. */
 export function stripOrder({ config, dir }: Stack): void {
+  writeFileSync(join(dir, "cdk.tf.json"), JSON.stringify(withoutOrder(config), undefined, 2));
+}
+
+/**
+ * The same resources with only Terraform's implicit order: no `depends_on`, no checkpoint, no marker and no run of
+ * the program. The providers read the cluster's address directly.
+ */
+export function withoutOrder(config: any): any {
   const records = Object.values<any>(config["//"].kubeLifecycle ?? {});
   const blocks = (): [string, any][] =>
     ["resource", "data"].flatMap((mode) =>
@@ -28,9 +33,10 @@ export function stripOrder({ config, dir }: Stack): void {
   const direct = new Map<string, string>();
   for (const [address, block] of blocks()) {
     delete block.depends_on;
+    delete block.lifecycle?.replace_triggered_by;
     if (block.provisioner) removed.add(address);
     if (/^terraform_data\..*strays/.test(address)) direct.set(`${address}.id`, `"${NO_DEPLOYMENT}"`);
-    if (address.startsWith("helm_release.")) block.timeout = HELM_TIMEOUT_SECONDS;
+    if (address.startsWith("helm_release.")) asPlainRelease(block);
     for (const key of block.triggers?.checkpoint === "cluster" ? ["host", "ca"] : []) {
       direct.set(`${address}.triggers.${key}`, `(${block.triggers[key].slice(2, -1)})`);
     }
@@ -48,5 +54,13 @@ export function stripOrder({ config, dir }: Stack): void {
   for (const [name, value] of Object.entries(result.locals ?? {})) if (dangles(value)) delete result.locals[name];
   for (const section of ["resource", "data", "locals"])
     if (Object.keys(result[section] ?? {}).length === 0) delete result[section];
-  writeFileSync(join(dir, "cdk.tf.json"), JSON.stringify(result, undefined, 2));
+  return result;
+}
+
+/** Takes out the post-renderer, and what a release reads from the ledger when it is created. */
+function asPlainRelease(block: any): void {
+  block.timeout = HELM_TIMEOUT_SECONDS;
+  for (const attribute of block.lifecycle?.ignore_changes ?? []) delete block[attribute];
+  delete block.lifecycle;
+  delete block.postrender;
 }

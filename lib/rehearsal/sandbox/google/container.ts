@@ -34,6 +34,7 @@ export class Container {
     api.on(`PUT ${cluster}`, (body, link) => this.update(link, body.update));
     api.on(`POST ${cluster}:setResourceLabels`, (body, link) => this.update(link, body));
     api.on(`DELETE ${cluster}`, (_, link) => this.remove(link));
+    api.on(`GET ${cluster}/nodePools`, (_, link) => ({ nodePools: this.get(link).nodePools }));
     api.on(`POST ${cluster}/nodePools`, (body, link) => {
       if (this.get(link).autopilot?.enabled) refuse("Autopilot node pools cannot be accessed or modified.");
       return this.addPool(this.get(link), body.nodePool);
