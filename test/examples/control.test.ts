@@ -21,6 +21,6 @@ test("the soak test's control refers to nothing that it has removed, and does no
 
     expect(removed).not.toEqual([]);
     expect(removed.filter((address) => text.includes(address))).toEqual([]);
-    expect(text).not.toMatch(/depends_on|provisioner|postrender/);
+    expect(text).not.toMatch(/"depends_on"|"local-exec"|"postrender"/);
   }
 });

@@ -41,12 +41,24 @@ export class Container {
     });
     api.on(`GET ${pool}`, (_, link, name) => this.pool(link, name));
     api.on(`DELETE ${pool}`, (_, link, name) => this.removePool(this.get(link), this.pool(link, name)));
-    api.on("GET /compute/v1/projects/*/zones/*/instanceGroupManagers/(*)", (_, name) => {
-      const pools = [...this.clusters.values()].flatMap(({ nodePools }) => nodePools);
-      const owner = pools.find(({ instanceGroupUrls }) => instanceGroupUrls[0].endsWith(`/${name}`)) ?? notFound(name);
-      return { name, targetSize: owner.initialNodeCount, instanceGroup: name };
-    });
+    const managers = "GET /compute/v1/projects/*/zones/(*)/instanceGroupManagers";
+    api.on(managers, (_, zone) => ({ items: this.managersIn(zone) }));
+    api.on(
+      `${managers}/(*)`,
+      (_, zone, name) => this.managersIn(zone).find((one) => one.name === name) ?? notFound(name),
+    );
     compute.users.push((link) => [...this.clusters.values()].find(({ subnetwork }) => subnetwork === link)?.name);
+  }
+
+  /** Each pool has an instance group in each of its zones. */
+  private managersIn(zone: string): { name: string }[] {
+    const pools = [...this.clusters.values()].flatMap(({ nodePools }) => nodePools);
+    return pools.flatMap(({ instanceGroupUrls, initialNodeCount: targetSize }) =>
+      instanceGroupUrls
+        .filter((url: string) => url.includes(`/zones/${zone}/`))
+        .map((url: string) => url.split("/").at(-1))
+        .map((name: string) => ({ name, targetSize, instanceGroup: name })),
+    );
   }
 
   async create(parent: string, request: any): Promise<object> {
