@@ -103,7 +103,7 @@ export interface AksClusterProps extends AksClusterOptions {
   readonly metricsPublisher?: boolean;
 
   /**
-   * The way out, and the network that it applies to.
+   * How nodes reach the internet, and the network that it applies to.
    * @default AksEgress.natGateway()
    */
   readonly egress?: AksEgress;

@@ -39,7 +39,7 @@ import { assignToIdentity } from "./roles";
 import { AksSubnet, AksSubnetOptions } from "./subnet";
 import { checkVersion } from "./versions";
 
-/** An AKS cluster with its network, its way out and its identity, each in place before what relies on it. */
+/** An AKS cluster with its network, its egress and its identity, each in place before what relies on it. */
 export class AksCluster extends AksClusterBase {
   /** The cluster itself, for settings that have no prop. */
   public readonly resource: KubernetesCluster;
@@ -157,7 +157,7 @@ export class AksCluster extends AksClusterBase {
     return this.network?.addresses ?? fail(this, "The addresses of this egress are not known.", remedy);
   }
 
-  /** A further subnet for pools. It gets the cluster's way out, and the control plane gets its role on it. */
+  /** A further subnet for pools. It gets the cluster's egress, and the control plane gets its role on it. */
   public addSubnet(id: string, options: AksSubnetOptions): AksSubnet {
     checkId(this, "A subnet", id);
     if (!this.network) {

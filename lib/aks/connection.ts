@@ -17,7 +17,7 @@ export function localAccount(cluster: TerraformElement, field: "client_certifica
   return hcl`concat(${cluster.fqn}.kube_admin_config, ${cluster.fqn}.kube_config)[0][${field}]`;
 }
 
-/** The way into a cluster, from its resource or its data source. */
+/** The connection to a cluster, from its resource or its data source. */
 export function connectionTo(
   scope: Construct,
   cluster: TerraformElement,

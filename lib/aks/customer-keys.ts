@@ -1,5 +1,6 @@
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
+import { requireAfterPlan } from "../terraform/conditions";
 import { latch } from "../terraform/latch";
 import { addLifecycle } from "../terraform/lifecycle";
 import { hcl, text } from "../terraform/text";
@@ -60,8 +61,8 @@ function vaultRole(scope: Construct, principalId: string, vaultId: string): Terr
   });
   const problem = "customerKeys.keyVaultId has changed, but Secrets may be encrypted with a key of the old vault.";
   const condition = hcl`lower(self.scope) == lower(${vaultId})`;
-  const errorMessage = text(describe(scope, problem, `${REWRITE} Add the new vault in a later deploy.`));
-  return addLifecycle(role, { ignoreChanges: ["scope"], postcondition: [{ condition, errorMessage }] });
+  requireAfterPlan(role, scope, condition, problem, `${REWRITE} Add the new vault in a later deploy.`);
+  return addLifecycle(role, { ignoreChanges: ["scope"] });
 }
 
 function checkKeys(scope: Construct, { secretsKeyId, keyVaultId, diskEncryptionSetId }: AksCustomerKeys): void {

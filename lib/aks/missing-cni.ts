@@ -1,5 +1,4 @@
-import { isOrdered } from "../model/member";
-import { isSameStage, placementOf } from "../model/placement";
+import { membersOf } from "../model/member";
 import { typeOf } from "../terraform/elements";
 import { describe } from "../util/errors";
 import { IAksCluster } from "./types";
@@ -7,8 +6,7 @@ import { IAksCluster } from "./types";
 /** With nothing in `plugins` that could be a CNI, a deploy would build the cluster and then wait for nodes in vain. */
 export function missingCni(cluster: IAksCluster): string[] {
   if (cluster.orderingOnly) return [];
-  const members = cluster.node.root.node.findAll().filter(isOrdered);
-  const plugins = members.filter((member) => isSameStage(placementOf(member).wired, cluster.stages.plugins));
+  const plugins = membersOf(cluster, cluster.stages.plugins);
   if (plugins.some((member) => !/^azurerm_(subnet|role_assignment|\w+_identity)/.test(typeOf(member)))) return [];
   const problem = "cni is AksCni.bringYourOwn(), but the plugins stage installs nothing, so no node would turn Ready.";
   return [describe(cluster, problem, "Add Cilium, or a chart with stage: cluster.stages.plugins.")];

@@ -21,7 +21,7 @@ interface NetworkProps {
   readonly principalId?: string;
 }
 
-/** A cluster's virtual network, its way out, and the control plane's permissions on both. */
+/** A cluster's virtual network, its egress, and the control plane's permissions on both. */
 export class Network extends Construct {
   public readonly networkId: string;
   /** Known only for a network that is created here. */

@@ -19,7 +19,7 @@ export enum AksOsSku {
   WINDOWS_2022 = "Windows2022",
 }
 
-/** What every pool has. Changing a prop marked "Rotates" rebuilds the pool beside a temporary copy. */
+/** What every pool has. To rotate a pool, the provider rebuilds it beside a temporary copy. */
 export interface AksPoolOptions {
   /**
    * A lower-case letter, then up to 11 lower-case letters or digits. Changing it replaces the pool, and for the system
@@ -38,7 +38,7 @@ export interface AksPoolOptions {
    */
   readonly maxSize?: number;
   /**
-   * Such as ["1", "2", "3"]. Rotates.
+   * Such as ["1", "2", "3"]. Changing it rotates the pool.
    * @default - none, as not every region has zones
    */
   readonly zones?: string[];
@@ -53,12 +53,12 @@ export interface AksPoolOptions {
    */
   readonly labels?: Record<string, string>;
   /**
-   * Needs the subscription's EncryptionAtHost feature. Rotates.
+   * Needs the subscription's EncryptionAtHost feature. Changing it rotates the pool.
    * @default false
    */
   readonly hostEncryption?: boolean;
   /**
-   * Rotates.
+   * Changing it rotates the pool.
    * @default - Azure decides by the machine's size
    */
   readonly diskSizeGb?: number;
@@ -68,7 +68,7 @@ export interface AksPoolOptions {
    */
   readonly osDiskSizeGb?: number;
   /**
-   * Rotates.
+   * Changing it rotates the pool.
    * @default AksOsDiskType.MANAGED
    */
   readonly osDiskType?: AksOsDiskType;
@@ -78,7 +78,7 @@ export interface AksPoolOptions {
    */
   readonly osSku?: AksOsSku;
   /**
-   * From 10 to 250. Rotates.
+   * From 10 to 250. Changing it rotates the pool.
    * @default - 30 with a flat CNI, else 250
    */
   readonly maxPods?: number;
@@ -93,22 +93,22 @@ export interface AksPoolOptions {
    */
   readonly drainTimeoutMinutes?: number;
   /**
-   * Kernel settings, such as `{ "vm.max_map_count": "262144" }`, of those that AKS allows. Rotates.
+   * Kernel settings, such as `{ "vm.max_map_count": "262144" }`, of those that AKS allows. Changing it rotates the pool.
    * @default - none
    */
   readonly sysctls?: Record<string, string>;
   /**
-   * "always", "madvise" or "never". Rotates.
+   * "always", "madvise" or "never". Changing it rotates the pool.
    * @default "always"
    */
   readonly transparentHugePages?: string;
   /**
-   * Give pods of the Guaranteed class CPUs of their own. Rotates.
+   * Give pods of the Guaranteed class CPUs of their own. Changing it rotates the pool.
    * @default false
    */
   readonly staticCpuManager?: boolean;
   /**
-   * The most processes in a pod. Rotates.
+   * The most processes in a pod. Changing it rotates the pool.
    * @default - no limit
    */
   readonly podPidsLimit?: number;
@@ -122,12 +122,12 @@ export interface AksPoolOptions {
 /** The pool that is created with the cluster. */
 export interface AksSystemPoolOptions extends AksPoolOptions {
   /**
-   * Rotates.
+   * Changing it rotates the pool.
    * @default "Standard_D4s_v5"
    */
   readonly vmSize?: string;
   /**
-   * Taint it `CriticalAddonsOnly=true:NoSchedule`. Every pod of the `plugins` stage must then tolerate that. Rotates.
+   * Taint it `CriticalAddonsOnly=true:NoSchedule`. Every pod of the `plugins` stage must then tolerate that. Changing it rotates the pool.
    * @default false
    */
   readonly criticalAddonsOnly?: boolean;
@@ -135,7 +135,7 @@ export interface AksSystemPoolOptions extends AksPoolOptions {
 
 /** What `addNodePool` takes. */
 export interface AksNodePoolOptions extends AksPoolOptions {
-  /** Such as "Standard_D4s_v5". Rotates. */
+  /** Such as "Standard_D4s_v5". Changing it rotates the pool. */
   readonly vmSize: string;
   /**
    * Kubernetes taints for its nodes.
@@ -159,7 +159,7 @@ export interface AksNodePoolOptions extends AksPoolOptions {
    */
   readonly gpuDriver?: boolean;
   /**
-   * From the cluster's `addSubnet`. Rotates.
+   * From the cluster's `addSubnet`. Changing it rotates the pool.
    * @default - the system pool's subnet
    */
   readonly subnet?: AksSubnet;

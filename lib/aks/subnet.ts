@@ -48,7 +48,7 @@ export function subnetSettings(networkId: string, name: string, cidr: string): S
   };
 }
 
-/** A subnet for nodes, with its way out. Made by `AksCluster.addSubnet`. */
+/** A subnet for nodes, with its egress. Made by `AksCluster.addSubnet`. */
 export class AksSubnet extends Construct {
   /** Undefined for your own subnet. */
   public readonly resource?: Subnet;

@@ -119,7 +119,7 @@ export interface ConnectionOverrides extends RouteOptions {
 export type ConnectionKind = "kubeconfig" | "clientCertificate" | "token" | "exec";
 export type ConnectionSpec = Partial<KubeconfigOptions & ClientCertificateOptions & TokenOptions & ExecOptions>;
 
-/** Exactly one way into a cluster. */
+/** The address of a cluster, and the credentials for it. */
 export class ClusterConnection {
   /** By a context of kubeconfig files. */
   public static fromKubeconfig(options: KubeconfigOptions = {}): ClusterConnection {

@@ -2,6 +2,7 @@ import { DataAwsEksAddonVersion } from "@cdktf/provider-aws/lib/data-aws-eks-add
 import { EksAddon as AddonResource } from "@cdktf/provider-aws/lib/eks-addon";
 import { Construct } from "constructs";
 import { Controller } from "../constructs/controller";
+import { isMap } from "../protocol/json";
 import { hcl, json } from "../terraform/text";
 import { checkPattern, fail, preferKnown, requireKnown } from "../util/errors";
 import { isOpaque } from "../util/tokens";
@@ -140,8 +141,6 @@ export class Addon extends Construct implements IEksManagedAddon {
 
 /** Maps merge key by key, and anything else of the user's wins. Terraform merges a map that only it knows. */
 function overlay(needed: unknown, given: unknown): unknown {
-  const isMap = (value: unknown): value is Record<string, unknown> =>
-    typeof value === "object" && value !== null && !Array.isArray(value);
   if (!isMap(needed) || !isMap(given)) return given ?? needed;
   if (isOpaque(needed)) return hcl`merge(${needed}, ${given})`;
   const inner = Object.entries(needed).map(([key, value]) => {

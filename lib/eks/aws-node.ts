@@ -4,6 +4,7 @@ import { Construct, IConstruct } from "constructs";
 import { Controller } from "../constructs/controller";
 import { loadServiceAccount } from "../constructs/lazy";
 import { asPlumbing } from "../model/placement";
+import { ROLE_ANNOTATION } from "../protocol/eks-input";
 import { AwsNodeDeclared, AwsNodeInput } from "../protocol/eks-node-input";
 import { ProgramStep, ProgramStepProps } from "../steps/step";
 import { addLifecycle } from "../terraform/lifecycle";
@@ -16,7 +17,7 @@ import { AwsNodeMode, EksClusterOptions } from "./cluster-props";
 import { EksContext } from "./context";
 import { Role } from "./role";
 import { EksIdentityType, EksIpFamily, EksRights } from "./types";
-import { createAccountRole, ROLE_ANNOTATION } from "./workload-identity";
+import { createAccountRole } from "./workload-identity";
 
 const METADATA = { namespace: "kube-system", name: "aws-node" };
 

@@ -4,24 +4,25 @@ import { DataAwsRegion } from "@cdktf/provider-aws/lib/data-aws-region";
 import { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
 import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import type { VpcSecurityGroupIngressRule } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
-import { Lazy, TerraformProvider, TerraformResource, TerraformStack } from "cdktf";
+import { Lazy, TerraformProvider, TerraformStack } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { ClusterConnection } from "../connection/cluster-connection";
 import { ClusterBase } from "../constructs/cluster";
 import { beforeWiring } from "../model/late";
 import { AwsCliInput } from "../protocol/eks-input";
 import { findProvider } from "../terraform/cloud-provider";
-import { deepText, hcl } from "../terraform/text";
+import { deepText } from "../terraform/text";
 import { checkId, fail, requireKnown } from "../util/errors";
 import { Access, EksAccessOptions, IEksAccess } from "./access";
-import { Addon, IEksManagedAddon } from "./addon";
-import { cniSettings, describePodNetwork, ebsSettings, PodNetwork } from "./addon-settings";
-import { AwsNode, AwsNodePlan, cniPermissions, planAwsNode } from "./aws-node";
+import { IEksManagedAddon } from "./addon";
+import { AddonSet } from "./addon-set";
+import { AwsNodePlan, planAwsNode } from "./aws-node";
 import { awsCliSettings, checkSameRegion } from "./aws-provider";
 import { checkClusterOptions } from "./cluster-checks";
 import { AwsNodeMode, EksClusterOptions } from "./cluster-props";
-import { EksContext, JoinDetails } from "./context";
+import { EksContext } from "./context";
 import { COREDNS_LABELS } from "./coredns";
+import { ControlPlane, createContext } from "./create-context";
 import { checkGetTokenCanFollow, getTokenArgs } from "./exec";
 import { EksFargateProfileOptions, FargateProfile, IEksFargateProfile } from "./fargate";
 import { AnyGroup, handOver } from "./hand-over";
@@ -30,9 +31,8 @@ import { checkService } from "./network-plan";
 import { IEksNodeGroup, NodeGroup } from "./node-group";
 import { EksNodeGroupOptions } from "./node-group-options";
 import { EksNodePoolOptions, IEksNodePool, NodePool, PoolRole } from "./node-pool";
-import { createInstanceRole, IEksManagedNodeRole, NodeRole } from "./node-role";
-import { combine } from "./role";
-import { createEfaSecurityGroup, createIngressRule, EksIngressRuleOptions } from "./security-groups";
+import { IEksManagedNodeRole, NodeRole } from "./node-role";
+import { createIngressRule, EksIngressRuleOptions } from "./security-groups";
 import { IEksSelfManagedNodeGroup, SelfManagedGroup } from "./self-managed";
 import { EksSelfManagedNodeGroupOptions } from "./self-managed-options";
 import {
@@ -44,28 +44,6 @@ import {
   IEksCluster,
 } from "./types";
 import { IEksManagedIdentity, WorkloadIdentity } from "./workload-identity";
-
-const NODE_POLICIES = ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"];
-/** What only the nodes that are not Auto Mode's need. */
-const NODE_AGENTS = ["vpc-cni", "kube-proxy", "eks-pod-identity-agent"];
-
-/** @internal What a subclass knows once it has created or looked up the control plane. */
-interface ControlPlane extends JoinDetails {
-  readonly id: string;
-  /** A token where the cluster is looked up. */
-  readonly ipFamily: string;
-  readonly podNetwork: PodNetwork;
-  readonly issuerUrl: string;
-  /** Add-ons to install unless the user configures them. */
-  readonly defaultAddons: string[];
-  readonly hasPodIdentityAgent: boolean;
-  /** Asked once, and only if something uses IRSA. */
-  readonly oidcProviderArn: () => string;
-  readonly addEndpoints?: (services: string[]) => void;
-  /** Told of whatever is about to use the cluster's node subnets. */
-  readonly onDefaultSubnets?: (user: IConstruct) => void;
-  readonly requireAccessEntries?: (entry: TerraformResource) => void;
-}
 
 /** What a new and an existing EKS cluster share. */
 export abstract class EksClusterBase extends ClusterBase implements IEksCluster {
@@ -99,16 +77,13 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
   /** @internal Whether there are nodes beside the groups that run the VPC CNI. */
   protected _hasOtherNodes = false;
   /** @internal */
-  protected readonly _addons = new Map<string, Addon>();
+  protected _addons!: AddonSet;
   /** @internal Those that have an access entry. */
   protected readonly _principals = new Set<string>();
   /** @internal */
   protected _context!: EksContext;
   /** @internal */
-  protected readonly _defaultAddons = new Set<string>();
-  /** @internal */
   protected readonly _awsNodePlan: AwsNodePlan;
-  private awsNode?: AwsNode;
   private plane!: ControlPlane;
   private poolRole?: PoolRole;
   private readonly podIdentities: { user: IConstruct; namespace: string }[] = [];
@@ -201,17 +176,7 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
   }
 
   public addAddon(name: string, options: EksAddonOptions = {}): IEksManagedAddon {
-    requireKnown(this, "The add-on's name", name);
-    const twin = this._addons.get(name);
-    if (twin)
-      fail(this, `The add-on "${name}" is installed already, by ${twin.node.path}.`, "Configure it in one place.");
-    if (name === "vpc-cni" && !this.vpcCni)
-      fail(this, "The vpc-cni add-on is added, but vpcCni is false.", "Remove one.");
-    if (name === "vpc-cni" && (options.identity || options.scope)) {
-      fail(this, "The vpc-cni add-on takes no identity or scope.", "Leave them out: it gets the role of aws-node.");
-    }
-    const addon = new Addon(options.scope ?? this.homeScope, name, this._context, options);
-    this._addons.set(name, addon);
+    const addon = this._addons.add(name, options);
     this.finishAtSynth();
     return addon;
   }
@@ -262,10 +227,18 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
     const bindings = { step: "load-balancers", apiGroup: "eks.amazonaws.com", kind: "TargetGroupBinding" } as const;
     this.connect(connection, { drains: this.autoMode ? [bindings] : [] });
 
-    for (const name of plane.defaultAddons) this._defaultAddons.add(name);
     this.plane = plane;
-    this._context = this.createContext(plane);
-    if (this.runsNodeAgents || !this.owned) this.manageAwsNode();
+    this._context = createContext(this, plane, {
+      options: this.options,
+      owned: this.owned,
+      cniUsesNodeRole: this.vpcCni && this._awsNodePlan.mode === AwsNodeMode.UNMANAGED,
+      place: (construct) => this.place(construct),
+      identityType: (namespace) =>
+        (this.profileOf(namespace) ? undefined : this.options.identityType) ?? EksIdentityType.IRSA,
+      usePodIdentity: (user, namespace) => this.usePodIdentity(user, namespace),
+    });
+    this._addons = new AddonSet(this.homeScope, this._context, this._awsNodePlan, this.hasOwnNodes);
+    for (const name of plane.defaultAddons) this._addons.defaults.add(name);
     this.finishAtSynth();
   }
 
@@ -280,15 +253,8 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
     return group;
   }
 
-  /** Auto Mode's nodes have the CNI, kube-proxy, DNS and the Pod Identity agent built in. */
-  private get runsNodeAgents(): boolean {
-    const hasOwnNodes = this._groups.length > 0 || this._hasOtherNodes || this._addons.has("vpc-cni");
-    const { mode, preinstalled } = this._awsNodePlan;
-    return !this.autoMode || hasOwnNodes || (this.owned ? preinstalled : mode !== AwsNodeMode.UNMANAGED);
-  }
-
-  private manageAwsNode(): AwsNode {
-    return (this.awsNode ??= new AwsNode(this.homeScope, "aws-node", this._context, this._awsNodePlan));
+  private get hasOwnNodes(): boolean {
+    return this._groups.length > 0 || this._hasOtherNodes;
   }
 
   /** Also called as the cluster grows, because a test or an Aspect may add to it after a first synth. */
@@ -300,7 +266,8 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
       if (!this.options.overrides?.exec) checkGetTokenCanFollow(this, this._provider, this._cli);
       this._checkNodes();
       this.checkPodIdentities();
-      this.finishAddons();
+      const { podNetwork } = this.plane;
+      this._addons.finish({ hasOwnNodes: this.hasOwnNodes, coreDnsOnFargate: this._runsCoreDnsOnFargate, podNetwork });
       handOver(this.homeScope, this, this._groups, this._profiles, this._cli);
       markOnRequest(this);
       this.isQueued = false;
@@ -309,23 +276,20 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
     beforeWiring(this, () => beforeWiring(this, finish));
   }
 
-  private finishAddons(): void {
-    const cni = this.vpcCni ? cniSettings(this, this.plane.podNetwork) : {};
-    // Only the add-on can be configured. An existing cluster's CNI is somebody else's until it is added here.
-    if (this.owned && Object.keys(cni).length > 0) this._defaultAddons.add("vpc-cni");
-    const builtIn = this.runsNodeAgents ? [] : [...NODE_AGENTS, ...(this.hasFargateProfiles ? [] : ["coredns"])];
-    for (const name of this._defaultAddons) if (!this._addons.has(name) && !builtIn.includes(name)) this.addAddon(name);
+  private profileOf(namespace: string): FargateProfile | undefined {
+    return this._profiles.find((profile) => profile.selects(namespace));
+  }
 
-    this._addons.get("vpc-cni")?.configure(cni);
-    this._addons.get("aws-ebs-csi-driver")?.configure(ebsSettings(this));
-    // This also restarts the pods that EKS installed, which Fargate takes only when they are created.
-    if (this._runsCoreDnsOnFargate) this._addons.get("coredns")?.configure({ computeType: "Fargate" });
-    if (this.runsNodeAgents) this.manageAwsNode().annotate(this._addons.get("vpc-cni"));
+  private usePodIdentity(user: IConstruct, namespace: string): void {
+    this.podIdentities.push({ user, namespace });
+    this.requireAwsServices("eks-auth");
+    if (!this.plane.hasPodIdentityAgent) this._addons.defaults.add("eks-pod-identity-agent");
+    this.finishAtSynth();
   }
 
   private checkPodIdentities(): void {
     for (const { user, namespace } of this.podIdentities) {
-      const profile = this._profiles.find((candidate) => candidate.selects(namespace));
+      const profile = this.profileOf(namespace);
       if (!profile) continue;
       const problem = `It uses Pod Identity, but ${profile.node.path} runs ${namespace} on Fargate, which has none.`;
       fail(
@@ -356,48 +320,5 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
   private place<T extends Construct>(construct: T): T {
     if (!this.owned && TerraformStack.of(this) === this.homeStack) this.stages.plugins._default(construct);
     return construct;
-  }
-
-  private createContext(plane: ControlPlane): EksContext {
-    const { identityType = EksIdentityType.IRSA, nodeRolePermissions } = this.options;
-    const cni = cniPermissions(plane.ipFamily);
-    const onNodeRole = this.vpcCni && this._awsNodePlan.mode === AwsNodeMode.UNMANAGED;
-    const nodePermissions = combine(this, { managedPolicyNames: NODE_POLICIES }, onNodeRole ? cni : undefined);
-    const nodeRole = (id: string, purpose: string): string =>
-      this.place(createInstanceRole(this, id, this, purpose, nodePermissions, nodeRolePermissions)).resource.arn;
-    let oidcArn: string | undefined;
-    let nodeRoleArn = this.options.nodeRoleArn;
-    // An access entry is for Linux or for Windows, so the two cannot share a role.
-    const windowsRoleArn = plane.podNetwork.windows ? nodeRole("windows-role", "windows") : undefined;
-    let efaGroupId: string | undefined;
-    return {
-      cluster: this,
-      clusterId: plane.id,
-      owned: this.owned,
-      join: plane,
-      cniPermissions: cni,
-      nodePermissions,
-      podNetwork: describePodNetwork(plane.podNetwork),
-      identityType: (namespace) =>
-        this._profiles.some((profile) => profile.selects(namespace)) ? EksIdentityType.IRSA : identityType,
-      usePodIdentity: (user, namespace) => {
-        this.podIdentities.push({ user, namespace });
-        this.requireAwsServices("eks-auth");
-        if (!plane.hasPodIdentityAgent) this._defaultAddons.add("eks-pod-identity-agent");
-        this.finishAtSynth();
-      },
-      oidcProvider: () => ({
-        arn: (oidcArn ??= plane.oidcProviderArn()),
-        issuer: hcl`trimprefix(${plane.issuerUrl}, "https://")`,
-      }),
-      nodeRoleArn: () => (nodeRoleArn ??= nodeRole("node-role", "node")),
-      windowsRoleArn: () => windowsRoleArn,
-      nodeSubnetIds: (user) => {
-        plane.onDefaultSubnets?.(user);
-        return this.nodeSubnetIds;
-      },
-      efaSecurityGroupId: () => (efaGroupId ??= this.place(createEfaSecurityGroup(this, this)).id),
-      requireAccessEntries: (entry) => plane.requireAccessEntries?.(entry),
-    };
   }
 }

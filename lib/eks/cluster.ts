@@ -150,6 +150,6 @@ export class EksCluster extends EksClusterBase {
     // Two stacks let a control plane stand by itself, before its bootstrap has been written.
     if (obstacles.length > 0 || coreDns || this.homeStack === TerraformStack.of(this)) fail(this, problem, remedy);
     warn(this, problem, remedy);
-    this._defaultAddons.delete("coredns");
+    this._addons.defaults.delete("coredns");
   }
 }

@@ -38,7 +38,7 @@ export interface EksContext {
   efaSecurityGroupId(): string;
   /** For an identity that names no type. */
   identityType(namespace: string): EksIdentityType;
-  /** Sees to it that Pod Identity works in this namespace. */
+  /** Makes Pod Identity work in this namespace. */
   usePodIdentity(user: IConstruct, namespace: string): void;
   /** Refuses the plan of an access entry that the cluster would not take. */
   requireAccessEntries(entry: TerraformResource): void;

@@ -2,12 +2,12 @@ import { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-clust
 import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
 import { Lazy, TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
+import { requireAfterPlan } from "../terraform/conditions";
 import { addLifecycle, onRendering } from "../terraform/lifecycle";
 import { after } from "../terraform/refer";
 import { deepText, hcl } from "../terraform/text";
 import { autoModePermissions, autoModeSettings, createAutoModeRole } from "./auto-mode";
 import { EksClusterProps } from "./cluster-props";
-import { requireAfterPlan } from "./conditions";
 import { loadIdentityProvider, loadIngressRule } from "./lazy";
 import { markKey } from "./left-overs";
 import { compareWithLive } from "./live-checks";

@@ -17,7 +17,7 @@ export function getTokenArgs(clusterName: string, { region, profile, assumeRoles
   ];
 }
 
-/** Some ways into AWS are open to the provider alone. Kubernetes would then see another identity than AWS does. */
+/** Only the provider can use some AWS credentials. Kubernetes would then see another identity than AWS does. */
 export function checkGetTokenCanFollow(scope: IConstruct, provider: AwsProvider, settings: AwsCliInput): void {
   const roles = settings.assumeRoles ?? [];
   const obstacle =

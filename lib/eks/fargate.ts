@@ -6,7 +6,7 @@ import { withoutTokens } from "../util/tokens";
 import { EksContext } from "./context";
 import { loadFargateProfile } from "./lazy";
 import { checkSubnetIds } from "./network-plan";
-import { checkGroupId } from "./node-group-options";
+import { checkGroupId } from "./node-group-checks";
 import { combine, Role, trustService } from "./role";
 import { EksRights } from "./types";
 

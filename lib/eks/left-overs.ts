@@ -8,7 +8,7 @@ import { Chain } from "../model/chain";
 import { beforeWiring } from "../model/late";
 import { asPlumbing } from "../model/placement";
 import { Segment } from "../model/segment";
-import { DeploymentDescription, DeploymentTag } from "../protocol/eks-input";
+import { DEPLOYMENT_DESCRIPTION, DEPLOYMENT_TAG } from "../protocol/eks-input";
 import { ProgramStep } from "../steps/step";
 import { providerIn } from "../terraform/cloud-provider";
 import { addLifecycle, Block, ignoreChanges, onRendering } from "../terraform/lifecycle";
@@ -18,9 +18,6 @@ import { requireKnown } from "../util/errors";
 import { hasToken, isOpaque } from "../util/tokens";
 import { awsCliSettings } from "./aws-provider";
 import { IEksCluster } from "./types";
-
-const DESCRIPTION: DeploymentDescription = "kube-lifecycle deployment ";
-const TAG: DeploymentTag = "kube-lifecycle/deployment";
 
 type Described = TerraformResource & { description: string; readonly descriptionInput?: string };
 type Named = TerraformResource & { namePrefix: string; readonly namePrefixInput?: string };
@@ -40,12 +37,12 @@ export function markByDescription(cluster: IEksCluster, resource: Described): vo
   beforeWiring(resource, () => {
     if (resource.descriptionInput !== undefined) return;
     const id = deploymentId(cluster, resource);
-    if (id) resource.description = DESCRIPTION + id;
+    if (id) resource.description = DEPLOYMENT_DESCRIPTION + id;
     keepExisting(resource, "description", resource.descriptionInput);
   });
 }
 
-/** For a queue or a launch template, whose lists show no description. A tag would need a right of its own. */
+/** For a queue or a launch template, whose lists show no description. A tag would need a permission of its own. */
 export function markByName(
   cluster: IEksCluster,
   resource: Named,
@@ -64,7 +61,7 @@ export function markKey(cluster: IEksCluster, key: TerraformResource & { readonl
   const ours = key.descriptionInput;
   markOnRendering(cluster, key, (block, id) => {
     if (block.description !== ours || block.enable_key_rotation !== true) return;
-    if (ignoreChanges(block, "description")) block.description = `${ours}, made by ${DESCRIPTION}${id}`;
+    if (ignoreChanges(block, "description")) block.description = `${ours}, made by ${DEPLOYMENT_DESCRIPTION}${id}`;
   });
 }
 
@@ -73,8 +70,8 @@ export function markByTag(cluster: IEksCluster, resource: TerraformResource): vo
   markOnRendering(cluster, resource, (block, id) => {
     if (resource.terraformResourceType === "aws_vpc" && block.enable_dns_hostnames !== true) return;
     if (typeof block.tags !== "object" || !block.tags) return;
-    if (ignoreChanges(block, `tags["${TAG}"]`))
-      block.tags = mergeMaps(block.tags as Record<string, string>, { [TAG]: id });
+    if (ignoreChanges(block, `tags["${DEPLOYMENT_TAG}"]`))
+      block.tags = mergeMaps(block.tags as Record<string, string>, { [DEPLOYMENT_TAG]: id });
   });
 }
 

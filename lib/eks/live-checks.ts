@@ -2,15 +2,16 @@
 import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
 import { DataAwsEksClusters } from "@cdktf/provider-aws/lib/data-aws-eks-clusters";
 import type { EksCluster as ClusterResource } from "@cdktf/provider-aws/lib/eks-cluster";
-import { DefaultTokenResolver, Lazy, StringConcat, Tokenization } from "cdktf";
+import { Lazy } from "cdktf";
 import { Construct } from "constructs";
 import { beforeWiring } from "../model/late";
+import { requireAfterPlan } from "../terraform/conditions";
 import { addressOf } from "../terraform/elements";
 import { valueReferences } from "../terraform/references";
 import { hcl, raw } from "../terraform/text";
 import { isKnown } from "../util/errors";
+import { resolveNow } from "../util/tokens";
 import { EksClusterProps } from "./cluster-props";
-import { requireAfterPlan } from "./conditions";
 
 export function compareWithLive(scope: Construct, resource: ClusterResource, props: EksClusterProps): void {
   if (isKnown(props.name)) return compare(scope, resource, props, props.name);
@@ -21,8 +22,7 @@ export function compareWithLive(scope: Construct, resource: ClusterResource, pro
 
 /** Any other name could make the lookup's `for_each` fail the first deploy. */
 function isKnownAtPlan(scope: Construct, name: string): boolean {
-  const resolver = new DefaultTokenResolver(new StringConcat());
-  const references = valueReferences(Tokenization.resolve(name, { scope, resolver, preparing: false }));
+  const references = valueReferences(resolveNow(scope, name));
   return references.length > 0 && references.every(([root]) => root === "var" || root === "terraform");
 }
 

@@ -156,9 +156,9 @@ export function checkSecurityGroupIds(scope: IConstruct, prop: string, ids: stri
 }
 
 export function checkZonesInRegion(scope: IConstruct, zones: string[] = [], region: string | undefined): void {
-  const stray = isKnown(region) && zones.find((zone) => isKnown(zone) && zone.slice(0, -1) !== region);
-  if (stray)
-    fail(scope, `network.zones has "${stray}", but the AWS provider is for ${region}.`, "Name zones of that region.");
+  const foreign = isKnown(region) && zones.find((zone) => isKnown(zone) && zone.slice(0, -1) !== region);
+  if (foreign)
+    fail(scope, `network.zones has "${foreign}", but the AWS provider is for ${region}.`, "Name zones of that region.");
 }
 
 export function checkSubnetIds(scope: IConstruct, prop: string, ids: string[] | undefined, minimum: number): void {

@@ -3,7 +3,8 @@ import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { Token } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { Check } from "../model/check";
-import type { NodeGroupLabel } from "../protocol/eks-node-input";
+import { NODE_GROUP_LABEL } from "../protocol/eks-node-input";
+import { keepFirstInput } from "../terraform/conditions";
 import { addLifecycle } from "../terraform/lifecycle";
 import { TerraformData } from "../terraform/terraform-data";
 import { hcl, mergeMaps } from "../terraform/text";
@@ -11,14 +12,13 @@ import { isKnown } from "../util/errors";
 import { shortHash } from "../util/names";
 import { effectConstant } from "../util/node-labels";
 import { withoutTokens } from "../util/tokens";
-import { keepFirstInput } from "./conditions";
 import { EksContext } from "./context";
 import { createLaunchTemplate } from "./launch-template";
 import { checkMachine, checkNotNewer, defaultAmiType } from "./machine";
 import { checkCombinations } from "./node-checks";
-import { checkNodeGroup, EksNodeGroupOptions, Sizes, sizesOf } from "./node-group-options";
+import { checkNodeGroup, Sizes, sizesOf } from "./node-group-checks";
+import { EksNodeGroupOptions } from "./node-group-options";
 
-export const LABEL: NodeGroupLabel = "kube-lifecycle/node-group";
 const GROUP_NAME = "eks.amazonaws.com/nodegroup";
 
 /** A managed node group. */
@@ -97,7 +97,7 @@ export class NodeGroup extends Construct implements IEksNodeGroup {
     // The template moves too: a change to the old group's template would have to wait for that group's deletion.
     const current = new Construct(this, hash);
     const instanceType = inTemplate ? types[0] : undefined;
-    const labels = mergeMaps(options.labels, { [LABEL]: groupId });
+    const labels = mergeMaps(options.labels, { [NODE_GROUP_LABEL]: groupId });
     // EKS labels and taints the node of a custom image only some time after it has joined.
     const joinWith = ownImage ? mergeMaps(labels, { [GROUP_NAME]: this.nodeGroupName }) : undefined;
     const created = options.launchTemplate

@@ -45,10 +45,10 @@ export class NodeRole extends Construct implements IEksManagedNodeRole {
   public readonly roleName: string;
   public readonly instanceProfileName?: string;
 
-  constructor(scope: Construct, id: string, context: EksContext, rights: EksRights, withProfile: boolean) {
+  constructor(scope: Construct, id: string, context: EksContext, permissions: EksRights, withProfile: boolean) {
     super(scope, `node-role-${id}`);
     const { cluster } = context;
-    const role = createInstanceRole(this, "role", cluster, id, context.nodePermissions, rights);
+    const role = createInstanceRole(this, "role", cluster, id, context.nodePermissions, permissions);
     this.resource = role.resource;
     this.roleArn = role.resource.arn;
     this.roleName = role.resource.name;

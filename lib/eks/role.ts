@@ -29,7 +29,7 @@ export function trustService(service: string, ...moreActions: string[]): Record<
 /** All that the parts allow. Each is checked first, because a token cannot be spread. */
 export function combine(scope: IConstruct, ...parts: (EksRights | undefined)[]): EksRights {
   const given = parts.filter((part) => part !== undefined);
-  for (const part of given) checkRights(scope, part);
+  for (const part of given) checkPermissions(scope, part);
   return {
     managedPolicyNames: given.flatMap((part) => part.managedPolicyNames ?? []),
     statements: given.flatMap((part) => part.statements ?? []),
@@ -46,7 +46,7 @@ export class Role extends Construct {
   constructor(scope: Construct, id: string, props: RoleProps) {
     super(scope, id);
     const { cluster, statements = [], managedPolicyNames = [], policyArns = {} } = props;
-    checkRights(scope, props);
+    checkPermissions(scope, props);
     const provider = cluster.awsProvider;
     this.resource = new IamRole(this, "resource", {
       provider,
@@ -95,7 +95,7 @@ export function checkPolicyArn(scope: IConstruct, prop: string, arn: string | un
   checkPattern(scope, prop, arn, /^arn:[\w-]+:iam::(\d{12}|aws):policy\/.+$/, "the ARN of an IAM policy");
 }
 
-function checkRights(
+function checkPermissions(
   scope: IConstruct,
   { statements = [], managedPolicyNames = [], policyArns = {} }: EksRights,
 ): void {
@@ -138,4 +138,14 @@ function checkRights(
       "Move some into a managed policy, and name it in policyArns.",
     );
   }
+}
+
+export function checkRoleArn(scope: IConstruct, prop: string, arn: string | undefined): void {
+  checkPattern(
+    scope,
+    prop,
+    arn,
+    /^arn:[\w-]+:iam::\d{12}:role\/.+$/,
+    'an ARN like "arn:aws:iam::111122223333:role/name"',
+  );
 }

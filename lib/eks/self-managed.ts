@@ -6,7 +6,7 @@ import { Chain } from "../model/chain";
 import { Check } from "../model/check";
 import { beforeWiring } from "../model/late";
 import type { AwsCliInput } from "../protocol/eks-input";
-import type { SelfManagedLabel } from "../protocol/eks-node-input";
+import { NODE_GROUP_LABEL, SELF_MANAGED_LABEL } from "../protocol/eks-node-input";
 import { ProgramStep } from "../steps/step";
 import { addLifecycle } from "../terraform/lifecycle";
 import { TerraformData } from "../terraform/terraform-data";
@@ -17,12 +17,10 @@ import { createLaunchTemplate } from "./launch-template";
 import { loadAutoScalingGroup, loadParameterData } from "./lazy";
 import { checkMachine, defaultAmiType } from "./machine";
 import { checkCombinations } from "./node-checks";
-import { LABEL } from "./node-group";
-import { checkNodeGroup, Sizes, sizesOf } from "./node-group-options";
+import { checkNodeGroup, Sizes, sizesOf } from "./node-group-checks";
 import { NodeRole } from "./node-role";
 import { EksSelfManagedNodeGroupOptions } from "./self-managed-options";
 
-const SELF_MANAGED: SelfManagedLabel = "kube-lifecycle/self-managed";
 const HOOK = "kube-lifecycle-drain";
 
 /** An Auto Scaling group whose instances join the cluster. */
@@ -63,8 +61,8 @@ export class SelfManagedGroup extends Construct implements IEksSelfManagedNodeGr
     checkCombinations(this, context, machine);
 
     this.nodeGroupName = `self-${groupId}`;
-    const selector = { [SELF_MANAGED]: this.nodeGroupName };
-    const joinWith = mergeMaps(options.labels, { [LABEL]: groupId, ...selector });
+    const selector = { [SELF_MANAGED_LABEL]: this.nodeGroupName };
+    const joinWith = mergeMaps(options.labels, { [NODE_GROUP_LABEL]: groupId, ...selector });
     const instanceTags = mergeMaps(options.instanceTags, { [`kubernetes.io/cluster/${cluster.clusterName}`]: "owned" });
     const role = new NodeRole(this, groupId, context, options, true);
     const template = createLaunchTemplate(this, context, {

@@ -141,7 +141,7 @@ export interface EksNodeRoleOptions extends EksRights {
 
 /** An IAM role whose instances may join the cluster. */
 export interface IEksNodeRole extends IConstruct {
-  /** For the `iam:PassRole` right of whatever launches the nodes. */
+  /** For the `iam:PassRole` permission of whatever launches the nodes. */
   readonly roleArn: string;
   /** For an instance profile, or for further policy attachments. */
   readonly roleName: string;

@@ -1,6 +1,7 @@
 import type { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { Construct } from "constructs";
 import { checkServiceAccount, WorkloadIdentityBase } from "../constructs/workload-identity";
+import { ROLE_ANNOTATION } from "../protocol/eks-input";
 import { ProgramStep } from "../steps/step";
 import { after } from "../terraform/refer";
 import { preferKnown } from "../util/errors";
@@ -8,8 +9,6 @@ import { EksContext } from "./context";
 import { loadPodIdentity } from "./lazy";
 import { Role, trustService } from "./role";
 import { EksIdentityType, EksRights, EksWorkloadIdentityOptions, IEksWorkloadIdentity } from "./types";
-
-export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 
 interface AccountRoleProps extends EksRights {
   readonly namespace: string;

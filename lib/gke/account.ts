@@ -18,7 +18,7 @@ interface AccountProps {
   /** What sets it apart from the project's other accounts. */
   readonly identity: string[];
   readonly description: string;
-  readonly rights?: GkeRights;
+  readonly permissions?: GkeRights;
   readonly project?: string;
   readonly provider?: TerraformProvider;
   readonly dependsOn?: TerraformResource[];
@@ -27,8 +27,8 @@ interface AccountProps {
 /** @internal A Google service account and its roles. Each is a `_member`, as a `_binding` would evict other members. */
 export class Account extends Construct {
   public static forNodes(scope: Construct, props: AccountProps): Account {
-    const rights = { ...props.rights, roles: [NODE_ROLE, ...plainRoles(scope, props.rights)] };
-    return new Account(scope, "node-account", { ...props, rights });
+    const permissions = { ...props.permissions, roles: [NODE_ROLE, ...plainRoles(scope, props.permissions)] };
+    return new Account(scope, "node-account", { ...props, permissions });
   }
 
   public readonly resource: ServiceAccount;
@@ -36,7 +36,7 @@ export class Account extends Construct {
 
   public constructor(scope: Construct, id: string, props: AccountProps) {
     super(scope, id);
-    const { provider, rights: { grants = {} } = {} } = props;
+    const { provider, permissions: { grants = {} } = {} } = props;
     this.resource = new ServiceAccount(this, "resource", {
       accountId: uniqueName(props.prefix, props.identity, 30),
       description: text(props.description),
@@ -55,7 +55,7 @@ export class Account extends Construct {
       if (other && other !== name) fail(scope, `${grant.role} is granted twice in one place.`, "Remove one of them.");
       unique.set(key, [name, grant]);
     };
-    for (const role of plainRoles(scope, props.rights)) add(`role-${role}`, { role });
+    for (const role of plainRoles(scope, props.permissions)) add(`role-${role}`, { role });
     for (const [name, grant] of Object.entries(grants)) {
       requireKnown(scope, "A name in grants", name);
       add(`grant-${name}`, grant);

@@ -18,7 +18,7 @@ export enum GkeReleaseChannel {
   EXTENDED = "EXTENDED",
 }
 
-/** Changing `name`, `location`, `project` or a prop marked "Replaces" replaces the cluster. */
+/** Changing `name`, `location` or `project` replaces the cluster. */
 export interface GkeClusterProps extends GkeClusterOptions {
   /**
    * Let a deploy replace the cluster under the same name, which loses everything in it. Set it for that one deploy.
@@ -74,7 +74,7 @@ export interface GkeClusterProps extends GkeClusterOptions {
    */
   readonly networkTags?: string[];
   /**
-   * From 8 to 256. It decides how much of the pod range each node takes. Replaces.
+   * From 8 to 256. It decides how much of the pod range each node takes. Changing it replaces the cluster.
    * @default 110
    */
   readonly maxPods?: number;
@@ -84,7 +84,7 @@ export interface GkeClusterProps extends GkeClusterOptions {
    */
   readonly maxPodsPerNode?: number;
   /**
-   * GKE's eBPF data plane, which enforces network policies. Turn it off to run Cilium yourself. Replaces.
+   * GKE's eBPF data plane, which enforces network policies. Turn it off to run Cilium yourself. Changing it replaces the cluster.
    * @default true
    */
   readonly dataplaneV2?: boolean;
@@ -131,7 +131,7 @@ export interface GkeClusterProps extends GkeClusterOptions {
    */
   readonly nodeAutoProvisioning?: GkeNodeAutoProvisioning;
   /**
-   * Encrypt the memory of all nodes. Each pool then needs a machine type that can, such as N2D. Replaces.
+   * Encrypt the memory of all nodes. Each pool then needs a machine type that can, such as N2D. Changing it replaces the cluster.
    * @default false
    */
   readonly confidentialNodes?: boolean;

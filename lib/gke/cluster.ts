@@ -92,7 +92,7 @@ export class GkeCluster extends GkeClusterBase {
     const description = `Nodes of the GKE cluster ${name}`;
     const account = props.nodeServiceAccountEmail
       ? undefined
-      : Account.forNodes(this, { ...shared, prefix: name, identity, description, rights: props.nodeRights });
+      : Account.forNodes(this, { ...shared, prefix: name, identity, description, permissions: props.nodeRights });
     this.nodeServiceAccount = account?.resource;
     this.nodeServiceAccountEmail = account?.resource.email ?? props.nodeServiceAccountEmail!;
     let found: DataGoogleProject | undefined;

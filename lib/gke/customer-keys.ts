@@ -2,10 +2,11 @@ import type { ContainerClusterConfig } from "@cdktf/provider-google/lib/containe
 import { KmsCryptoKeyIamMember } from "@cdktf/provider-google/lib/kms-crypto-key-iam-member";
 import { TerraformProvider, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
+import { keepFirstInput } from "../terraform/conditions";
 import { latch } from "../terraform/latch";
 import { addLifecycle } from "../terraform/lifecycle";
 import { TerraformData } from "../terraform/terraform-data";
-import { hcl, raw, text } from "../terraform/text";
+import { raw, text } from "../terraform/text";
 import { checkPattern, describe, fail, isKnown, requireKnown } from "../util/errors";
 import { regionOf } from "./names";
 
@@ -86,17 +87,14 @@ export function keepSecretsReadable(scope: Construct, resource: TerraformResourc
 
 /** @internal Pools of another stack are replaced only after this one has revoked the role on their disks' key. */
 export function keepDisksReadable(scope: Construct, resource: TerraformResource, keys: GkeCustomerKeys = {}): void {
-  const refusal = describe(
-    scope,
-    "customerKeys.diskKeyId has changed, and the nodes would lose their key before their own stack replaces them.",
-    "Give Compute Engine's service agent its role on your keys yourself, and set customerKeys.assignRoles: false.",
-  );
+  const problem =
+    "customerKeys.diskKeyId has changed, and the nodes would lose their key before their own stack replaces them.";
+  const remedy =
+    "Give Compute Engine's service agent its role on your keys yourself, and set customerKeys.assignRoles: false.";
   const isGranted = keys.assignRoles === false ? false : keys.diskKeyId !== undefined || undefined;
-  latch(scope, "disk-key", { on: isGranted, resource, refusal });
+  latch(scope, "disk-key", { on: isGranted, resource, refusal: describe(scope, problem, remedy) });
   if (!isGranted) return;
-  const input = text(keys.diskKeyId!);
-  const postcondition = [{ condition: hcl`self.input == ${keys.diskKeyId}`, errorMessage: text(refusal) }];
-  addLifecycle(new TerraformData(scope, "first-disk-key", { input }), { ignoreChanges: ["input"], postcondition });
+  keepFirstInput(new TerraformData(scope, "first-disk-key", { input: text(keys.diskKeyId!) }), scope, problem, remedy);
 }
 
 function checkKeys(scope: Construct, keys: GkeCustomerKeys, location: string): void {

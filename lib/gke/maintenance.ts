@@ -1,6 +1,6 @@
 import type { ContainerClusterConfig } from "@cdktf/provider-google/lib/container-cluster";
 import { IConstruct } from "constructs";
-import { hcl } from "../terraform/text";
+import { hcl, text } from "../terraform/text";
 import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../util/errors";
 import { hasToken, isOpaque } from "../util/tokens";
 
@@ -93,6 +93,6 @@ function exclusions(scope: IConstruct, all: Record<string, GkeMaintenanceExclusi
     }
     requireKnown(scope, `${prop}.${name}.allowPatches`, allowPatches);
     const exclusionOptions = { scope: allowPatches ? "NO_MINOR_UPGRADES" : "NO_UPGRADES" };
-    return { exclusionName: name, startTime: start, endTime: end, exclusionOptions };
+    return { exclusionName: text(name), startTime: start, endTime: end, exclusionOptions };
   });
 }

@@ -60,7 +60,7 @@ export interface GkeExistingNetwork {
   readonly controlPlaneCidr: string;
   /**
    * Add a router and a NAT for just this subnet.
-   * @default false - the subnet has a way out already
+   * @default false - the subnet has egress already
    */
   readonly createNat?: boolean;
   /**

@@ -29,7 +29,7 @@ export class GkeNetwork extends Construct {
   public readonly subnetwork?: ComputeSubnetwork;
   /** The router that carries the NAT. */
   public readonly router?: ComputeRouter;
-  /** The way out for the cluster's subnet and no other. */
+  /** Egress for the cluster's subnet and no other. */
   public readonly nat?: ComputeRouterNat;
   /** Lets the control plane reach webhooks. Undefined with `webhookFirewall: false`. */
   public readonly webhookFirewall?: ComputeFirewall;

@@ -7,7 +7,7 @@ import { GkeGpu, GkeImageType } from "./machine-options";
 import { checkEmail, checkName, checkNetworkTags, checkZones } from "./names";
 import { GkePoolSize } from "./pool-size";
 
-/** Changing a prop marked "Replaces" needs `successorFirst`. Without it, the deploy stops before the pool is deleted. */
+/** A change that replaces the pool needs `successorFirst`. Without it, the deploy stops before the pool is deleted. */
 export interface GkeNodePoolOptions {
   /** Such as "e2-standard-4". */
   readonly machineType: string;
@@ -27,7 +27,7 @@ export interface GkeNodePoolOptions {
    */
   readonly size?: GkePoolSize;
   /**
-   * Replaces.
+   * Changing it replaces the pool.
    * @default - the pool's ID
    */
   readonly name?: string;
@@ -38,7 +38,7 @@ export interface GkeNodePoolOptions {
    */
   readonly successorFirst?: boolean;
   /**
-   * Spot machines. GKE labels them `cloud.google.com/gke-spot=true`, and does not taint them. Replaces.
+   * Spot machines. GKE labels them `cloud.google.com/gke-spot=true`, and does not taint them. Changing it replaces the pool.
    * @default false
    */
   readonly spot?: boolean;
@@ -68,7 +68,7 @@ export interface GkeNodePoolOptions {
    */
   readonly diskType?: string;
   /**
-   * From 8 to 256. It decides how much of the pod range each node takes. Replaces.
+   * From 8 to 256. It decides how much of the pod range each node takes. Changing it replaces the pool.
    * @default - the cluster's
    */
   readonly maxPods?: number;
@@ -78,7 +78,7 @@ export interface GkeNodePoolOptions {
    */
   readonly maxPodsPerNode?: number;
   /**
-   * The subnet's secondary range that its pods take addresses from. Replaces.
+   * The subnet's secondary range that its pods take addresses from. Changing it replaces the pool.
    * @default - GKE chooses among the cluster's
    */
   readonly podRangeName?: string;
@@ -98,7 +98,7 @@ export interface GkeNodePoolOptions {
    */
   readonly autoRepair?: boolean;
   /**
-   * Turn it off for unsigned kernel modules, such as GPU drivers of your own. Replaces.
+   * Turn it off for unsigned kernel modules, such as GPU drivers of your own. Changing it replaces the pool.
    * @default true
    */
   readonly secureBoot?: boolean;
@@ -108,7 +108,7 @@ export interface GkeNodePoolOptions {
    */
   readonly networkTags?: string[];
   /**
-   * An account whose roles you manage. Replaces.
+   * An account whose roles you manage. Changing it replaces the pool.
    * @default - the cluster's node account
    */
   readonly serviceAccountEmail?: string;
@@ -118,12 +118,12 @@ export interface GkeNodePoolOptions {
    */
   readonly imageType?: GkeImageType;
   /**
-   * GKE taints such nodes `nvidia.com/gpu=present:NoSchedule`. Replaces.
+   * GKE taints such nodes `nvidia.com/gpu=present:NoSchedule`. Changing it replaces the pool.
    * @default - none
    */
   readonly gpu?: GkeGpu;
   /**
-   * Local SSDs that back `emptyDir` volumes and images. Replaces.
+   * Local SSDs that back `emptyDir` volumes and images. Changing it replaces the pool.
    * @default - those that come with the machine type
    */
   readonly localSsdCount?: number;
@@ -143,12 +143,12 @@ export interface GkeNodePoolOptions {
    */
   readonly podPidsLimit?: number;
   /**
-   * Compute Engine metadata, such as a `shutdown-script`. Replaces.
+   * Compute Engine metadata, such as a `shutdown-script`. Changing it replaces the pool.
    * @default - none
    */
   readonly metadata?: Record<string, string>;
   /**
-   * Narrows what the nodes' account may do. Replaces.
+   * Narrows what the nodes' account may do. Changing it replaces the pool.
    * @default - cloud-platform, so that the account's roles alone decide
    */
   readonly oauthScopes?: string[];

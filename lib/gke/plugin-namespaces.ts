@@ -1,6 +1,5 @@
 import { TerraformResource } from "cdktf";
-import { isOrdered } from "../model/member";
-import { isSameStage, placementOf } from "../model/placement";
+import { membersOf } from "../model/member";
 import { typeOf } from "../terraform/elements";
 import { warn } from "../util/errors";
 import { IGkeCluster } from "./types";
@@ -13,10 +12,10 @@ import { IGkeCluster } from "./types";
 export function warnOfEarlyNamespaces(cluster: IGkeCluster): void {
   // A validation, because only the wiring knows each resource's stage.
   const validate = (): string[] => {
-    for (const member of cluster.node.root.node.findAll().filter(isOrdered)) {
+    for (const member of membersOf(cluster, cluster.stages.plugins)) {
       const isNamespace =
         /^kubernetes_namespace(_v1)?$/.test(typeOf(member)) && TerraformResource.isTerraformResource(member);
-      if (!isNamespace || !isSameStage(placementOf(member).wired, cluster.stages.plugins)) continue;
+      if (!isNamespace) continue;
       warn(
         member,
         "A destroy deletes this namespace after GKE's last node, when it stays Terminating until Terraform times out.",

@@ -28,7 +28,7 @@ export class GkeWorkloadIdentity extends WorkloadIdentityBase implements IGkeWor
       prefix: `wi-${serviceAccountName}`,
       identity: [location, clusterName, namespace, serviceAccountName],
       description: `Workload identity in the GKE cluster ${clusterName}`,
-      rights: options,
+      permissions: options,
       project,
       provider,
     }).resource;

@@ -1,8 +1,7 @@
+import { CHECKPOINTS, STAGES } from "../model/names";
 import { Json } from "./json";
 
-/** Stage `i` lies between checkpoints `i - 1` and `i`. */
-export const STAGES = ["cluster", "plugins", "nodes", "controllers", "config", "workloads"] as const;
-export const CHECKPOINTS = ["cluster", "plugins", "nodes", "controllers", "ready"] as const;
+export { CHECKPOINTS, STAGES };
 export type StageName = (typeof STAGES)[number];
 type CheckpointName = (typeof CHECKPOINTS)[number];
 

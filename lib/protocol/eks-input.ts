@@ -43,10 +43,13 @@ export interface EksSweepInput {
 }
 
 /** Followed by the deployment's ID, this is the description of the library's roles and rules, and ends its key's. */
-export type DeploymentDescription = "kube-lifecycle deployment ";
+export const DEPLOYMENT_DESCRIPTION = "kube-lifecycle deployment ";
 
 /** The tag that holds the deployment's ID on the library's VPC, gateway and addresses. */
-export type DeploymentTag = "kube-lifecycle/deployment";
+export const DEPLOYMENT_TAG = "kube-lifecycle/deployment";
+
+/** Names a service account's IAM role. */
+export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 
 /**
  * `eks-strays`: runs on destroy, after all that has its ID and is in state has gone. It deletes what still has that ID,

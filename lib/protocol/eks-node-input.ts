@@ -33,10 +33,10 @@ export interface PodIdentityInput extends BaseInput {
 }
 
 /** On every node of a group that the library manages. Its value is the group's ID. */
-export type NodeGroupLabel = "kube-lifecycle/node-group";
+export const NODE_GROUP_LABEL = "kube-lifecycle/node-group";
 
 /** On every node of a self-managed group. Its value is the group's name in a hand-over. */
-export type SelfManagedLabel = "kube-lifecycle/self-managed";
+export const SELF_MANAGED_LABEL = "kube-lifecycle/self-managed";
 
 /** `eks-refresh`: drains each node that an instance refresh is about to terminate, until none has an old template. */
 export interface RefreshInput extends BaseInput {

@@ -122,7 +122,7 @@ export interface SessionInput extends BaseInput {
  * An annotation on the marker that Terraform manages, and that nothing waits for. For the first release's state, which
  * has no `permit` step, its removal is the sign of a whole destroy.
  */
-export type SealAnnotation = "kube-lifecycle/standing";
+export const SEAL = "kube-lifecycle/standing";
 
 export type DrainStepInput = "gitops" | "load-balancers" | "volumes" | "nodes";
 

@@ -1,4 +1,5 @@
 /** What the program is told about a `Patch`. The rules of ./input.ts hold here too. */
+import { isMap } from "./json";
 import { StackInput } from "./release-input";
 
 /** Followed by a patch's ID, a key of the ledger: the fingerprint of what was last applied. */
@@ -31,10 +32,6 @@ export interface PatchInput extends UnpatchInput {
 
 /** A key of a map, or the item of a list that has this name. */
 export type Step = string | { readonly name: string };
-
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Such a list is merged by name, as containers and their variables are. Any other is replaced whole. */
 export function isNamedList(value: unknown): value is { name: string }[] {

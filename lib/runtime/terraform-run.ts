@@ -6,6 +6,8 @@ import { basename } from "node:path";
 
 /** Version managers and the Helm provider put a few processes in between. */
 const MAX_DEPTH = 4;
+/** The flags of `apply` whose value may be the next argument. */
+const TAKES_VALUE = /^--?(backup|lock-timeout|parallelism|replace|state(-out)?|(target|exclude|var)(-file)?)$/;
 
 export interface Process {
   readonly pid: number;
@@ -70,7 +72,7 @@ export function commandOf([, ...args]: string[], env: NodeJS.ProcessEnv = proces
     return flag ? `${flag} ${value}` : [];
   });
   const destroys = args[at] === "destroy" || rest.some((argument) => /^--?destroy(=true)?$/.test(argument));
-  const namesPlan = !rest.at(-1)?.startsWith("-") && !/^--?(var|var-file|replace|target)$/.test(rest.at(-2) ?? "");
+  const namesPlan = !rest.at(-1)?.startsWith("-") && !TAKES_VALUE.test(rest.at(-2) ?? "");
   return {
     mode: destroys ? "destroy" : rest.length > 0 && namesPlan ? "saved plan" : "apply",
     targets: targets.sort(),

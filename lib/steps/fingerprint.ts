@@ -1,12 +1,12 @@
 /** Tells one state of a release's code from another. */
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { App, DefaultTokenResolver, IResolvable, Lazy, StringConcat, Tokenization } from "cdktf";
+import { App, IResolvable, Lazy } from "cdktf";
 import { Installation } from "../model/installation";
 import { addressOf } from "../terraform/elements";
 import { Traversal, valueReferences } from "../terraform/references";
 import { shortHash } from "../util/names";
-import { tokensIn, withoutTokens } from "../util/tokens";
+import { resolveNow, tokensIn, withoutTokens } from "../util/tokens";
 
 /** Set by the wiring, or no part of what Helm installs. */
 const NOT_CONTENT = ["//", "depends_on", "lifecycle", "postrender", "provider", "upgrade_install"];
@@ -35,7 +35,7 @@ export function lateValues(installation: Installation): IResolvable | undefined 
   // `each` and `count` exist only inside the release, and follow from its other tokens.
   const isLate = (resolved: unknown): boolean =>
     !isPlanned(resolved) && !valueReferences(resolved).some(([first]) => first === "each" || first === "count");
-  if (!tokens.some((token) => isLate(resolveNow(installation, token)))) return undefined;
+  if (!tokens.some((token) => isLate(resolveNow(installation.resource, token)))) return undefined;
   return Lazy.anyValue({ produce: (context) => tokens.filter((token) => isLate(context.resolve(token))) });
 }
 
@@ -45,11 +45,6 @@ function tokensOf(installation: Installation): unknown[] {
     ...tokensIn(installation.values),
     ...tokensIn(settingsOf(installation)).filter((token) => !encoded.has(token)),
   ];
-}
-
-function resolveNow({ resource }: Installation, token: unknown): unknown {
-  const resolver = new DefaultTokenResolver(new StringConcat());
-  return Tokenization.resolve(token, { scope: resource, resolver, preparing: false });
 }
 
 function settingsOf({ resource }: Installation): unknown[] {
@@ -71,7 +66,7 @@ export function isPlanned(resolved: unknown): boolean {
 function filesBehind(installation: Installation): string[] {
   const { resource, deferred } = installation;
   if (deferred === undefined) return [];
-  const expression = String(resolveNow(installation, deferred));
+  const expression = String(resolveNow(resource, deferred));
   const folder = resolve(App.of(resource).outdir, "stacks", resource.cdktfStack.node.id);
   return [...expression.matchAll(/\b(?:template)?file\("([^"$]+)"/g)]
     .map(([, path]) => resolve(folder, path))

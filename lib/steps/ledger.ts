@@ -1,4 +1,4 @@
-import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
+import { ConfigMapV1, ConfigMapV1Config } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import { Construct } from "constructs";
 import { asPlumbing } from "../model/placement";
 import { Segment } from "../model/segment";
@@ -21,9 +21,9 @@ export class Ledger extends Construct {
   public readonly resource: ConfigMapV1;
   /** What each step is told about the stack. */
   public readonly input: Pick<StackInput, "marker" | "ledger">;
-  /** Random, and never written to the cluster. */
-  public readonly salt: string;
   public readonly data: string;
+  /** Random, and never written to the cluster. */
+  private readonly salt: string;
 
   private constructor(
     private readonly segment: Segment,
@@ -33,7 +33,8 @@ export class Ledger extends Construct {
     const marker = Marker.of(segment);
     this.salt = attributeOf(marker.anchor, "id");
     const stackId = hcl`substr(sha256(${this.salt}), 0, 16)`;
-    this.resource = this.configMap("config_map", `lifecycle-ledger-${stackId}-`, { [LEDGER_LABEL]: stackId });
+    const config = this.configMap(`lifecycle-ledger-${stackId}-`, { [LEDGER_LABEL]: stackId });
+    this.resource = asPlumbing(new ConfigMapV1(this, "config_map", config), "ledger");
     this.resource.data = { format: "1" };
     addLifecycle(this.resource, { ignoreChanges: ["data", "metadata[0].annotations", "metadata[0].labels"] });
     this.data = attributeOf(this.resource, "data");
@@ -55,14 +56,18 @@ export class Ledger extends Construct {
     return hcl`lookup(${this.data}, ${key}, "")`;
   }
 
+  /** Salted, as the ledger is no Secret and the values may be. */
+  public hash(...values: unknown[]): string {
+    return hcl`nonsensitive(sensitive(sha256(jsonencode(${[this.salt, ...values]}))))`;
+  }
+
   /**
    * A step that runs whenever `due` is true. Its resource is a ConfigMap which the program deletes. So Terraform forgets
    * it at the next refresh, and a plan never shows it as replaced or destroyed.
    */
   public step(id: string, command: string, due: string, input: Partial<DeployInput>): ConfigMapV1 {
     const step =
-      (this.node.tryFindChild(id) as ConfigMapV1) ??
-      this.configMap(id, "lifecycle-step-", { [TICKET_LABEL]: this.input.ledger.stackId });
+      (this.node.tryFindChild(id) as ConfigMapV1) ?? asPlumbing(new ConfigMapV1(this, id, this.ticket), "ledger");
     const { chain } = this.segment;
     const call = {
       cluster: chain.cluster,
@@ -78,8 +83,13 @@ export class Ledger extends Construct {
     return step;
   }
 
-  private configMap(id: string, generateName: string, labels: Record<string, string>): ConfigMapV1 {
+  /** The ConfigMap of such a step. */
+  public get ticket(): ConfigMapV1Config {
+    return this.configMap("lifecycle-step-", { [TICKET_LABEL]: this.input.ledger.stackId });
+  }
+
+  private configMap(generateName: string, labels: Record<string, string>): ConfigMapV1Config {
     const metadata = { namespace: text(this.segment.chain.markerNamespace), generateName, labels };
-    return asPlumbing(new ConfigMapV1(this, id, { provider: this.segment.open().kubernetes, metadata }), "ledger");
+    return { provider: this.segment.open().kubernetes, metadata };
   }
 }

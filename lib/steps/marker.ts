@@ -5,7 +5,7 @@ import { TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
 import { asPlumbing } from "../model/placement";
 import { Segment } from "../model/segment";
-import { MarkerInput, SealAnnotation } from "../protocol/input";
+import { MarkerInput, SEAL } from "../protocol/input";
 import { STAMPED_LABEL } from "../protocol/release-input";
 import { addressOf } from "../terraform/elements";
 import { addLifecycle } from "../terraform/lifecycle";
@@ -13,8 +13,6 @@ import { attributeOf } from "../terraform/refer";
 import { TerraformData } from "../terraform/terraform-data";
 import { hcl, text } from "../terraform/text";
 import { stepProvider } from "./step-provider";
-
-const SEAL: SealAnnotation = "kube-lifecycle/standing";
 
 /**
  * A stack's own ConfigMap in the cluster. Refreshing it makes a plan fail, with state intact, when the API does not

@@ -4,8 +4,7 @@ import { Lazy, TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { Segment } from "../model/segment";
 import { PATCH_KEY, PatchInput, TargetInput } from "../protocol/patch-input";
-import { TICKET_LABEL } from "../protocol/release-input";
-import { hcl, json, raw, text } from "../terraform/text";
+import { hcl, json, raw } from "../terraform/text";
 import { shortHash } from "../util/names";
 import { hasToken, tokensIn, withoutTokens } from "../util/tokens";
 import { isPlanned } from "./fingerprint";
@@ -30,15 +29,13 @@ export function patchesIn(segment: Segment): Map<string, TerraformResource[]> {
 
 export function patchSteps(scope: Construct, segment: Segment, spec: PatchSpec): void {
   const { target, patch, holdsSecrets, timeoutSeconds } = spec;
-  const { cluster, markerNamespace } = segment.chain;
+  const { cluster } = segment.chain;
   const ledger = Ledger.of(segment);
   const id = shortHash(scope.node.path, 16);
   const content = [target, patch];
   const tokens = [...new Set(tokensIn(content))];
   const planned = Lazy.anyValue({ produce: (context) => tokens.filter((token) => isPlanned(context.resolve(token))) });
-  // Salted, as the ledger is no Secret and the values may be.
-  const hash = (value: unknown): string => hcl`nonsensitive(sensitive(sha256(jsonencode(${[ledger.salt, value]}))))`;
-  const fingerprint = hash([shortHash(withoutTokens(content), 16), planned]);
+  const fingerprint = ledger.hash([shortHash(withoutTokens(content), 16), planned]);
   const input: Partial<PatchInput> = {
     ...ledger.input,
     ...{ id, target, holdsSecrets, fingerprint },
@@ -55,12 +52,7 @@ export function patchSteps(scope: Construct, segment: Segment, spec: PatchSpec):
   // A ticket, as in `Ledger.step`. Its data is there only for the plan to show.
   const call = { cluster, command: "patch", when: "create", timeoutSeconds } as const;
   const apply = new ConfigMapV1(scope, "apply", {
-    provider: segment.open().kubernetes,
-    metadata: {
-      namespace: text(markerNamespace),
-      generateName: "lifecycle-step-",
-      labels: { [TICKET_LABEL]: ledger.input.ledger.stackId },
-    },
+    ...ledger.ticket,
     data: { target: json(target), ...(!holdsSecrets && !hasToken(patch) && { patch: json(patch) }) },
   });
   const last = ledger.value(PATCH_KEY + id);
@@ -71,7 +63,12 @@ export function patchSteps(scope: Construct, segment: Segment, spec: PatchSpec):
   if (tokens.length === 0) return;
 
   // Another resource's attribute may be unknown in a plan, and so cannot decide a count.
-  const follow = new ProgramStep(scope, "follow", { ...call, feature: "A Patch", input, rerunOn: [hash(tokens)] });
+  const follow = new ProgramStep(scope, "follow", {
+    ...call,
+    feature: "A Patch",
+    input,
+    rerunOn: [ledger.hash(tokens)],
+  });
   follow.attributes.count = Lazy.anyValue({
     produce: (context) => Number(tokens.some((token) => !isPlanned(context.resolve(token)))),
   });

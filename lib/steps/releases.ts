@@ -62,9 +62,7 @@ export function releaseSteps(segment: Segment, releases: Managed[]): ReleaseStep
     const patches = stage === "workloads" ? [...patchesIn(segment).keys()].sort() : [];
     if (members.length + patches.length === 0) return hcl`${last} != ""`;
     const code = shortHash([...members.map(({ declared }) => declared.fingerprint), ...patches].join(), 16);
-    // Salted, as the ledger is no Secret and the values may be.
-    const parts = [ledger.salt, code, plannedValues(members.map(({ installation }) => installation))];
-    done[key] = local(stage, hcl`nonsensitive(sensitive(sha256(jsonencode(${parts}))))`);
+    done[key] = local(stage, ledger.hash(code, plannedValues(members.map(({ installation }) => installation))));
     // Before the first deploy the salt is unknown.
     return hcl`${last} == "" ? true : ${last} != ${done[key]}`;
   });

@@ -59,6 +59,6 @@ function snakeCase(value: unknown): unknown {
 export function ignoreChanges(block: Block, attribute: string): boolean {
   const ignored = block.lifecycle?.ignore_changes ?? [];
   if (!Array.isArray(ignored) || isOpaque(ignored)) return false;
-  block.lifecycle = { ...block.lifecycle, ignore_changes: [...ignored, attribute] };
+  block.lifecycle = { ...block.lifecycle, ignore_changes: [...new Set([...ignored, attribute])] };
   return true;
 }

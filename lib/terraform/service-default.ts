@@ -1,6 +1,5 @@
 import { TerraformResource } from "cdktf";
-import { isOpaque } from "../util/tokens";
-import { onRendering } from "./lifecycle";
+import { ignoreChanges, onRendering } from "./lifecycle";
 
 /**
  * For an attribute that the service fills in by itself, which the provider takes for a change that needs a replacement.
@@ -13,8 +12,6 @@ export function acceptServiceDefault(resource: TerraformResource, path: string):
       (parent, name) => ([parent].flat()[0] as Record<string, unknown>)?.[name],
       block,
     );
-    const ignored = block.lifecycle?.ignore_changes ?? [];
-    if ((value ?? undefined) !== undefined || !Array.isArray(ignored) || isOpaque(ignored)) return;
-    block.lifecycle = { ...block.lifecycle, ignore_changes: [...new Set([...ignored, names.join("[0].")])] };
+    if ((value ?? undefined) === undefined) ignoreChanges(block, names.join("[0]."));
   });
 }

@@ -1,7 +1,15 @@
-import { Token, Tokenization } from "cdktf";
+import { DefaultTokenResolver, StringConcat, Token, Tokenization } from "cdktf";
+import { IConstruct } from "constructs";
 
 /** A string token, or a number token that was put into a string. */
 export const TOKEN = /(\$\{TfToken\[[^\]]+\]\}|-8\.\d+e\+298)/;
+
+const resolver = new DefaultTokenResolver(new StringConcat());
+
+/** A value as the stack of `scope` would write it. */
+export function resolveNow(scope: IConstruct, value: unknown): unknown {
+  return Tokenization.resolve(value, { scope, resolver, preparing: false });
+}
 
 /** Whether there is a token anywhere in a value. */
 export function hasToken(value: unknown): boolean {

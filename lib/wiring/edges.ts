@@ -1,20 +1,13 @@
-import {
-  DefaultTokenResolver,
-  StringConcat,
-  TerraformElement,
-  TerraformResource,
-  TerraformStack,
-  Tokenization,
-} from "cdktf";
+import { TerraformElement, TerraformResource, TerraformStack } from "cdktf";
 import { IConstruct } from "constructs";
 import { placementOf, Position } from "../model/placement";
 import { addressOf, Element, isElement } from "../terraform/elements";
 import { expressionReferences, Traversal, valueReferences } from "../terraform/references";
 import { fail } from "../util/errors";
+import { resolveNow } from "../util/tokens";
 
 /** What an earlier wiring wrote, so that it is not taken for the user's own. */
 const written = new WeakMap<Element, Set<string>>();
-const resolver = new DefaultTokenResolver(new StringConcat());
 
 /** The order that one wiring adds: `depends_on` within a stack, and a stack dependency across two. */
 export class Edges {
@@ -74,7 +67,7 @@ export class Edges {
 
   public write(): void {
     for (const [element, earlier] of this.before) {
-      const own = new Set(resolve(element, element.dependsOn ?? []) as string[]);
+      const own = new Set(resolveNow(element, element.dependsOn ?? []) as string[]);
       const ours = [...earlier].map(addressOf).filter((address) => !own.has(address));
       element.dependsOn = [...(element.dependsOn ?? []), ...ours.sort()];
       written.set(element, new Set(ours));
@@ -85,9 +78,9 @@ export class Edges {
     if (!this.references.has(element)) {
       const known = this.addressesIn(element.cdktfStack);
       const { dependsOn = [], lifecycle } = element as TerraformResource;
-      const bare = resolve(element, [dependsOn, lifecycle?.replaceTriggeredBy ?? []]) as string[][];
+      const bare = resolveNow(element, [dependsOn, lifecycle?.replaceTriggeredBy ?? []]) as string[][];
       const all = [
-        ...valueReferences(resolve(element, element.toTerraform())),
+        ...valueReferences(resolveNow(element, element.toTerraform())),
         ...bare.flat().flatMap(expressionReferences),
       ];
       const address = (names: Traversal): string => names.slice(0, names[0] === "data" ? 3 : 2).join(".");
@@ -121,8 +114,4 @@ export class Edges {
   private step(later: TerraformStack, earlier: TerraformStack, why: string): string {
     return `  ${later.node.id} -> ${earlier.node.id}: ${why}`;
   }
-}
-
-function resolve(scope: IConstruct, value: unknown): unknown {
-  return Tokenization.resolve(value, { scope, resolver, preparing: false });
 }

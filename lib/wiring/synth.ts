@@ -55,7 +55,13 @@ export function wireAtSynth(stack: TerraformStack): void {
     validate(): string[] {
       if (!wiredSize.has(stack)) return [neverWired(stack)];
       if (process.env.SYNTH_HCL_OUTPUT === "true" || process.env.SYNTH_HCL_OUTPUT === "1") {
-        return [describe(stack, "CDKTF's HCL output cannot express the chain.", "Synthesize without --hcl.")];
+        return [
+          describe(
+            stack,
+            "CDKTF's HCL output cannot express the library's steps and dependencies.",
+            "Synthesize without --hcl.",
+          ),
+        ];
       }
       // The user's tokens have run by now, and may have added members.
       if (stack.node.findAll().length !== wiredSize.get(stack)) wireApp(root);

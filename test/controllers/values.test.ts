@@ -171,7 +171,7 @@ describe("DNS zones", () => {
     });
   });
 
-  test("on GKE, only the right to list is on the project", () => {
+  test("on GKE, only the permission to list is on the project", () => {
     const { stack, cluster } = gke();
     const dns = new ExternalDns(stack, "dns", { cluster, dnsZones: [zones.gke] });
     const project = "dns-project";

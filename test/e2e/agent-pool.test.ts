@@ -130,7 +130,10 @@ test("adoption succeeds only once the operator has taken over, and can be repeat
   operator.idle = true;
   await createPool("probe", { name: "idle" }, { "app.terraform.io/paused": "true" });
   const early = await program("hcp-settle", { poolName: "idle", timeoutSeconds: 2 });
-  expect(early).toEqual({ exitCode: 1, output: expect.stringContaining('the operator to see to the token "agent"') });
+  expect(early).toEqual({
+    exitCode: 1,
+    output: expect.stringContaining('the operator to reconcile the token "agent"'),
+  });
   operator.idle = false;
   expect((await program("hcp-settle", { poolName: "idle" })).exitCode).toBe(0);
   const before = await kube.api.get(`${POOLS}/probe`);

@@ -64,7 +64,7 @@ scenario(
     }
     timeline.assertBefore(created, "azure assigned Monitoring Metrics Publisher on demo");
     timeline.assertBefore(
-      `rights granted ${DEPLOYER_ID}`,
+      `permissions granted ${DEPLOYER_ID}`,
       "created null_resource.*cluster_ready*",
       "azure created agentPools apps",
       "node ready aks-apps-0",

@@ -169,12 +169,14 @@ describe("a cluster with the self-managed add-ons", () => {
     await cniRole("for-another", "another");
     await annotate("cni");
     await waitFor("the account's permissions", () =>
-      neighbour.hasRights("kube-system", "aws-node", "ec2:CreateNetworkInterface"),
+      neighbour.hasPermissions("kube-system", "aws-node", "ec2:CreateNetworkInterface"),
     );
-    expect(neighbour.hasRights("kube-system", "aws-node", "ec2:CreateVolume")).toBe(false);
-    expect(neighbour.podHasRights({ labels: { "k8s-app": "aws-node" } }, "ec2:CreateNetworkInterface")).toBe(false);
+    expect(neighbour.hasPermissions("kube-system", "aws-node", "ec2:CreateVolume")).toBe(false);
+    expect(neighbour.podHasPermissions({ labels: { "k8s-app": "aws-node" } }, "ec2:CreateNetworkInterface")).toBe(
+      false,
+    );
     await annotate("for-another");
-    await waitFor("the end of the permissions", () => !neighbour.hasRights("kube-system", "aws-node"));
+    await waitFor("the end of the permissions", () => !neighbour.hasPermissions("kube-system", "aws-node"));
     expect(timeline.has("node ready *")).toBe(false);
 
     await annotate("cni");

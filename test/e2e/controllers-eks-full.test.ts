@@ -46,7 +46,9 @@ describe("one deploy", () => {
     };
     const eks = scenario.aws.cluster();
     for (const [app, own] of Object.entries(actions)) {
-      expect(Object.values(actions).filter((action) => eks.podHasRights({ labels: { app } }, action))).toEqual([own]);
+      expect(Object.values(actions).filter((action) => eks.podHasPermissions({ labels: { app } }, action))).toEqual([
+        own,
+      ]);
     }
   });
 

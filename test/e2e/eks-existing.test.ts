@@ -61,7 +61,7 @@ test("a deploy imports aws-node, adds only the annotation, and rolls its pods on
   expect(after.metadata.uid).toBe(before.metadata.uid);
   expect(ownFields(after)).toEqual({ ...ownFields(before), annotations });
   expect(startedWith()).toEqual(["irsa", "irsa"]);
-  expect(eks.hasRights("default", "reports", "s3:GetObject")).toBe(true);
+  expect(eks.hasPermissions("default", "reports", "s3:GetObject")).toBe(true);
   expect(await s.project.plan()).toMatchObject({ changes: [], empty: true });
 });
 

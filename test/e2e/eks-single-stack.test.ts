@@ -43,10 +43,10 @@ test("one deploy puts each add-on in its stage, and the vpc-cni add-on alone own
   expect(s.timeline.all("cni started *").map(({ name }) => name.split(" ").pop())).toEqual(["irsa", "irsa"]);
   expect(JSON.parse(eks.addons.get("vpc-cni").configurationValues).env.ENABLE_PREFIX_DELEGATION).toBe("true");
   expect(
-    eks.podHasRights({ namespace: "kube-system", labels: { app: "ebs-csi-controller" } }, "ec2:CreateVolume"),
+    eks.podHasPermissions({ namespace: "kube-system", labels: { app: "ebs-csi-controller" } }, "ec2:CreateVolume"),
   ).toBe(true);
-  expect(eks.hasRights("default", "reports", "s3:GetObject")).toBe(true);
-  expect(eks.hasRights("default", "default", "s3:GetObject")).toBe(false);
+  expect(eks.hasPermissions("default", "reports", "s3:GetObject")).toBe(true);
+  expect(eks.hasPermissions("default", "default", "s3:GetObject")).toBe(false);
 
   const { metadata } = await eks.kube.api.get(ACCOUNT);
   const owners = metadata.managedFields.filter(({ fieldsV1 }: any) => JSON.stringify(fieldsV1).includes(ROLE));

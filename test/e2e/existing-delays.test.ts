@@ -89,14 +89,14 @@ test("one deploy waits out a late API, late permissions, late nodes, a silent we
   const { output } = await project.deploy({
     on: [
       [/Waiting for the Kubernetes API: .* refuses connections/, () => kube.door.open()],
-      [/Waiting for the right to/, () => kube.grant("deployer")],
+      [/Waiting for permission to/, () => kube.grant("deployer")],
       [/Waiting for Ready nodes in the cluster: 0 of 1/, () => kubelet.setReady("worker")],
       [/Waiting for the webhook policy.*gets no answer/, () => webhook.open()],
       [/Waiting for Secret default\/licence/, licence],
     ],
   });
   timeline.assertBefore(
-    "rights granted deployer",
+    "permissions granted deployer",
     "created null_resource.own_cluster_ready*",
     "node ready worker",
     "created null_resource.own_nodes_ready*",

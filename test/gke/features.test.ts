@@ -133,3 +133,9 @@ test("every pool is held by the hand-over, whose code names no token", () => {
   expect(Object.keys(step.for_each)).toEqual(["apps/de7f02", "plain"]);
   expect(JSON.stringify(step.provisioner)).not.toContain("var.");
 });
+
+test("the name of a maintenance exclusion stays text", () => {
+  const exclusions = { "sale ${year}": { start: "2030-11-25T00:00:00Z", end: "2030-12-02T00:00:00Z" } };
+  const policy = settings({ maintenanceWindow: { ...sunday, exclusions } }).maintenance_policy;
+  expect(policy.maintenance_exclusion[0].exclusion_name).toBe("sale $${year}");
+});

@@ -164,7 +164,7 @@ test("a computed path is confined, and assets and offered files may be read", ()
   expect(() => copyOf(output('${templatefile("${path.module}/assets/plain.tpl", {})}'))).not.toThrow();
   const { config, needs } = copyOf(output('${file("/real")}'), { files: { "/real": "/harmless" } });
   expect([config.locals.rehearsal_files, [...needs.files]]).toEqual([
-    { "/real": "../../shared/file-0" },
+    { "/real": "../../files/file-0" },
     [["file-0", "/harmless"]],
   ]);
   expect(

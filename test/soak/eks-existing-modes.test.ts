@@ -22,7 +22,7 @@ test("on IPv6, a node that joins after aws-node was adopted gets its prefix", as
 
   await s.project.deploy();
 
-  expect(eks.hasRights("kube-system", "aws-node", "ec2:AssignIpv6Addresses")).toBe(true);
+  expect(eks.hasPermissions("kube-system", "aws-node", "ec2:AssignIpv6Addresses")).toBe(true);
   await eks.addNode("later", { roleArn: eks.nodeGroups.get("existing").nodeRole });
   await s.timeline.waitFor("node ready later");
   expect(s.timeline.has("cni started later irsa")).toBe(true);

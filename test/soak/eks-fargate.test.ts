@@ -29,7 +29,7 @@ test("the example deploys with no instance, its controller on IRSA and IP target
     "kube-system-pods",
     "apps",
   ]);
-  expect(eks.podHasRights({ labels: { app: BALANCER } }, "elasticloadbalancing:CreateLoadBalancer")).toBe(true);
+  expect(eks.podHasPermissions({ labels: { app: BALANCER } }, "elasticloadbalancing:CreateLoadBalancer")).toBe(true);
   expect(s.site.values(BALANCER).defaultTargetType).toBe("ip");
   expect(await s.project.plan()).toMatchObject({ changes: [], empty: true });
 });

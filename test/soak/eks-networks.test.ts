@@ -58,7 +58,7 @@ scenario(
     const spec = { serviceAccountName: "worker", containers: [{ name: "main", image: "worker" }] };
     await eks.kube.api.create({ apiVersion: "v1", kind: "Pod", metadata, spec });
     await s.timeline.waitFor("pod ready default/worker");
-    expect(eks.podHasRights({ labels: metadata.labels }, "sqs:ListQueues")).toBe(true);
+    expect(eks.podHasPermissions({ labels: metadata.labels }, "sqs:ListQueues")).toBe(true);
 
     await destroy(s);
     s.timeline.assertBefore(

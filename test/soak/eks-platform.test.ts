@@ -58,7 +58,9 @@ test("the usual platform comes up in order on EKS, and leaves nothing", async ()
     "external-secrets": "secretsmanager:GetSecretValue",
   };
   for (const [app, own] of Object.entries(actions)) {
-    expect(Object.values(actions).filter((one) => aws.cluster().podHasRights({ labels: { app } }, one))).toEqual([own]);
+    expect(Object.values(actions).filter((one) => aws.cluster().podHasPermissions({ labels: { app } }, one))).toEqual([
+      own,
+    ]);
   }
   expect(site.values("cluster-autoscaler").image).toEqual({
     repository: "mirror.example.com/registry.k8s.io/autoscaling/cluster-autoscaler",

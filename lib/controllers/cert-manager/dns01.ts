@@ -1,5 +1,5 @@
 import { ICluster, IWorkloadIdentity, WorkloadIdentityOptions } from "../..";
-import { azureGrants, googleGrants, route53Arns } from "../dns/rights";
+import { azureGrants, googleGrants, route53Arns } from "../dns/permissions";
 import { azurePlace, DnsZone } from "../dns/zone";
 import { isAks, isEks, isGke } from "../support/platform";
 import { allow } from "../support/policy";
@@ -11,7 +11,7 @@ interface Dns01 {
   readonly solvers: Values[];
 }
 
-/** Each solver names its zone, so cert-manager needs no right to list zones. */
+/** Each solver names its zone, so cert-manager needs no permission to list zones. */
 export function dns01(cluster: ICluster, account: WorkloadIdentityOptions, zones: DnsZone[]): Dns01 | undefined {
   if (zones.length === 0) return undefined;
   const using = (identity: IWorkloadIdentity, solver: (zone: DnsZone) => Values): Dns01 => ({

@@ -5,7 +5,7 @@ import { fail, isKnown } from "../../util/errors";
 import { isAks, isEks, isGke } from "../support/platform";
 import { actions, allow } from "../support/policy";
 import { Values } from "../support/values";
-import { azureGrants, googleGrants, route53Arns } from "./rights";
+import { azureGrants, googleGrants, route53Arns } from "./permissions";
 import { azurePlace, DnsZone } from "./zone";
 
 interface DnsProvider {

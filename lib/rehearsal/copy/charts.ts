@@ -1,4 +1,4 @@
-/** Every chart is on disk before Terraform starts, so that Terraform needs no way out. */
+/** Every chart is on disk before Terraform starts, so that Terraform needs no network. */
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync, statSync } from "node:fs";
@@ -74,7 +74,7 @@ function tellProgram({ config }: Draft, { chart, postrender }: any): void {
   }
 }
 
-/** `helm pull`, with no credentials. Of the user's environment it gets only the way to the internet. */
+/** `helm pull`, with no credentials. Of the user's environment it gets only the proxy and certificate settings. */
 export async function download({ path, chart, repository, version }: ChartSource, folder: string, home: string) {
   const way = Object.entries(process.env).filter(([name]) =>
     /^(https?_proxy|no_proxy|ssl_cert_(file|dir))$/i.test(name),

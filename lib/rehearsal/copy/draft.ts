@@ -6,7 +6,7 @@ import type { RehearsalSettings } from "../../protocol/rehearsal";
 export const MADE_UP = "made-up-for-the-rehearsal";
 
 /** From a stack's folder in the copy to the files that all stacks share. */
-export const SHARED = "../../shared";
+export const SHARED = "../../files";
 
 export interface ChartSource {
   readonly path: string;

@@ -7,7 +7,7 @@ import { type Draft, SHARED } from "./draft";
 const PROGRAM = /^assets\/kube-lifecycle_program_[0-9A-F]{8}\/current\/kube-lifecycle\.cjs$/;
 const isProgram = (path: unknown): path is string => typeof path === "string" && PROGRAM.test(path);
 
-/** Puts `step.cjs` before the program, which has the sandbox replace the ways out in its input. */
+/** Puts `step.cjs` before the program, which has the sandbox replace the addresses in its input. */
 export function redirectProvisioners(draft: Draft, block: Block, body: any): void {
   delete body.connection;
   body.provisioner &&= objects(body.provisioner).flatMap((entry) =>

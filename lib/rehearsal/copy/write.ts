@@ -19,7 +19,7 @@ function copy(from: string, to: string, needs: Needs): void {
 export const stackFolder = (root: string, name: string): string => join(root, "stacks", encodeURIComponent(name));
 
 export async function writeShared(root: string, needs: Needs, say: (line: string) => void): Promise<void> {
-  const shared = join(root, "shared");
+  const shared = join(root, "files");
   for (const folder of [shared, join(root, "state")]) mkdirSync(folder);
   writeFileSync(join(shared, "made-up"), MADE_UP);
   for (const [name, source] of needs.files) copy(source, join(shared, name), needs);

@@ -58,7 +58,7 @@ export class Steps {
 `;
   }
 
-  /** The connection, the AWS CLI's settings and HCP Terraform's address are the program's only ways out. */
+  /** The connection, the AWS CLI's settings and HCP Terraform's address are all that leads the program outside. */
   async redirect(input: any): Promise<object> {
     const { sites, standalone, timeoutSeconds, note } = this.options;
     const authority = Buffer.from(input.connection?.caCertificate ?? "", "base64").toString();

@@ -140,8 +140,8 @@ export class World {
     });
 
     const share = (name: string, content: string) => (
-      writeFileSync(join(root, "shared", name), content),
-      join(root, "shared", name)
+      writeFileSync(join(root, "files", name), content),
+      join(root, "files", name)
     );
     share("step.cjs", await this.steps.start());
     // What a provider falls back on while it does not know its host. Without it, it would take localhost.

@@ -39,6 +39,8 @@ export function pathOfItem({ resource, namespace, name }: Item): string {
   return pathOf(resource, namespace, name);
 }
 
+export const DEFINITIONS = { apiGroup: "apiextensions.k8s.io", kind: "CustomResourceDefinition" };
+
 export function groupOf(apiVersion: string): string {
   return apiVersion.includes("/") ? apiVersion.split("/")[0] : "";
 }
@@ -49,8 +51,12 @@ export function isCustomGroup(group: string): boolean {
 }
 
 /** "apps/Deployment", or "/Service" in the core group. */
+export function groupKind({ apiVersion, kind }: { apiVersion: string; kind: string }): string {
+  return `${groupOf(apiVersion)}/${kind}`;
+}
+
 export function kindOf({ resource }: Item): string {
-  return `${groupOf(resource.apiVersion)}/${resource.kind}`;
+  return groupKind(resource);
 }
 
 /** Names an object whatever its version and UID: "apps/Deployment/shop/web". */

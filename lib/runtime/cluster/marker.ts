@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type SealAnnotation, SessionInput } from "../../protocol/input";
+import { SEAL, SessionInput } from "../../protocol/input";
 import { Failure } from "../errors";
 import { isWholeDestroy, Run, thisRun } from "../gate/whole-destroy";
 import type { KubeClient } from "../kube/client";
@@ -9,7 +9,6 @@ import { log } from "../output";
 import type { Waiter } from "../wait";
 import { skipWith } from "./skip";
 
-const SEAL: SealAnnotation = "kube-lifecycle/standing";
 export const CONFIG_MAPS = { apiVersion: "v1", plural: "configmaps", namespaced: true };
 const PERMIT = "kube-lifecycle/destroy";
 const PERMIT_WAIT_MS = 30_000;

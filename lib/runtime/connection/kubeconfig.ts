@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import { isMap } from "../../protocol/json";
 import { Failure } from "../errors";
 import { some } from "../output";
 import { parseYaml } from "../yaml";
@@ -70,8 +71,6 @@ const TEXTS = [
 const LISTS = ["args", "env", "extensions", "as-groups"];
 const MAPS = ["exec", "auth-provider", "as-user-extra"];
 const REGENERATE = "Correct it, or fetch the kubeconfig again.";
-
-const isMap = (value: unknown): value is Fields => typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** Drops what is empty, refuses what client-go would, and makes references absolute. */
 function clean(fields: Fields, where: string, folder: string): Fields {

@@ -1,6 +1,7 @@
 /** Compares a deployed release with the cluster. The API server does the merging, so defaults and units are no drift. */
 import { isDeepStrictEqual } from "node:util";
-import { fieldName, isMap, isNamedList, Step } from "../../protocol/patch-input";
+import { isMap } from "../../protocol/json";
+import { fieldName, isNamedList, Step } from "../../protocol/patch-input";
 import { FieldDrift } from "../../protocol/status";
 import { insist } from "../cluster/calls";
 import { groupOf } from "../cluster/item";

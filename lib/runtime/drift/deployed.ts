@@ -1,7 +1,7 @@
 import { json } from "node:stream/consumers";
-import type { SessionInput } from "../../protocol/input";
 import { PreviewInput } from "../../protocol/release-input";
 import { Session } from "../cluster/session";
+import { loadStoredStep } from "../cluster/stored-step";
 import { Failure } from "../errors";
 import { muteLog } from "../output";
 import { Holdings } from "../releases/holdings";
@@ -19,9 +19,7 @@ export async function forEachDeployed<T>(
       if (!step) {
         throw new Failure(`An earlier release of the library deployed the stack "${stack.stack}".`, "Deploy it once.");
       }
-      const input = JSON.parse(JSON.stringify(step.input), (_, value) => value ?? undefined) as SessionInput;
-      process.env.KUBE_LIFECYCLE_SECRETS = JSON.stringify(step.secrets ?? {});
-      const session = await Session.open(`The look at ${cluster}`, { ...input, timeoutSeconds: 120 });
+      const session = await Session.open(`Reading ${cluster}`, loadStoredStep(step));
       results.push(...(await visit((await Holdings.open(session))!, stack)));
     }
   }

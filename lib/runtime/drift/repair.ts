@@ -4,7 +4,7 @@ import { fieldName, PATCH_KEY } from "../../protocol/patch-input";
 import { DATA_KINDS, RELEASE_STAGES } from "../../protocol/release-input";
 import { REPAIR } from "../../protocol/status";
 import { inParallel, insist } from "../cluster/calls";
-import { groupOf } from "../cluster/item";
+import { groupKind } from "../cluster/item";
 import { ApiError } from "../errors";
 import { log, some } from "../output";
 import { mergePatch, valueAt, withValue } from "../patches/fields";
@@ -36,7 +36,7 @@ export function run(): Promise<void> {
 /** Undefined if a repair takes care of it. */
 export function whyNotRepaired({ doc, live, fields, refusal, patched = [] }: Drift): string | undefined {
   if (refusal) return refusal;
-  const kind = `${groupOf(doc.apiVersion)}/${doc.kind}`;
+  const kind = groupKind(doc);
   if (!live) return kind === "batch/Job" ? "a repair does not run a Job again" : undefined;
   const changes = (pattern: RegExp): boolean =>
     [...fields.map(({ field }) => field), ...patched.map(({ path }) => fieldName(path))].some((field) =>

@@ -3,7 +3,7 @@ import type { ReleaseInput } from "../../protocol/input";
 import { fieldName } from "../../protocol/patch-input";
 import { FieldDrift, Finding } from "../../protocol/status";
 import { inParallel, insist } from "../cluster/calls";
-import { deleteCommand, groupOf, kindOf } from "../cluster/item";
+import { deleteCommand, groupKind, kindOf } from "../cluster/item";
 import { valueAt } from "../patches/fields";
 import { PatchRecord } from "../patches/record";
 import { holds, liveTarget } from "../patches/restore";
@@ -54,7 +54,7 @@ async function inRelease(holdings: Holdings, { namespace, name }: ReleaseInput):
     found.push({
       state: drift.refusal ? "unknown" : drift.live ? "edited" : "deleted",
       construct,
-      kind: `${groupOf(doc.apiVersion)}/${doc.kind}`,
+      kind: groupKind(doc),
       namespace: drift.namespace,
       name: doc.metadata.name,
       fields:
@@ -79,7 +79,7 @@ async function inPatches({ session, ledger }: Holdings): Promise<Found[]> {
           const drift = { field: fieldName(path), deployed: value, live: valueAt(object, path) };
           return secret ? hide(drift) : drift;
         });
-      const where = { construct, kind: `${groupOf(apiVersion)}/${kind}`, namespace, name };
+      const where = { construct, kind: groupKind({ apiVersion, kind }), namespace, name };
       if (!object) found.push({ ...where, state: "deleted", note: "a Patch does not create it" });
       else if (fields.length > 0) found.push({ ...where, state: "edited", fields });
     }

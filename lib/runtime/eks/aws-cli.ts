@@ -126,6 +126,6 @@ function explain(call: string, stderr: string): Error {
   const code = /An error occurred \(([\w.]+)\)/.exec(stderr)?.[1];
   const message = `${call} failed: ${excerpt(stderr)}`;
   if (code ? PASSING.test(code) : NETWORK.test(stderr))
-    return new Transient(message, "Check the way to AWS, and try again.");
+    return new Transient(message, "Check the connection to AWS, and try again.");
   return code ? new AwsRefusal(code, message, SIGN_IN) : new Failure(message, SIGN_IN);
 }

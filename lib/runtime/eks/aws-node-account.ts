@@ -1,7 +1,7 @@
+import { ROLE_ANNOTATION } from "../../protocol/eks-input";
 import type { KubeClient } from "../kube/client";
 import type { KubeObject, Metadata } from "../kube/types";
 
-export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 export const ACCOUNTS = "/api/v1/namespaces/kube-system/serviceaccounts";
 export const ACCOUNT = `${ACCOUNTS}/aws-node`;
 

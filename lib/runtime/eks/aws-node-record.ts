@@ -1,8 +1,9 @@
+import { ROLE_ANNOTATION } from "../../protocol/eks-input";
 import type { AwsNodeInput } from "../../protocol/eks-node-input";
 import { Failure } from "../errors";
 import { KubeClient } from "../kube/client";
 import { Waiter } from "../wait";
-import { Account, ACCOUNT, isForeign, readBackup, ROLE_ANNOTATION, roleOf, writeBackup } from "./aws-node-account";
+import { Account, ACCOUNT, isForeign, readBackup, roleOf, writeBackup } from "./aws-node-account";
 import { listPods, refusePodIdentity } from "./aws-node-pods";
 
 export async function run(input: AwsNodeInput): Promise<void> {

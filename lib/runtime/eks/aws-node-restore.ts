@@ -1,3 +1,4 @@
+import { ROLE_ANNOTATION } from "../../protocol/eks-input";
 import type { AwsNodeDeclared, AwsNodeOwnerInput } from "../../protocol/eks-node-input";
 import { isSkipped } from "../cluster/skip";
 import { Failure } from "../errors";
@@ -5,17 +6,7 @@ import { jsonFromEnv } from "../input";
 import { KubeClient } from "../kube/client";
 import { log } from "../output";
 import { Waiter } from "../wait";
-import {
-  Account,
-  ACCOUNT,
-  ACCOUNTS,
-  Backup,
-  deleteBackup,
-  isForeign,
-  readBackup,
-  ROLE_ANNOTATION,
-  roleOf,
-} from "./aws-node-account";
+import { Account, ACCOUNT, ACCOUNTS, Backup, deleteBackup, isForeign, readBackup, roleOf } from "./aws-node-account";
 import { listPods, restart, rollout, wasRestarted } from "./aws-node-pods";
 
 /** A destroy does not wait out a long roll. Two minutes show whether the new pods can start. */

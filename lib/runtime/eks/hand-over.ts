@@ -1,4 +1,4 @@
-import type { HandOverDeclared, HandOverInput, NodeGroupLabel, SelfManagedLabel } from "../../protocol/eks-node-input";
+import { HandOverDeclared, HandOverInput, NODE_GROUP_LABEL, SELF_MANAGED_LABEL } from "../../protocol/eks-node-input";
 import { PartialDestroy } from "../cluster/marker";
 import { Session } from "../cluster/session";
 import { isSkipped, skipWith } from "../cluster/skip";
@@ -12,10 +12,8 @@ import { cordon, evictFrom } from "./evict";
 import { watchProfiles } from "./hand-over-profiles";
 import { isReady, listNodes, Node } from "./nodes";
 
-const OURS: NodeGroupLabel = "kube-lifecycle/node-group";
-const SELF_MANAGED: SelfManagedLabel = "kube-lifecycle/self-managed";
-const groupOf = ({ metadata: { labels } }: Node): string | undefined =>
-  labels?.["eks.amazonaws.com/nodegroup"] ?? labels?.[SELF_MANAGED];
+const nodeGroupOf = ({ metadata: { labels } }: Node): string | undefined =>
+  labels?.["eks.amazonaws.com/nodegroup"] ?? labels?.[SELF_MANAGED_LABEL];
 
 const ONE_BY_ONE =
   "If the new one was never started, this deploy also changes something that nodes depend on, such as the version, " +
@@ -40,9 +38,9 @@ export async function run(input: HandOverInput): Promise<void> {
     (await listNodes(client)).filter((node) => isReady(node) && !node.spec?.unschedulable);
   // EKS drains a managed group itself. These count even when cordoned, as they are after a drain that timed out.
   const toDrain = async (): Promise<Node[]> =>
-    (await listNodes(client)).filter((node) => node.metadata.labels?.[SELF_MANAGED] === name && isReady(node));
+    (await listNodes(client)).filter((node) => node.metadata.labels?.[SELF_MANAGED_LABEL] === name && isReady(node));
   const serves = async (): Promise<boolean> => {
-    if (!fargate) return [...(await usable()), ...(await toDrain())].some((node) => groupOf(node) === name);
+    if (!fargate) return [...(await usable()), ...(await toDrain())].some((node) => nodeGroupOf(node) === name);
     const labelSelector = `eks.amazonaws.com/fargate-profile=${name}`;
     return (await client.list("/api/v1/pods", { labelSelector, metadataOnly: true })).length > 0;
   };
@@ -85,7 +83,7 @@ export async function run(input: HandOverInput): Promise<void> {
   log(`The ${kind} ${name} may go`);
 }
 
-/** Auto Mode has no node until a pod needs one, so a pool that takes any pod has to do. */
+/** Auto Mode has no node until a pod needs one, so a pool that takes any pod is enough. */
 async function hasAutoModePool(client: KubeClient): Promise<boolean> {
   return (await client.list<NodePool>("/apis/karpenter.sh/v1/nodepools")).some((pool) => {
     const { nodeClassRef, taints = [] } = pool.spec?.template?.spec ?? {};
@@ -101,7 +99,7 @@ function missing({ id, name, cluster, fargate }: HandOverInput, groups: Groups, 
   if (awaited.length === 0) {
     // Another of our groups that has left the code may be going at this very moment.
     const stays = (node: Node): boolean =>
-      !node.metadata.labels?.[OURS] || groups.some((group) => group.name === groupOf(node));
+      !node.metadata.labels?.[NODE_GROUP_LABEL] || groups.some((group) => group.name === nodeGroupOf(node));
     // A Fargate node belongs to one pod, and takes no other.
     const others = nodes.filter((node) => node.metadata.labels?.["eks.amazonaws.com/compute-type"] !== "fargate");
     const remedy = `${untouched} Add other nodes first. To be left with none, set ${skipWith(cluster)}.`;
@@ -109,7 +107,7 @@ function missing({ id, name, cluster, fargate }: HandOverInput, groups: Groups, 
   }
   const remedy = `${untouched} ${ONE_BY_ONE}`;
   return awaited.flatMap((group) => {
-    const ready = nodes.filter((node) => groupOf(node) === group.name).length;
+    const ready = nodes.filter((node) => nodeGroupOf(node) === group.name).length;
     const what = `node group ${group.name} to take over: ${ready} of ${group.minimum} nodes are Ready`;
     return ready >= group.minimum ? [] : [{ what, remedy }];
   });

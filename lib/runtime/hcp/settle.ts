@@ -50,7 +50,7 @@ function outstanding(input: HcpInput, { metadata, spec, status }: HcpObject, ado
   const remedy = "Read the operator's log. It must watch this namespace and reach the HCP Terraform API.";
   return missing.length === 0
     ? []
-    : [{ what: `the operator to see to ${missing.join(", ")} of ${describe(input)}`, remedy }];
+    : [{ what: `the operator to reconcile ${missing.join(", ")} of ${describe(input)}`, remedy }];
 }
 
 async function read(client: KubeClient, input: HcpInput): Promise<HcpObject> {

@@ -208,7 +208,7 @@ export class KubeClient {
       return error(`${this.host} answered ${status}: ${problem}`, remedy);
     }
     const message = `${call} answered ${status}: ${text}`;
-    if (status === 403) return error(message, "Grant that right to the identity that runs Terraform.");
+    if (status === 403) return error(message, "Grant that permission to the identity that runs Terraform.");
     if (status === 429) return error(message, "The API server is overloaded. Try again with a lower -parallelism.");
     if (status >= 500) return error(message, "Check the health of the control plane, and of any webhook named above.");
     return error(message, known ? "Correct what the API server objects to." : this.notKubernetes);

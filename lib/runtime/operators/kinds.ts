@@ -1,7 +1,7 @@
 /** Works out which operator an object depends on. docs/controller-contract.md gives the rules in words. */
 import type { ReleaseInput } from "../../protocol/input";
 import type { Inventory } from "../../protocol/release-input";
-import { groupOf, isCustomGroup, Item, itemOf, kindOf } from "../cluster/item";
+import { DEFINITIONS, groupOf, isCustomGroup, Item, itemOf, kindOf } from "../cluster/item";
 import { ignoreForbidden } from "../errors";
 import { releaseOf } from "../gate/marks";
 import { ApiResource } from "../kube/discovery";
@@ -10,7 +10,6 @@ import { Holdings } from "../releases/holdings";
 import { Account, isSameRelease, Operator, operatorsIn } from "./operator";
 import { Permissions, Target } from "./permissions";
 
-const DEFINITIONS = { apiGroup: "apiextensions.k8s.io", kind: "CustomResourceDefinition" };
 /** The garbage collector removes these. */
 const GENERIC = ["foregroundDeletion", "orphan"];
 

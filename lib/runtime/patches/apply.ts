@@ -1,6 +1,7 @@
 /** Applies one patch, after recording what it replaces. */
 import { isDeepStrictEqual } from "node:util";
-import { fieldName, fieldsOf, isMap, overlap, PatchInput, Step } from "../../protocol/patch-input";
+import { isMap } from "../../protocol/json";
+import { fieldName, fieldsOf, overlap, PatchInput, Step } from "../../protocol/patch-input";
 import { DeclaredRelease } from "../../protocol/release-input";
 import { nameOf } from "../cluster/item";
 import { Failure, hasStatus, Transient } from "../errors";

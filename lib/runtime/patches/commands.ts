@@ -1,12 +1,11 @@
 /** The steps of a `Patch`. */
 import { PATCH_KEY, PatchInput, UnpatchInput } from "../../protocol/patch-input";
-import { CONFIG_MAPS } from "../cluster/marker";
 import { Session } from "../cluster/session";
 import { isSkipped } from "../cluster/skip";
-import { pathOf } from "../kube/discovery";
 import { objectCheck } from "../probe/object";
 import { Holdings } from "../releases/holdings";
 import { UNFINISHED } from "../releases/ledger";
+import { deleteTicket } from "../releases/ticket";
 import { applyPatch } from "./apply";
 import { Field } from "./record";
 import { restore, throughConflicts } from "./restore";
@@ -18,8 +17,7 @@ export async function patch(input: PatchInput): Promise<void> {
   const holdings = (await Holdings.open(session))!;
   const { ledger } = holdings;
   const key = PATCH_KEY + input.id;
-  const ticket = input.ticket && pathOf(CONFIG_MAPS, input.marker.namespace, input.ticket);
-  if (ticket) await waiter.retry("its ticket", () => client.delete(ticket));
+  await deleteTicket(session, input);
   // Even if this deploy fails and the patch leaves the code again, the next one runs the step that restores.
   if (!(key in ledger.data)) await ledger.unsettle(["workloads"]);
   await ledger.write({ [key]: UNFINISHED });

@@ -1,6 +1,7 @@
 /** Reads and writes single fields of an object. */
 import { isDeepStrictEqual } from "node:util";
-import { isMap, Step } from "../../protocol/patch-input";
+import { isMap } from "../../protocol/json";
+import { Step } from "../../protocol/patch-input";
 
 function child(parent: unknown, step: Step): unknown {
   if (typeof step === "string") return isMap(parent) && Object.hasOwn(parent, step) ? parent[step] : undefined;

@@ -48,7 +48,7 @@ export function accessCheck(client: KubeClient, namespace: string): Check {
         "Grant those permissions to the identity that runs Terraform, or set `markerNamespace` to a namespace where it has them.";
       // An authorizer that no role can overrule, such as that of GKE Autopilot, says so here.
       const reason = [...writing, reading].find((verdict) => !verdict.allowed && verdict.reason)?.reason;
-      const what = `the right to ${missing.join(", and to ")}${reason ? ` (${excerpt(reason)})` : ""}`;
+      const what = `permission to ${missing.join(", and to ")}${reason ? ` (${excerpt(reason)})` : ""}`;
       return [{ what, remedy, why: () => whoAmI(client) }];
     }
     if (await client.get(`/api/v1/namespaces/${encodeURIComponent(namespace)}`)) return [];

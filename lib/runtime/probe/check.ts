@@ -30,7 +30,7 @@ export function selectorText({ matchLabels, matchExpressions }: LabelSelector = 
   return [...Object.entries(matchLabels ?? {}).map(([key, value]) => `${key}=${value}`), ...expressions].join(",");
 }
 
-/** A missing right or a broken API concerns one check, and must not hide how the others stand. */
+/** A missing permission or a broken API concerns one check, and must not hide how the others stand. */
 function asPending(error: unknown): Pending[] {
   if (!(error instanceof ApiError && (error.status === 403 || error.status >= 500))) throw error;
   return [{ what: `the Kubernetes API: ${error.message}`, remedy: error.remedy }];

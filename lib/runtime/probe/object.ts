@@ -1,4 +1,5 @@
 import type { CheckInput } from "../../protocol/input";
+import { groupOf } from "../cluster/item";
 import { Failure } from "../errors";
 import type { KubeClient } from "../kube/client";
 import { pathOf } from "../kube/discovery";
@@ -48,7 +49,7 @@ type ObjectInput = CheckInput & { type: "object" };
 
 /** Throws if the kind is misspelt, or is asked of a group that no CRD can add to. */
 async function unserved(client: KubeClient, { apiVersion, kind }: ObjectInput): Promise<Pending[]> {
-  const group = apiVersion.includes("/") ? apiVersion.split("/")[0] : "";
+  const group = groupOf(apiVersion);
   const served = await client.discovery.resources(apiVersion);
   const meant = served.find((one) => [one.kind.toLowerCase(), one.plural].includes(kind.toLowerCase()));
   if (meant && meant.kind !== kind) throw new Failure(`${apiVersion} has no kind "${kind}".`, `Write "${meant.kind}".`);

@@ -135,7 +135,7 @@ export function webhookCheck(
     if (!answered && !noted.has(label)) {
       noted.add(label);
       log(
-        `No dry run can show that the webhook ${label} answers, so ${webhooks[0].clientConfig.service ? "a ready endpoint" : "its registration"} has to do.`,
+        `No dry run can show that the webhook ${label} answers, so the probe waits only for ${webhooks[0].clientConfig.service ? "a ready endpoint" : "its registration"}.`,
       );
     }
     return [];

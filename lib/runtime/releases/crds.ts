@@ -1,5 +1,6 @@
 /** Upgrades the CRDs in a chart's `crds/`, which Helm only ever creates. They are never deleted. */
 import { inParallel } from "../cluster/calls";
+import { DEFINITIONS } from "../cluster/item";
 import { ApiError } from "../errors";
 import { HELM_RELEASE } from "../gate/marks";
 import { KubeObject } from "../kube/types";
@@ -15,7 +16,6 @@ import { followDefinitions } from "./recover";
 const FOLLOWS = "kube-lifecycle/crds-of";
 /** Helm creates a chart's CRDs, and waits up to a minute for them, before it notes the time of the install. */
 const INSTALL_MS = 120_000;
-const DEFINITIONS = { apiGroup: "apiextensions.k8s.io", kind: "CustomResourceDefinition" };
 
 export async function upgradeCrds(rendering: Rendering, manifest: string): Promise<void> {
   const { holdings, declared, namespace, name } = rendering;

@@ -1,11 +1,9 @@
 /** The steps before and after a deploy's releases. */
 import { DeployInput, LEDGER, LedgerEntry } from "../../protocol/release-input";
 import { inParallel } from "../cluster/calls";
-import { CONFIG_MAPS } from "../cluster/marker";
 import { Session } from "../cluster/session";
 import { repairIfRequested } from "../drift/repair";
 import { isTransient } from "../errors";
-import { pathOf } from "../kube/discovery";
 import { log } from "../output";
 import { endPatches } from "../patches/commands";
 import { run as probe } from "../probe/command";
@@ -17,16 +15,15 @@ import { correctLongIntegers } from "./integers";
 import { entryKey } from "./ledger";
 import { prune, reportKept } from "./prune";
 import { recordInstalls, recover } from "./recover";
+import { deleteTicket } from "./ticket";
 import { settleRecords } from "./uninstall";
 import { watchStage } from "./watch";
 
-/** Deleting its own ConfigMap makes Terraform forget the step, with no "1 to destroy" in any plan. */
 async function open(subject: string, input: DeployInput): Promise<Holdings> {
   const session = await Session.open(subject, input);
   const holdings = (await Holdings.open(session))!;
   await holdings.ledger.write({ [LEDGER.state]: holdings.stateOf(holdings.inventory.stack) });
-  const path = input.ticket && pathOf(CONFIG_MAPS, input.marker.namespace, input.ticket);
-  if (path) await session.waiter.retry("its ticket", () => session.client.delete(path));
+  await deleteTicket(session, input);
   return holdings;
 }
 
@@ -71,7 +68,7 @@ export async function reprobe(input: DeployInput): Promise<void> {
 
 /** `watch`. Only a release's failure is its own: whatever else goes wrong here, the deploy does not need it. */
 export async function watch(input: DeployInput): Promise<void> {
-  const holdings = await open(`The watch over the ${input.stage} stage`, input);
+  const holdings = await open(`Watching the ${input.stage} stage`, input);
   // It would hold the only slot, and no release could start.
   if (terraformProcess()?.args.some((argument) => /^--?parallelism=1$/.test(argument))) return;
   await watchStage(holdings, input.stage!).catch((error: unknown) => {

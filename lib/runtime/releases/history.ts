@@ -11,6 +11,11 @@ import { Stamp, stampOf, writeManifest } from "./stamp";
 /** A parked record has this owner and this start of its name, and Helm does not see it. */
 const PARKED = "kube-lifecycle";
 
+/** The whole of a record that was listed by its metadata. Undefined if it has gone. */
+export function withData(client: KubeClient, { metadata }: HelmSecret): Promise<HelmSecret | undefined> {
+  return insist(() => client.get<HelmSecret>(`${secretsIn(metadata.namespace!)}/${metadata.name}`));
+}
+
 export class Revision {
   readonly stored: StoredRelease;
   readonly stamp?: Stamp;
@@ -111,7 +116,7 @@ export class History implements ReleaseInput {
   }
 
   async revision(secret: HelmSecret): Promise<Revision | undefined> {
-    const whole = await this.whole(secret);
+    const whole = await withData(this.session.client, secret);
     return whole && new Revision(this.session.client, whole);
   }
 
@@ -132,7 +137,7 @@ export class History implements ReleaseInput {
     const parked = this.secrets.filter((secret) => !this.visible.includes(secret));
     if (parked.length === 0) return;
     const contents = (secrets: HelmSecret[]): Promise<unknown[]> =>
-      Promise.all(secrets.map(async (secret) => (await this.whole(secret))?.data?.release));
+      Promise.all(secrets.map(async (secret) => (await withData(this.session.client, secret))?.data?.release));
     const [ours, there] = [await contents(parked), await contents(this.visible)];
     // Unless it has been installed anew meanwhile.
     for (const secret of there.every((one) => ours.includes(one)) ? parked : []) {
@@ -150,12 +155,8 @@ export class History implements ReleaseInput {
     }
   }
 
-  private whole({ metadata }: HelmSecret): Promise<HelmSecret | undefined> {
-    return insist(() => this.session.client.get<HelmSecret>(`${secretsIn(this.namespace)}/${metadata.name}`));
-  }
-
   private async copy(secret: HelmSecret, name: string, owner: string): Promise<void> {
-    const whole = await this.whole(secret);
+    const whole = await withData(this.session.client, secret);
     if (!whole) return;
     const copy = { ...whole, metadata: { name, labels: { ...whole.metadata.labels, owner } } };
     await insist(() => this.session.client.create(secretsIn(this.namespace), copy)).catch((error: unknown) => {

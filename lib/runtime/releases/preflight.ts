@@ -1,7 +1,7 @@
 /** Asks the API server about a change before Helm makes it, as Helm's own error quotes the whole object, secrets too. */
 import { isDeepStrictEqual } from "node:util";
 import { DATA_KINDS, DeclaredRelease } from "../../protocol/release-input";
-import { groupOf } from "../cluster/item";
+import { groupKind } from "../cluster/item";
 import { ApiError, Failure, hasStatus } from "../errors";
 import { KubeObject } from "../kube/types";
 import { excerpt, some } from "../output";
@@ -42,7 +42,7 @@ export async function needsRecreating(
   before: Doc | undefined,
 ): Promise<boolean> {
   const { holdings, declared, namespace } = rendering;
-  const kind = `${groupOf(doc.apiVersion)}/${doc.kind}`;
+  const kind = groupKind(doc);
   const isJob = kind === "batch/Job";
   // What a failed deploy left is tried again.
   if (isJob && !before && conditionOf(live as WithConditions, "Failed")?.status === "True") return true;

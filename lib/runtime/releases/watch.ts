@@ -1,18 +1,13 @@
 /** Helm says only "context deadline exceeded", and its rollback removes the evidence. So this looks on while it waits. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { inParallel, insist } from "../cluster/calls";
-import { groupOf, nameOf } from "../cluster/item";
 import { Session } from "../cluster/session";
 import { Failure, hasStatus } from "../errors";
 import { HelmSecret, secretsIn } from "../kube/helm";
-import { Condition, KubeObject, LabelSelector } from "../kube/types";
 import { log } from "../output";
-import { conditionOf, reasonOf } from "../probe/check";
-import { lastWarning, podTroubles } from "../probe/pods";
-import { ROLLOUT_KINDS, rolloutCheck } from "../probe/rollout";
-import { Doc } from "./documents";
-import { Revision } from "./history";
+import { Revision, withData } from "./history";
 import { Holdings } from "./holdings";
+import { troublesOf } from "./troubles";
 
 const POLL_MS = 500;
 const LOOK_MS = 2_000;
@@ -55,9 +50,7 @@ export async function watchStage(holdings: Holdings, stage: string): Promise<voi
     await inParallel([...secrets], async ([uid, secret]) => {
       if (read.has(uid) || !["deployed", "pending-install", "pending-upgrade"].includes(statusOf(secret))) return;
       read.add(uid);
-      const whole = await session.client.get<HelmSecret>(
-        `${secretsIn(secret.metadata.namespace!)}/${secret.metadata.name}`,
-      );
+      const whole = await withData(session.client, secret);
       const revision = whole && new Revision(session.client, whole);
       if (revision?.stamp?.stackId !== holdings.ledger.stackId) return;
       if (due.delete(revision.stamp.fingerprint)) busyAt = performance.now();
@@ -106,9 +99,7 @@ async function hasHelmLeft(holdings: Holdings, seen: Seen, { metadata }: HelmSec
   if (now - seen.writtenAt > 2 * timeoutSeconds * 1000 + SETTLED_MS) return true;
   if (now - Math.max(seen.writtenAt, seen.troubledAt) < SETTLED_MS) return false;
   seen.troubledAt = now;
-  const whole = await insist(() =>
-    session.client.get<HelmSecret>(`${secretsIn(metadata.namespace!)}/${metadata.name}`),
-  );
+  const whole = await withData(session.client, seen.secret);
   return (
     !!whole && !new Revision(session.client, whole).stored.hooks?.some((hook) => hook.last_run?.phase === "Running")
   );
@@ -118,9 +109,9 @@ async function hasHelmLeft(holdings: Holdings, seen: Seen, { metadata }: HelmSec
  * Helm uninstalls a first install that fails. Its objects stay, and may have been another release's, so its delete hooks
  * must not run. Helm writes them back when the install succeeds.
  */
-async function disarm({ client }: Session, { secret: { metadata }, revision }: Seen): Promise<void> {
+async function disarm({ client }: Session, { secret, revision }: Seen): Promise<void> {
   if (revision.withoutDeleteHooks?.length === revision.stored.hooks?.length) return;
-  const whole = await client.get<HelmSecret>(`${secretsIn(metadata.namespace!)}/${metadata.name}`);
+  const whole = await withData(client, secret);
   if (!whole || statusOf(whole) !== "pending-install") return;
   const now = new Revision(client, whole);
   await now.save({ hooks: now.withoutDeleteHooks, ifUnchanged: true }).catch((error: unknown) => {
@@ -140,43 +131,4 @@ async function look(session: Session, seen: Seen): Promise<void> {
   if (seen.lookedAt - seen.saidAt < REPEAT_MS) return;
   log([`${nameOfRelease(seen)} is waiting for:`, ...seen.troubles].join("\n"));
   seen.saidAt = seen.lookedAt;
-}
-
-/** For the kinds that Helm waits for. */
-async function troublesOf(
-  session: Session,
-  { apiVersion, kind, metadata: { name } }: Doc,
-  namespace: string,
-): Promise<string[]> {
-  const { client } = session;
-  const lines = (what: string, why: string[]): string[] => [`- ${what}`, ...why.map((line) => `    ${line}`)];
-  if (apiVersion === "apps/v1" && ROLLOUT_KINDS.includes(kind)) {
-    const [pending] = await rolloutCheck(client, { kind, namespace, name })();
-    return pending ? lines(pending.what, (await pending.why?.()) ?? []) : [];
-  }
-  if (!["v1 PersistentVolumeClaim", "v1 Service", "v1 Pod", "batch/v1 Job"].includes(`${apiVersion} ${kind}`))
-    return [];
-  type Status = { phase?: string; loadBalancer?: { ingress?: unknown[] }; conditions?: Condition[] };
-  const found = await session.get<KubeObject<{ type?: string; selector?: LabelSelector }, Status>>(
-    { apiGroup: groupOf(apiVersion), kind },
-    namespace,
-    name,
-  );
-  if (!found) return [];
-  const { object } = found;
-  const isSo = (type: string): boolean => conditionOf(object, type)?.status === "True";
-  const state = {
-    PersistentVolumeClaim: object.status?.phase !== "Bound" && "it is not bound",
-    Service:
-      object.spec?.type === "LoadBalancer" &&
-      !object.status?.loadBalancer?.ingress &&
-      "its load balancer has no address",
-    Pod: !isSo("Ready") && "it is not ready",
-    Job: isSo("Failed")
-      ? `it has failed: ${reasonOf(conditionOf(object, "Failed"))}`
-      : !isSo("Complete") && "it has not completed",
-  }[kind];
-  if (!state) return [];
-  const pods = kind === "Job" ? await podTroubles(client, namespace, object.spec?.selector ?? {}) : [];
-  return lines(`${nameOf(found.item)}: ${state}`, [...pods, ...(await lastWarning(client, object.metadata))]);
 }

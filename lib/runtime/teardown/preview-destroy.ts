@@ -5,6 +5,7 @@ import { groupOf, Item, nameOf } from "../cluster/item";
 import { Preview } from "../cluster/preview";
 import { Session } from "../cluster/session";
 import { Storage } from "../cluster/storage";
+import { loadStoredStep } from "../cluster/stored-step";
 import { ignoreForbidden } from "../errors";
 import { LiveView } from "../gate/live-view";
 import { HELM_POLICY } from "../gate/marks";
@@ -35,15 +36,11 @@ async function previewCluster(preview: Preview, { steps, managed }: PreviewInput
   const open = async <T extends SessionInput>(command: string, stage?: string): Promise<[Session, T][]> => {
     const opened: [Session, T][] = [];
     for (const step of steps.filter((one) => one.command === command && one.input.cluster === cluster)) {
-      const stored = JSON.parse(JSON.stringify(step.input), (_, value) => value ?? undefined) as TeardownInput;
+      const stored = loadStoredStep<TeardownInput>(step);
       if (stage && stored.stage !== stage) continue;
       // As in a destroy, what holds no token comes from today's code.
       const input = { ...stored, diskLoss, drain: drain === undefined ? stored.drain : (drain ?? undefined) };
-      process.env.KUBE_LIFECYCLE_SECRETS = JSON.stringify(step.secrets ?? {});
-      opened.push([
-        await Session.open("The preview", { ...input, timeoutSeconds: 120 }, preview),
-        input as unknown as T,
-      ]);
+      opened.push([await Session.open("The preview", input, preview), input as unknown as T]);
     }
     return opened;
   };

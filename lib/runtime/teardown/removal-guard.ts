@@ -17,7 +17,7 @@ export async function run(input: GuardInput): Promise<void> {
   const declared = jsonFromEnv<Partial<DeclaredInput>>("KUBE_LIFECYCLE_DECLARED");
   if (!declared)
     throw new Failure("KUBE_LIFECYCLE_DECLARED is not set.", "This program is run by Terraform, which sets it.");
-  // Still in the code, so this is a destroy, and the controller's own guard sees to it.
+  // Still in the code, so this is a destroy, and the controller's own guard runs.
   if (declared.controllers?.includes(controller)) return;
   if (isSkipped(`the removal guard of ${controller}`, input.cluster, controller)) return;
 

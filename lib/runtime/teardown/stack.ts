@@ -27,7 +27,7 @@ export async function permit(input: StackInput): Promise<void> {
 
 /** `resume` */
 export async function resume(input: StackInput): Promise<void> {
-  const session = await Session.open("The return from an unfinished destroy", input);
+  const session = await Session.open("Recovery from an unfinished destroy", input);
   if (session.marker.hasPermit) await session.marker.setPermit(false);
   const drain = input.drain && new DrainContext(session, input.drain);
   if (drain) await session.waiter.retry("suspended applications", () => liftSuspensions(drain).catch(ignoreForbidden));

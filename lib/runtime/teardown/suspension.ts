@@ -1,5 +1,6 @@
 /** A suspension carries its own undoing, so that a deploy after an abandoned destroy can lift it. */
 import { isDeepStrictEqual } from "node:util";
+import { isMap } from "../../protocol/json";
 import { nameOf, pathOfItem } from "../cluster/item";
 import { Session } from "../cluster/session";
 import type { KubeObject } from "../kube/types";
@@ -37,8 +38,6 @@ function annotated(patch: Partial<KubeObject>, value: string | null): object {
 }
 
 function inverse(patch: unknown, value: unknown): unknown {
-  const isMap = (one: unknown): one is Record<string, unknown> =>
-    typeof one === "object" && !!one && !Array.isArray(one);
   if (!isMap(patch)) return value ?? null;
   const fields = Object.entries(patch).filter(([key, part]) => !isApplied(part, isMap(value) ? value[key] : undefined));
   return Object.fromEntries(fields.map(([key, part]) => [key, inverse(part, isMap(value) ? value[key] : undefined)]));

@@ -9,7 +9,11 @@ export function startCilium(site: Site): void {
   kubelet.hold((pod) => !registered && pod.metadata.labels?.app === "cilium");
   site.loop(async () => {
     if (registered || !kubelet.hasReadyPod(operator)) return;
-    if (eks && site.values("cilium-operator").eni?.enabled && !eks.podHasRights(operator, "ec2:CreateNetworkInterface"))
+    if (
+      eks &&
+      site.values("cilium-operator").eni?.enabled &&
+      !eks.podHasPermissions(operator, "ec2:CreateNetworkInterface")
+    )
       return;
     await kube.api.apply(crd("cilium.io/v2", "CiliumNode", { scope: "Cluster" }));
     await kube.api.apply(crd("cilium.io/v2", "CiliumNetworkPolicy", { plural: "ciliumnetworkpolicies" }));

@@ -30,16 +30,16 @@ export class Site {
     readonly knobs: Knobs,
   ) {
     ({ kube: this.kube, kubelet: this.kubelet } = host);
-    this.eks = "podHasRights" in host ? host : undefined;
+    this.eks = "podHasPermissions" in host ? host : undefined;
   }
 
-  /** Whether the workload has a ready pod on a node and, on EKS, DNS and the right to that action. */
+  /** Whether the workload has a ready pod on a node and, on EKS, DNS and permission for that action. */
   works(app: string, action?: string): boolean {
     const runs = (name: string) => hasReadyPod(this.kube, { labels: { app: name } });
     if (!this.eks || !action) return runs(app);
     // The load balancer controller uses its node's resolver.
     const resolves = app === "aws-load-balancer-controller" || runs("coredns");
-    return runs(app) && resolves && this.eks.podHasRights({ labels: { app } }, action);
+    return runs(app) && resolves && this.eks.podHasPermissions({ labels: { app } }, action);
   }
 
   /** Options for a controller that works under those conditions. */

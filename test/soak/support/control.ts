@@ -60,7 +60,7 @@ export function withoutOrder(config: any): any {
 /** Takes out the post-renderer, and what a release reads from the ledger when it is created. */
 function asPlainRelease(block: any): void {
   block.timeout = HELM_TIMEOUT_SECONDS;
-  for (const attribute of block.lifecycle?.ignore_changes ?? []) delete block[attribute];
-  delete block.lifecycle;
+  if (block.lifecycle?.ignore_changes?.includes("version")) delete block.version;
+  delete block.upgrade_install;
   delete block.postrender;
 }

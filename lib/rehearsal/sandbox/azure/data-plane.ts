@@ -66,7 +66,7 @@ export class Kubernetes implements DataPlane {
     plane.addOns = new AddOns(kube, plane.kubelet, store, () => plane.cluster);
     plane.kubelogin = await ExecPlugin.start({ names: ["kubelogin"], token: kubelogin });
     kube.onStop(plane.kubelogin.stop);
-    kube.onStop(() => (clearTimeout(plane.propagation), plane.rights));
+    kube.onStop(() => (clearTimeout(plane.propagation), plane.permissions));
     const { certificate, key } = kube.clientCertificate(LOCAL_USER, { groups: ["system:masters"] });
     plane.localAccount = { "client-certificate-data": base64(certificate), "client-key-data": base64(key) };
     return plane;
@@ -83,7 +83,7 @@ export class Kubernetes implements DataPlane {
   nodeDelayMs = 0;
   private clusterId?: string;
   private propagation?: NodeJS.Timeout;
-  private rights = Promise.resolve(false);
+  private permissions = Promise.resolve(false);
   private readonly refused = new Set<string>();
 
   private constructor(private readonly store: Store) {}
@@ -141,7 +141,7 @@ export class Kubernetes implements DataPlane {
       if (has !== had) await (has ? this.kube.grant(DEPLOYER_ID) : this.kube.revoke(DEPLOYER_ID));
       return has;
     };
-    this.propagation = setTimeout(() => (this.rights = this.rights.then(sync)), this.accessDelayMs);
+    this.propagation = setTimeout(() => (this.permissions = this.permissions.then(sync)), this.accessDelayMs);
   }
 
   private get cluster(): Resource | undefined {

@@ -56,8 +56,12 @@ export class Container {
     return pools.flatMap(({ instanceGroupUrls, initialNodeCount: targetSize }) =>
       instanceGroupUrls
         .filter((url: string) => url.includes(`/zones/${zone}/`))
-        .map((url: string) => url.split("/").at(-1))
-        .map((name: string) => ({ name, targetSize, instanceGroup: name })),
+        .map((selfLink: string) => ({
+          name: selfLink.split("/").at(-1),
+          selfLink,
+          targetSize,
+          instanceGroup: selfLink,
+        })),
     );
   }
 

@@ -121,7 +121,7 @@ export class KubeCluster {
   async grant(user: string, role = "cluster-admin"): Promise<void> {
     const apiGroup = "rbac.authorization.k8s.io";
     // Recorded first: a client may get through before this function sees that it can.
-    this.timeline.record(`rights granted ${user}`);
+    this.timeline.record(`permissions granted ${user}`);
     await this.api.apply({
       apiVersion: `${apiGroup}/v1`,
       kind: "ClusterRoleBinding",
@@ -133,7 +133,7 @@ export class KubeCluster {
   }
 
   async revoke(user: string, role = "cluster-admin"): Promise<void> {
-    this.timeline.record(`rights revoked ${user}`);
+    this.timeline.record(`permissions revoked ${user}`);
     await this.api.delete(`/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/${bindingName(user, role)}`);
     await waitFor(`the end of the permissions of ${user}`, async () => !(await this.isBound(user, role)));
   }

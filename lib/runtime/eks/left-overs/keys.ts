@@ -3,9 +3,10 @@
  * whoever adopts a key may turn that off, and a deleted key takes all that it encrypted along. So keys are only named.
  */
 import type { EksLeftOversInput } from "../../../protocol/eks-input";
+import { DEPLOYMENT_DESCRIPTION } from "../../../protocol/eks-input";
 import { log } from "../../output";
 import { type Aws, AwsRefusal } from "../aws-cli";
-import { DESCRIPTION, type Kind } from "./kind";
+import type { Kind } from "./kind";
 
 const AT_ONCE = 4;
 
@@ -41,7 +42,7 @@ async function findMarked(cli: Aws, { id, timeoutSeconds }: EksLeftOversInput): 
   const read = async (): Promise<void> => {
     while (unread.length > 0 && performance.now() < deadline) {
       const key = await describe(cli, unread.pop()!);
-      if (key?.Description?.endsWith(DESCRIPTION + id)) marked.push(key);
+      if (key?.Description?.endsWith(DEPLOYMENT_DESCRIPTION + id)) marked.push(key);
     }
   };
   await Promise.all(Array.from({ length: AT_ONCE }, read));

@@ -1,8 +1,6 @@
-import type { DeploymentDescription, EksLeftOversInput } from "../../../protocol/eks-input";
+import type { EksLeftOversInput } from "../../../protocol/eks-input";
 import type { Aws } from "../aws-cli";
 import { Tags } from "../sweep-owners";
-
-export const DESCRIPTION: DeploymentDescription = "kube-lifecycle deployment ";
 
 /** How to find, judge and delete one kind of object that carries a deployment's ID. */
 export interface Kind {

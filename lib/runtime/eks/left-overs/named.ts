@@ -1,7 +1,8 @@
 /** Left-overs that are known by their description or name. */
+import { DEPLOYMENT_DESCRIPTION } from "../../../protocol/eks-input";
 import { type Aws, AwsRefusal } from "../aws-cli";
 import type { Tags } from "../sweep-owners";
-import { DESCRIPTION, type Kind } from "./kind";
+import type { Kind } from "./kind";
 
 /** Ends in Terraform's own suffix, so that a copy which somebody named after it does not count. */
 function generatedName(id: string): RegExp {
@@ -9,7 +10,7 @@ function generatedName(id: string): RegExp {
 }
 
 function isMarked({ Description }: { Description?: string }, id: string): boolean {
-  return Description === DESCRIPTION + id;
+  return Description === DEPLOYMENT_DESCRIPTION + id;
 }
 
 const roles: Kind = {

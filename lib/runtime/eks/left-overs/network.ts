@@ -2,20 +2,18 @@
  * Left-overs that are known by a tag. The provider turns on a VPC's host names, and attaches a gateway, only once it has the
  * ID to put in state. So one that was ever whole in state counts as used.
  */
-import type { DeploymentTag } from "../../../protocol/eks-input";
+import { DEPLOYMENT_TAG } from "../../../protocol/eks-input";
 import { type Aws, inVpc } from "../aws-cli";
 import { tag, type Tags } from "../sweep-owners";
 import type { Kind } from "./kind";
-
-const TAG: DeploymentTag = "kube-lifecycle/deployment";
 
 type Described = Record<string, unknown> & { Tags?: Tags };
 
 function tagged(operation: string, field: string, idField: string): Kind["list"] {
   return async (cli, { id }) => {
-    const ask = { Filters: [{ Name: `tag:${TAG}`, Values: [id] }] };
+    const ask = { Filters: [{ Name: `tag:${DEPLOYMENT_TAG}`, Values: [id] }] };
     const all = (await cli.call<Record<string, Described[]>>("ec2", operation, ask))[field];
-    return all.filter((one) => tag(one.Tags, TAG) === id).map((one) => one[idField] as string);
+    return all.filter((one) => tag(one.Tags, DEPLOYMENT_TAG) === id).map((one) => one[idField] as string);
   };
 }
 

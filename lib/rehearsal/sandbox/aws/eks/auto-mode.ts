@@ -2,8 +2,8 @@ import { crd } from "../../controllers/definitions";
 import { FinalizerController } from "../../controllers/finalizer";
 import type { KubeObject } from "../../kube/api";
 import { Cache, reconcile } from "../../kube/reconciler";
+import { nodeOf, POOLS, waitsFor } from "../../nodes/node-pools";
 import { isReady } from "../../nodes/pods";
-import { objection } from "../../nodes/scheduling";
 import type { Account } from "../account";
 import { findRole, hasPolicy, trustsService } from "../iam";
 import type { EksStandIn } from "./cluster";
@@ -13,9 +13,7 @@ export const AUTO_MODE_POLICIES = ["Compute", "BlockStorage", "LoadBalancing", "
   (part) => `AmazonEKS${part}Policy`,
 );
 const NODE_POLICY = "arn:aws:eks::aws:cluster-access-policy/AmazonEKSAutoNodePolicy";
-const POOLS = "/apis/karpenter.sh/v1/nodepools";
 const CLASSES = "/apis/eks.amazonaws.com/v1/nodeclasses";
-const POOL_LABEL = "karpenter.sh/nodepool";
 
 /** Checks a request to create or update a cluster, and says whether it turns Auto Mode on. */
 export function checkAutoMode(account: Account, request: any): boolean {
@@ -133,16 +131,12 @@ export class AutoMode {
 
   private async launch(pool: KubeObject, nodeClass: KubeObject): Promise<void> {
     const { kubelet, machines } = this.cluster;
-    const name = `auto-${pool.metadata.name}`;
-    const { metadata, spec } = pool.spec.template;
-    const labels = { ...metadata?.labels, [POOL_LABEL]: pool.metadata.name, [COMPUTE_TYPE]: "auto" };
-    const status = { conditions: [{ type: "Ready", status: "True" }] };
-    const node = { metadata: { name, labels }, spec: { taints: spec.taints }, status };
-    const waits = (pod: KubeObject) => pod.status.conditions?.[0]?.reason === "Unschedulable" && !objection(pod, node);
+    const node = nodeOf(pool, "auto", { [COMPUTE_TYPE]: "auto" });
+    const { name, labels } = node.metadata;
     const roleArn = this.roleOf(nodeClass);
-    if (this.nodes.has(name) || !roleArn || !kubelet.pods().some(waits)) return;
+    if (this.nodes.has(name) || !roleArn || !kubelet.pods().some((pod) => waitsFor(pod, node))) return;
     this.nodes.set(name, { pool: pool.metadata.name, nodeClass: nodeClass.metadata.name });
     const subnetId = nodeClass.spec.subnetSelectorTerms[0].id;
-    await machines.launch(name, { roleArn, labels, taints: spec.taints, subnetId });
+    await machines.launch(name, { roleArn, labels, taints: node.spec.taints, subnetId });
   }
 }

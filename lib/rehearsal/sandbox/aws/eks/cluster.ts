@@ -70,13 +70,13 @@ export class EksStandIn {
   }
 
   /** Whether a new pod of the service account would have a role, by IRSA or Pod Identity, that allows the action. */
-  hasRights(namespace: string, serviceAccount: string, action?: string): boolean {
-    return this.identity.accountHasRights(namespace, serviceAccount, action);
+  hasPermissions(namespace: string, serviceAccount: string, action?: string): boolean {
+    return this.identity.accountHasPermissions(namespace, serviceAccount, action);
   }
 
   /** The same for pods that exist: they keep the kind of credentials that they were created with. */
-  podHasRights(selector: PodSelector, action?: string): boolean {
-    return this.kubelet.pods(selector).some((pod) => this.identity.podHasRights(pod, action));
+  podHasPermissions(selector: PodSelector, action?: string): boolean {
+    return this.kubelet.pods(selector).some((pod) => this.identity.podHasPermissions(pod, action));
   }
 
   /** A machine outside any node group. It joins only if its role has an access entry for nodes. */

@@ -45,7 +45,7 @@ export class Machines {
 
   start(): void {
     const { kube, kubelet, identity } = this.cluster;
-    kubelet.hold((pod) => daemonSetOf(pod) === "aws-node" && !identity.podHasRights(pod, CNI_ACTION));
+    kubelet.hold((pod) => daemonSetOf(pod) === "aws-node" && !identity.podHasPermissions(pod, CNI_ACTION));
     Cache.of(kube, "/apis/apps/v1/daemonsets");
     reconcile(kube, Cache.of(kube, "/api/v1/nodes"), (node) => this.sync(node.metadata.name));
   }
@@ -151,7 +151,9 @@ export class Machines {
     const pods = kubelet
       .pods()
       .filter((p) => p.spec.nodeName === name && isCni(daemonSetOf(p)) && !p.metadata.deletionTimestamp);
-    const pod = pods.find((p) => (daemonSetOf(p) === "aws-node" ? identity.podHasRights(p, CNI_ACTION) : isReady(p)));
+    const pod = pods.find((p) =>
+      daemonSetOf(p) === "aws-node" ? identity.podHasPermissions(p, CNI_ACTION) : isReady(p),
+    );
     if (!pod) {
       if (pods.some((p) => daemonSetOf(p) === "aws-node")) return `aws-node is not authorized to perform ${CNI_ACTION}`;
       // A node stays Ready while its CNI's pod is being replaced.
@@ -163,7 +165,7 @@ export class Machines {
     if (machine.cniPod !== pod.metadata.uid) {
       const own = daemonSetOf(pod) === "aws-node";
       // The CNI asks for a prefix only on a node that has none yet.
-      if (own && this.isIpv6 && !machine.cniPod && !identity.podHasRights(pod, IPV6_ACTION)) {
+      if (own && this.isIpv6 && !machine.cniPod && !identity.podHasPermissions(pod, IPV6_ACTION)) {
         return `aws-node is not authorized to perform ${IPV6_ACTION}`;
       }
       const subnetId = own ? await this.podSubnet(name, pod, machine) : machine.subnetId;

@@ -58,12 +58,12 @@ export class WorkloadIdentity {
     return JSON.parse(pod.metadata.annotations?.[CREDENTIALS] ?? '{"kind":"node-role"}');
   }
 
-  accountHasRights(namespace: string, name: string, action?: string): boolean {
+  accountHasPermissions(namespace: string, name: string, action?: string): boolean {
     return this.works(this.inject(namespace, name, this.accounts.get(`${namespace}/${name}`)), action);
   }
 
   /** Only a pod on the host's network reaches the node's role, and only if it was given no other credentials. */
-  podHasRights(pod: KubeObject, action?: string): boolean {
+  podHasPermissions(pod: KubeObject, action?: string): boolean {
     const credentials = this.credentialsOf(pod);
     const { machines, fargate, account } = this.cluster;
     const { nodeName, hostNetwork } = pod.spec;

@@ -1,9 +1,9 @@
 import { TerraformResource } from "cdktf";
 import { IConstruct } from "constructs";
-import { addLifecycle } from "../terraform/lifecycle";
-import { TerraformData } from "../terraform/terraform-data";
-import { hcl, text } from "../terraform/text";
 import { describe } from "../util/errors";
+import { addLifecycle } from "./lifecycle";
+import { TerraformData } from "./terraform-data";
+import { hcl, text } from "./text";
 
 /** Refuses a plan after which the condition, which may name `self`, would not hold. */
 export function requireAfterPlan(

@@ -1,0 +1,84 @@
+import { Construct } from "constructs";
+import { fail, requireKnown } from "../util/errors";
+import { Addon } from "./addon";
+import { cniSettings, ebsSettings, PodNetwork } from "./addon-settings";
+import { AwsNode, AwsNodePlan } from "./aws-node";
+import { AwsNodeMode } from "./cluster-props";
+import { EksContext } from "./context";
+import { EksAddonOptions } from "./types";
+
+/** What only the nodes that are not Auto Mode's need. */
+const NODE_AGENTS = ["vpc-cni", "kube-proxy", "eks-pod-identity-agent"];
+
+/** Where a cluster's pods run, beside Auto Mode's nodes. */
+interface Compute {
+  readonly hasOwnNodes: boolean;
+  readonly coreDnsOnFargate: boolean;
+  readonly podNetwork: PodNetwork;
+}
+
+/** A cluster's add-ons: the user's, the default ones, and the `aws-node` service account that the CNI runs as. */
+export class AddonSet {
+  /** Installed at synth, unless the user has added them. */
+  public readonly defaults = new Set<string>();
+  private readonly added = new Map<string, Addon>();
+  private awsNode?: AwsNode;
+
+  public constructor(
+    private readonly scope: Construct,
+    private readonly context: EksContext,
+    private readonly awsNodePlan: AwsNodePlan,
+    hasOwnNodes: boolean,
+  ) {
+    if (this.runsNodeAgents(hasOwnNodes) || !context.owned) this.manageAwsNode();
+  }
+
+  public get(name: string): Addon | undefined {
+    return this.added.get(name);
+  }
+
+  public add(name: string, options: EksAddonOptions = {}): Addon {
+    const { cluster } = this.context;
+    requireKnown(cluster, "The add-on's name", name);
+    const twin = this.added.get(name);
+    if (twin)
+      fail(cluster, `The add-on "${name}" is installed already, by ${twin.node.path}.`, "Configure it in one place.");
+    if (name === "vpc-cni" && !cluster.vpcCni)
+      fail(cluster, "The vpc-cni add-on is added, but vpcCni is false.", "Remove one.");
+    if (name === "vpc-cni" && (options.identity || options.scope)) {
+      fail(cluster, "The vpc-cni add-on takes no identity or scope.", "Leave them out: it gets the role of aws-node.");
+    }
+    const addon = new Addon(options.scope ?? this.scope, name, this.context, options);
+    this.added.set(name, addon);
+    return addon;
+  }
+
+  /** Adds the defaults, and gives each add-on the settings that follow from the cluster's. */
+  public finish({ hasOwnNodes, coreDnsOnFargate, podNetwork }: Compute): void {
+    const { cluster, owned } = this.context;
+    const cni = cluster.vpcCni ? cniSettings(cluster, podNetwork) : {};
+    // Only the add-on can be configured. An existing cluster's CNI is somebody else's until it is added here.
+    if (owned && Object.keys(cni).length > 0) this.defaults.add("vpc-cni");
+    const runsAgents = this.runsNodeAgents(hasOwnNodes);
+    const builtIn = runsAgents ? [] : [...NODE_AGENTS, ...(cluster.hasFargateProfiles ? [] : ["coredns"])];
+    for (const name of this.defaults) if (!this.added.has(name) && !builtIn.includes(name)) this.add(name);
+
+    this.get("vpc-cni")?.configure(cni);
+    this.get("aws-ebs-csi-driver")?.configure(ebsSettings(cluster));
+    // This also restarts the pods that EKS installed, which Fargate takes only when they are created.
+    if (coreDnsOnFargate) this.get("coredns")?.configure({ computeType: "Fargate" });
+    if (runsAgents) this.manageAwsNode().annotate(this.get("vpc-cni"));
+  }
+
+  /** Auto Mode's nodes have the CNI, kube-proxy, DNS and the Pod Identity agent built in. */
+  private runsNodeAgents(hasOwnNodes: boolean): boolean {
+    const { cluster, owned } = this.context;
+    const { mode, preinstalled } = this.awsNodePlan;
+    if (!cluster.autoMode || hasOwnNodes || this.added.has("vpc-cni")) return true;
+    return owned ? preinstalled : mode !== AwsNodeMode.UNMANAGED;
+  }
+
+  private manageAwsNode(): AwsNode {
+    return (this.awsNode ??= new AwsNode(this.scope, "aws-node", this.context, this.awsNodePlan));
+  }
+}
