@@ -10,7 +10,7 @@ import { checkObjects, KubernetesObject, unpack } from "./objects";
 import { wrapIntegers } from "./values";
 import { parseObjects } from "./yaml";
 
-export interface Sources {
+interface Sources {
   readonly objects?: Record<string, unknown>[];
   readonly yaml?: string;
   readonly files?: string[];

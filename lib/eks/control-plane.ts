@@ -181,7 +181,7 @@ function refuseChange(
   prop: string,
   attribute: string | undefined,
   unchanged: string,
-  remedy = "Set it back, or see docs/eks.md on replacing the cluster.",
+  remedy = "Set it back, or see docs/replacing-a-cluster.md.",
 ): void {
   if (attribute) addLifecycle(resource, { ignoreChanges: [attribute] });
   const problem = `${prop} differs from what the cluster has, and EKS cannot change it.`;

@@ -18,7 +18,7 @@ interface TemplateProps extends Machine {
   readonly instanceProfileName?: string;
 }
 
-export interface Template {
+interface Template {
   readonly resource: LaunchTemplate;
   /** All that makes a new version of it, and so rolls the nodes. */
   readonly settings: LaunchTemplateConfig;

@@ -15,7 +15,7 @@ import type { World } from "./world/world";
 /** A cloud's provider sleeps for minutes of its own accord. The others, and the program, only need time to say why. */
 const GRACE_SECONDS = { cloud: 180, kubernetes: 20 };
 
-export interface DirectorOptions {
+interface DirectorOptions {
   readonly root: string;
   readonly world: World;
   /** The newer app's, then the older one's. */

@@ -9,7 +9,7 @@ const MAX_DEPTH = 4;
 /** The flags of `apply` whose value may be the next argument. */
 const TAKES_VALUE = /^--?(backup|lock-timeout|parallelism|replace|state(-out)?|(target|exclude|var)(-file)?)$/;
 
-export interface Process {
+interface Process {
   readonly pid: number;
   readonly parent: number;
   /** With the host and the time of its start, so that no other process has it. */

@@ -9,7 +9,7 @@ import { hcl, raw, text } from "../terraform/text";
 import { Ledger } from "./ledger";
 import { ProgramStep } from "./step";
 
-export interface LiveValueSpec {
+interface LiveValueSpec {
   readonly target: TargetInput;
   /** As the user wrote `path`. */
   readonly field: string;

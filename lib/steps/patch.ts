@@ -11,7 +11,7 @@ import { isPlanned } from "./fingerprint";
 import { Ledger } from "./ledger";
 import { ProgramStep, runOnCreate } from "./step";
 
-export interface PatchSpec {
+interface PatchSpec {
   readonly target: TargetInput;
   /** Plain data and tokens. */
   readonly patch: unknown;

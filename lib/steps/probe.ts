@@ -11,7 +11,7 @@ import { withoutTokens } from "../util/tokens";
 import { Ledger } from "./ledger";
 import { ProgramStep } from "./step";
 
-export interface ProbeProps {
+interface ProbeProps {
   readonly subject: string;
   readonly checks: CheckInput[];
   /** What it follows. It runs again when this set, or the checks, change. */

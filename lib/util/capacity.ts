@@ -3,13 +3,13 @@ import { Cidr } from "./cidr";
 import { describe, isKnown } from "./errors";
 
 /** What one pool takes from a range, at its largest. */
-export interface AddressDemand {
+interface AddressDemand {
   readonly label: string;
   readonly nodes: number;
   readonly perNode: number;
 }
 
-export interface RangeUse {
+interface RangeUse {
   /** Undefined where it is not known at synth. */
   readonly range?: Cidr;
   /** How many addresses the cloud keeps for itself. */

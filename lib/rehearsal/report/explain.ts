@@ -82,7 +82,7 @@ export function observations(events: TimelineEvent[]): string[] {
   return [...new Set(seen)].slice(0, 3);
 }
 
-export interface Scene {
+interface Scene {
   readonly phase: RehearsalPhaseName;
   readonly stack: string;
   readonly stacks: readonly Stack[];

@@ -6,7 +6,7 @@ import { describe, heldByReleases, isHelmRecord, snapshot } from "./objects";
 import type { Site } from "./site";
 import type { World } from "./world";
 
-export interface Census {
+interface Census {
   readonly cloud: Set<string>;
   readonly objects: Map<Site, Map<string, KubeObject>>;
 }

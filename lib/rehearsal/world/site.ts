@@ -35,7 +35,7 @@ const REGISTERS = {
 /** The same as Terraform works out in copy/providers.ts. */
 export const authorityId = (pem: string): string => createHash("sha1").update(pem.replace(/\s/g, "")).digest("hex");
 
-export interface SitesOptions {
+interface SitesOptions {
   readonly timeline: Timeline;
   /** An administrator's token in every cluster. */
   readonly token: string;

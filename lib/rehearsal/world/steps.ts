@@ -13,7 +13,7 @@ import { authorityId, type Site, type Sites } from "./site";
 /** The variable that holds the administrator's token. */
 export const TOKEN_VARIABLE = "REHEARSAL_TOKEN";
 
-export interface StepsOptions {
+interface StepsOptions {
   readonly sites: Sites;
   /** The API server of an existing cluster, by its construct path. */
   readonly standalone: (cluster: string) => Site | undefined;

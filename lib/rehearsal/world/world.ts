@@ -41,7 +41,7 @@ export async function installTools(
   return providers;
 }
 
-export interface WorldOptions {
+interface WorldOptions {
   readonly root: string;
   readonly needs: Needs;
   readonly drafts: Draft[];

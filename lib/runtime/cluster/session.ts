@@ -18,12 +18,12 @@ export interface Kind {
   readonly kind: string;
 }
 
-export interface CollectOptions extends ListOptions {
+interface CollectOptions extends ListOptions {
   /** Listed one by one, which needs no permissions elsewhere. */
   readonly namespaces?: string[];
 }
 
-export interface SurveyOptions extends CollectOptions {
+interface SurveyOptions extends CollectOptions {
   /** Where to look if the whole cluster may not be listed. */
   readonly fallbackNamespaces?: string[];
   readonly kinds?: (resource: ApiResource) => boolean;

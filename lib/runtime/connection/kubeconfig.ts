@@ -8,7 +8,7 @@ import { Absent, absolutePath, readText } from "./files";
 /** Several hundred clusters, each with its certificates inline. */
 const MAX_KUBECONFIG_BYTES = 8 * 2 ** 20;
 
-export interface ClusterEntry {
+interface ClusterEntry {
   readonly server?: string;
   readonly "certificate-authority"?: string;
   readonly "certificate-authority-data"?: string;

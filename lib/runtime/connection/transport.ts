@@ -19,7 +19,7 @@ const SYSTEM_BUNDLES = [
   "/etc/ssl/cert.pem",
 ];
 
-export interface Request {
+interface Request {
   readonly method: string;
   readonly path: string;
   readonly headers: Record<string, string>;

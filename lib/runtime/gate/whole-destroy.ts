@@ -6,7 +6,7 @@ export interface Run {
   readonly command?: Command;
 }
 
-export interface Evidence {
+interface Evidence {
   readonly run: Run;
   /** The run in which the `permit` step was destroyed. Nothing waits for that step, so no `-target` reaches it. */
   readonly permit?: Run;

@@ -26,7 +26,7 @@ export interface ListOptions {
   readonly pageSize?: number;
 }
 
-export interface DeleteOptions {
+interface DeleteOptions {
   /** Delete only this very object, and not a later one of the same name. */
   readonly uid?: string;
   readonly propagationPolicy?: "Background" | "Foreground" | "Orphan";

@@ -7,7 +7,7 @@ import type { KubeObject } from "./types";
 /** A record fits in a Secret of 1 MiB, and real ones unpack to a tenth of this. */
 const MAX_RECORD_BYTES = 128 * 2 ** 20;
 
-export interface Hook {
+interface Hook {
   readonly name: string;
   readonly kind: string;
   /** Such as `pre-delete`. */

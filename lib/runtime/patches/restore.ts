@@ -20,7 +20,7 @@ const PROTECTIONS: Record<string, string> = {
   whenScaled: "Retain",
 };
 
-export interface Live {
+interface Live {
   readonly item: Item;
   readonly object: KubeObject;
 }

@@ -13,7 +13,7 @@ import { runTimeCrdsCheck, runTimeGroups } from "./run-time-crds";
 import { serversCheck } from "./servers";
 import { isStrict, serviceOf, Webhook, WEBHOOK_KINDS, webhookCheck } from "./webhook";
 
-export type ReleaseCheckInput = CheckInput & { type: "release" };
+type ReleaseCheckInput = CheckInput & { type: "release" };
 
 const CRD = "CustomResourceDefinition";
 

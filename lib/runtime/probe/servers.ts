@@ -15,7 +15,7 @@ type ClientConfig = Webhook["clientConfig"];
 type ApiService = KubeObject<ClientConfig, { conditions?: Condition[] }>;
 type Crd = KubeObject<{ conversion?: { webhook?: { clientConfig?: ClientConfig } } }>;
 
-export interface ServersOptions {
+interface ServersOptions {
   /** The CRDs whose conversion webhooks count. A list of all CRDs would be megabytes. */
   readonly crds: string[];
   /** The configurations that another check sees to. */

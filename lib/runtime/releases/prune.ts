@@ -29,7 +29,7 @@ import { entryKey } from "./ledger";
 import { Rendering } from "./ownership";
 import { retained } from "./stamp";
 
-export interface PruneOptions extends Intent {
+interface PruneOptions extends Intent {
   readonly wait?: boolean;
 }
 

@@ -7,7 +7,7 @@ import { HELM_NAMESPACE, HELM_POLICY, HELM_RELEASE, KEEP, RETENTION } from "../g
 import { KubeObject } from "../kube/types";
 import { Doc, marked } from "./documents";
 
-export interface Reapply {
+interface Reapply {
   readonly path: string;
   readonly doc: Doc;
   readonly release: ReleaseInput;

@@ -13,7 +13,7 @@ export interface Reply {
   readonly body: string;
 }
 
-export interface ApiCall {
+interface ApiCall {
   readonly service: string;
   readonly operation: string;
   readonly input: object;

@@ -1,6 +1,6 @@
 import type { KubeObject } from "../kube/api";
 
-export interface CrdOptions {
+interface CrdOptions {
   readonly plural?: string;
   readonly scope?: "Namespaced" | "Cluster";
 }

@@ -4,7 +4,7 @@ import type { KubeCluster } from "../kube/cluster";
 import { jsonHandler, listen } from "../support/network";
 import { Worker, type WorkerOptions } from "./worker";
 
-export interface WebhookOptions extends Omit<WorkerOptions, "finalizeMs"> {
+interface WebhookOptions extends Omit<WorkerOptions, "finalizeMs"> {
   /** False keeps it silent until `open()`, although its pod may be ready. */
   readonly open?: boolean;
   /** Also answers behind this Service, for configurations that name one in place of a URL. */

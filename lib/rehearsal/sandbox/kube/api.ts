@@ -7,7 +7,7 @@ import { waitFor } from "../support/wait";
 
 /** Any Kubernetes object. Tests read them freely. */
 export type KubeObject = any;
-export type WatchListener = (type: "ADDED" | "MODIFIED" | "DELETED", object: KubeObject) => void;
+type WatchListener = (type: "ADDED" | "MODIFIED" | "DELETED", object: KubeObject) => void;
 
 export interface KubeApiOptions {
   readonly host: string;

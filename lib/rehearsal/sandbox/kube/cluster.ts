@@ -13,9 +13,9 @@ import { Door, type User } from "./door";
 import { kubeconfig, type KubeconfigContext } from "./kubeconfig";
 import { ServiceNetwork } from "./service-network";
 
-export type Authenticate = (token: string) => User | undefined | Promise<User | undefined>;
+type Authenticate = (token: string) => User | undefined | Promise<User | undefined>;
 
-export interface KubeClusterOptions {
+interface KubeClusterOptions {
   readonly name?: string;
   readonly timeline?: Timeline;
   /** False starts with the door closed. */

@@ -27,7 +27,7 @@ const CONTROLLERS = [
   "statefulset",
 ];
 
-export interface ControlPlaneOptions {
+interface ControlPlaneOptions {
   readonly dir: string;
   readonly ca: string;
   readonly serving: KeyPair;

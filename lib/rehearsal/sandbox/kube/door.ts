@@ -37,7 +37,7 @@ export interface DoorRequest {
 
 type Verdict = number | "drop" | undefined;
 
-export interface DoorOptions {
+interface DoorOptions {
   readonly port: number;
   readonly upstreamPort: number;
   readonly http: boolean;

@@ -13,7 +13,7 @@ export interface ExecCall {
 /** A token, or the whole `status` of an ExecCredential. */
 type Credential = string | object;
 
-export interface ExecPluginOptions {
+interface ExecPluginOptions {
   /** Throw to make the plugin fail with that message. */
   readonly token: (call: ExecCall) => Credential | Promise<Credential>;
   /** The commands to provide. */

@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { connect, type Socket } from "node:net";
 import { listen, splice } from "../support/network";
 
-export interface ConnectProxyOptions {
+interface ConnectProxyOptions {
   /** `user:password` that clients must present. */
   readonly credentials?: string;
 }

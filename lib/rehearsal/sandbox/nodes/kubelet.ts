@@ -6,9 +6,9 @@ import { hasReadyPod, isReady, podStatus, type PodSelector, selects, stateOf } f
 import { canRun, objection, type Taint, unschedulableMessage } from "./scheduling";
 
 /** A fixed state, or a condition: the node turns Ready when that first holds, and stays so. */
-export type Readiness = boolean | ((node: KubeObject) => boolean | Promise<boolean>);
+type Readiness = boolean | ((node: KubeObject) => boolean | Promise<boolean>);
 
-export interface KubeletOptions {
+interface KubeletOptions {
   /** For nodes that have no `ready` of their own. True by default. */
   readonly nodeReady?: Readiness;
 }

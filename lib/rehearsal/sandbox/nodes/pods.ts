@@ -25,7 +25,7 @@ export function hasReadyPod(cluster: KubeCluster, selector: PodSelector): boolea
     .some((pod) => selects(selector, pod) && runs(pod));
 }
 
-export type PodState = "ready" | "unready" | "completed";
+type PodState = "ready" | "unready" | "completed";
 
 export function stateOf(pod: KubeObject): PodState | undefined {
   if (pod.status.phase === "Succeeded" || pod.status.phase === "Failed") return "completed";

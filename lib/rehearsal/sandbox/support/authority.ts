@@ -8,7 +8,7 @@ export interface KeyPair {
 }
 
 /** The mistakes that people make with client certificates. */
-export type CertificateFlaw = "server-only" | "expired" | "wrong-key" | "other-ca";
+type CertificateFlaw = "server-only" | "expired" | "wrong-key" | "other-ca";
 
 export interface ClientCertificateOptions {
   readonly groups?: string[];

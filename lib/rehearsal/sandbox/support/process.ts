@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { stripVTControlCharacters } from "node:util";
 
-export interface ProcessOptions {
+interface ProcessOptions {
   /** The whole environment: nothing is inherited. */
   readonly env?: Record<string, string | undefined>;
   readonly cwd?: string;

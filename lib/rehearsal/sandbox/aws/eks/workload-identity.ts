@@ -10,7 +10,7 @@ import type { EksStandIn } from "./cluster";
 import { found, inUse, invalid, now } from "./common";
 
 /** What EKS injects into a pod, and only when the pod is created. */
-export interface PodCredentials {
+interface PodCredentials {
   readonly kind: "irsa" | "pod-identity" | "node-role";
   readonly namespace: string;
   readonly name: string;

@@ -13,7 +13,7 @@ export { DEFINITIONS } from "./ownership";
 export { mayChange } from "./permissions";
 export { releaseOf } from "./releases";
 
-export interface GenericOperatorsOptions {
+interface GenericOperatorsOptions {
   /**
    * The CRDs that an operator registers each time it starts, by the name of its Helm release.
    * @default - none
