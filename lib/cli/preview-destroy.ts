@@ -1,5 +1,5 @@
 import { byText } from "../inspect/json";
-import type { Outcome } from "../protocol/release-input";
+import { DATA_KINDS, Outcome } from "../protocol/release-input";
 import { choice, Command, stacksMatching } from "./command";
 import { askCluster, readDeployed } from "./deployed";
 
@@ -21,7 +21,7 @@ if something would stop the destroy. A stack's name may hold *.
   run({ positionals, options, load }) {
     const format = choice(options, "format", ["text", "json"]);
     const stacks = readDeployed(stacksMatching(load(), positionals));
-    const outcomes = askCluster<Outcome>("preview-destroy", stacks).sort(byText(label));
+    const outcomes = askCluster<Outcome>("preview-destroy", stacks).sort(byText(label)).sort(dataFirst);
     const failed = outcomes.some(({ action }) => action === "block");
     if (format === "json") return { text: JSON.stringify({ outcomes }, null, 2), failed };
     if (stacks.every(({ steps }) => steps.length === 0)) {
@@ -37,6 +37,12 @@ if something would stop the destroy. A stack's name may hold *.
     };
   },
 };
+
+/** Claims and volumes, and what may hold them, are what a reader must not miss. */
+function dataFirst(a: Outcome, b: Outcome): number {
+  const rank = ({ kind = "" }: Outcome): number => [...DATA_KINDS, kind].indexOf(kind);
+  return rank(a) - rank(b);
+}
 
 function label({ stack, kind, namespace, name }: Outcome): string {
   return kind ? `${kind.split("/")[1]} ${namespace ? `${namespace}/` : ""}${name}` : `Stack ${stack}`;

@@ -32,9 +32,7 @@ with 1 on anything but a kept object. A stack's name may hold *.
       const lines = findings.filter((one) => one.state === state).flatMap(linesOf);
       return lines.length > 0 ? [heading, ...lines].join("\n") : [];
     });
-    const verdict = failed
-      ? "To set the cluster back to what was deployed, run `kube-lifecycle repair`, and deploy."
-      : "The cluster is as it was deployed.";
+    const verdict = failed ? remedyFor(findings) : "The cluster is as it was deployed.";
     return { text: [...sections, verdict].join("\n\n"), failed };
   },
 };
@@ -50,6 +48,12 @@ what \`status\` lists, and deletes nothing for it. A stack's name may hold *.`,
     return { text: stacks.size > 0 ? `The next deploy of ${[...stacks].join(", ")} repairs drift.` : NOTHING };
   },
 };
+
+function remedyFor(findings: Finding[]): string {
+  const repairing = "To undo changes that were made by hand, run `kube-lifecycle repair`, and deploy.";
+  const isStuck = findings.some(({ state }) => state === "stuck");
+  return isStuck ? `If a deploy failed or was cut off, run it again.\n${repairing}` : repairing;
+}
 
 function label({ kind, namespace, name }: Finding): string {
   return `${kind?.split("/")[1] ?? "Release"} ${namespace ? `${namespace}/` : ""}${name}`;

@@ -10,6 +10,7 @@ import { Vpc } from "@cdktf/provider-aws/lib/vpc";
 import { VpcIpv4CidrBlockAssociation } from "@cdktf/provider-aws/lib/vpc-ipv4-cidr-block-association";
 import { Fn, TerraformProvider } from "cdktf";
 import { Construct } from "constructs";
+import { asPlumbing } from "../model/placement";
 import { requireAfterPlan } from "../terraform/conditions";
 import { addLifecycle } from "../terraform/lifecycle";
 import { after } from "../terraform/refer";
@@ -159,7 +160,7 @@ export class Network extends Construct implements IEksNetwork {
   private podRange(cluster: IEksCluster, cidrBlock: string | undefined): VpcIpv4CidrBlockAssociation {
     const settings = { provider: cluster.awsProvider, vpcId: this.resource.id, cidrBlock };
     const range = new VpcIpv4CidrBlockAssociation(this, "pod-range", { ...settings, count: cidrBlock ? undefined : 0 });
-    if (!cidrBlock) return addLifecycle(range, { preventDestroy: true });
+    if (!cidrBlock) return asPlumbing(addLifecycle(range, { preventDestroy: true }), "protection");
     const problem = "network.podCidr differs from the range that the pods have their addresses from.";
     requireAfterPlan(range, cluster, hcl`self.cidr_block == ${cidrBlock}`, problem, "Set it back.");
     return addLifecycle(range, { ignoreChanges: ["cidr_block"] });

@@ -156,6 +156,18 @@ describe("preview-destroy", () => {
     );
   });
 
+  test("lists what may hold data first, and a kept claim together with its volume", async () => {
+    const app = await site().app();
+    const kept = claim("default/listed-kept");
+    kept.metadata.annotations = { "kube-lifecycle/keep": "true" };
+    await app.deploy((code) => code.manifest("data", [configMap("listed"), claim("default/listed"), kept]));
+
+    const [deleted, left] = (await preview(app)).stdout.split("It would leave:");
+
+    expect(deleted.match(/^ {2}\w+/gm)).toEqual(["  PersistentVolumeClaim", "  PersistentVolume", "  ConfigMap"]);
+    expect(left).toMatch(/PersistentVolumeClaim default\/listed-kept: .*\n {2}PersistentVolume \S+: its claim stays/);
+  });
+
   test("names what would block the destroy", async () => {
     const app = await site().app();
     const finalizes = [{ apiGroup: "", kind: "ConfigMap", finalizers: ["blocks.example.com/"] }];

@@ -99,6 +99,7 @@ test("status names what was changed by hand, and a deploy repairs it on request"
     "  PersistentVolumeClaim default/data",
   ]);
   expect(after.stdout).toContain("spec.replicas: 2, but was deployed as 1");
+  expect(after.stdout).toMatch(/If a deploy failed or was cut off, run it again\.\n.*kube-lifecycle repair/);
 });
 
 test("a live value is waited for, and its object's loss stops neither a repair nor a destroy", async () => {

@@ -1,7 +1,6 @@
 import type { RehearsalPhase, RehearsalReport } from "../../protocol/rehearsal";
 
-export const CAVEAT =
-  "A pass shows that the order works and that nothing is left. It does not show that a cloud will accept the app.";
+export const CAVEAT = "A pass shows that the order works. It does not show that a cloud will accept the app.";
 
 export const verdictOf = ({ passed, failures, seconds }: RehearsalReport): string =>
   `${passed ? "PASSED" : `FAILED in the ${failures[0].phase}`} after ${Math.round(seconds)} s`;

@@ -12,8 +12,13 @@ export class Preview {
     return [...this.byObject.values()];
   }
 
+  /** What has been recorded for an object so far. */
+  actionOn(uid: string): Outcome["action"] | undefined {
+    return this.byObject.get(uid)?.action;
+  }
+
   isSuspended({ uid }: Item): boolean {
-    return this.byObject.get(uid)?.action === "suspend";
+    return this.actionOn(uid) === "suspend";
   }
 
   /** For what would stop the destroy, and is no one object. */

@@ -102,11 +102,12 @@ async function destroyManaged(session: Session, managed: ManagedInput[]): Promis
 async function followClaims(session: Session): Promise<void> {
   const preview = session.preview!;
   for (const volume of (await Storage.read(session).catch(ignoreForbidden))?.volumes ?? []) {
-    if (!preview.gone.has(volume.claim?.uid ?? "")) continue;
-    preview.record(
-      volume.policy === "Delete" ? "delete" : "leave",
-      volume,
-      `its claim goes, and its policy is ${volume.policy}`,
-    );
+    const claim = volume.claim?.uid ?? "";
+    if (preview.gone.has(claim)) {
+      const action = volume.policy === "Delete" ? "delete" : "leave";
+      preview.record(action, volume, `its claim goes, and its policy is ${volume.policy}`);
+    } else if (preview.actionOn(claim) === "leave" && !preview.actionOn(volume.uid)) {
+      preview.record("leave", volume, "its claim stays");
+    }
   }
 }
