@@ -140,7 +140,7 @@ export abstract class EksClusterBase extends ClusterBase implements IEksCluster 
     return this.addGroup(id, options.name, () => new NodeGroup(this.homeScope, id, this._context, options));
   }
 
-  /** An Auto Scaling group that EKS does not manage, in the `nodes` stage. Its nodes are drained before they go. */
+  /** An Auto Scaling group that EKS does not manage, in the `nodes` stage. Pods are evicted before a node goes. */
   public addSelfManagedNodeGroup(id: string, options: EksSelfManagedNodeGroupOptions = {}): IEksSelfManagedNodeGroup {
     const create = (): SelfManagedGroup =>
       new SelfManagedGroup(this.homeScope, id, this._context, options, () => this._cli);

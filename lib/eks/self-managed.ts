@@ -31,7 +31,7 @@ export interface IEksSelfManagedNodeGroup extends IConstruct {
   readonly launchTemplate: LaunchTemplate;
 }
 
-/** Nothing in AWS drains these nodes. The hand-over does when the group leaves, and a step during an instance refresh. */
+/** AWS evicts no pod from these nodes. The hand-over does when the group leaves, and a step during a refresh. */
 export class SelfManagedGroup extends Construct implements IEksSelfManagedNodeGroup {
   public readonly resource: AutoscalingGroup;
   public readonly launchTemplate: LaunchTemplate;
