@@ -3,8 +3,8 @@ import type { Scenario } from "./scenario";
 
 export const existingNginx: Scenario = {
   example: "existing-nginx",
-  summary: "An nginx pod and its load balancer, on a cluster whose API, rights and node all come late.",
-  events: /^(rights granted|node ready|pod ready|pod removed) /,
+  summary: "An nginx pod and its load balancer, on a cluster whose API, permissions and node all come late.",
+  events: /^(permissions granted|node ready|pod ready|pod removed) /,
   async start(timeline) {
     const kube = await KubeCluster.start({ timeline, open: false });
     const [kubelet, cloud] = [await Kubelet.start(kube), await CloudController.start(kube)];
@@ -13,7 +13,7 @@ export const existingNginx: Scenario = {
       project: { files: { kubeconfig: kubeconfig([kube.context({ user: { token: kube.issueToken("deployer") } })]) } },
       delays: [
         [/Waiting for .* refuses connections/, () => kube.door.open()],
-        [/Waiting for the right to/, () => kube.grant("deployer")],
+        [/Waiting for permission to/, () => kube.grant("deployer")],
         [/Waiting for Ready nodes/, () => kubelet.setReady("worker")],
       ],
       inventory: async () => [
