@@ -170,13 +170,19 @@ test("an imported account is given up by `terraform state rm`, and orderingOnly 
   expect((await bootstrap().tryPlan()).text).toContain("Instance cannot be destroyed");
   const [name] = Object.keys(bootstrap().config.resource.kubernetes_service_account_v1);
   await bootstrap().run(["state", "rm", `kubernetes_service_account_v1.${name}`]);
-  expect(changesOf(await bootstrap().plan())).toEqual([]);
+  // The stage has lost a member, so its probe runs again.
+  const { changes } = await bootstrap().plan();
+  expect(changes.filter(({ address }) => !address.startsWith("terraform_data."))).toEqual([
+    { action: "create", address: expect.stringContaining("ledger_reprobe_plugins") },
+  ]);
 
   await edit({ b: small }, { orderingOnly: true });
   await bootstrap().apply();
   expect((await account()).metadata).toMatchObject({ uid, annotations: { [ROLE]: expect.any(String) } });
   await edit({ b: spot }, { orderingOnly: true });
-  expect((await bootstrap().tryPlan()).text).toContain("Add a second group, deploy, and then remove this one.");
+  expect((await bootstrap().tryPlan()).text).toContain(
+    "This change replaces the node group, and with orderingOnly nothing keeps its nodes meanwhile. Add a second one, deploy, and then remove this one.",
+  );
 });
 
 test("it is all destroyed, also with a change to a group that was never deployed", async () => {
