@@ -2,8 +2,8 @@
 import type { KubeCluster } from "../sandbox/kube/cluster";
 import { Cache, reconcile } from "../sandbox/kube/reconciler";
 import type { Kubelet } from "../sandbox/nodes/kubelet";
-import { isUnschedulable, nodeOf, POOL_LABEL, POOLS, waitsFor } from "../sandbox/nodes/node-pools";
-import { isReady } from "../sandbox/nodes/pods";
+import { nodeOf, POOL_LABEL, POOLS, waitsFor } from "../sandbox/nodes/node-pools";
+import { isReady, isUnschedulable } from "../sandbox/nodes/pods";
 
 /** While the pod of Karpenter's chart runs, a pool gets one node once a pod waits that fits it. */
 export function launchNodes(kube: KubeCluster, kubelet: Kubelet): void {

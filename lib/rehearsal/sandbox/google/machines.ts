@@ -2,6 +2,7 @@ import { CloudController } from "../controllers/cloud";
 import type { KubeCluster } from "../kube/cluster";
 import { Cache, reconcile } from "../kube/reconciler";
 import { Kubelet } from "../nodes/kubelet";
+import { isUnschedulable } from "../nodes/pods";
 import { closeSystemNamespace, installGatewayApi, reportAutoscaler, setMetricsDown } from "./built-ins";
 import type { Compute } from "./compute";
 import { EndpointGroups } from "./endpoint-groups";
@@ -102,8 +103,8 @@ export class Machines {
   /** A pod that fits nowhere gets a node. An Autopilot cluster with no pod has no node. */
   private autoscale({ grow, shrink }: Provisioner): void {
     const grown = () => this.cluster.nodePools.some((pool: any) => pool.autoscaling?.autoprovisioned);
-    reconcile(this.kube, Cache.of(this.kube, "/api/v1/pods"), ({ spec, status }) => {
-      const waits = !spec.nodeName && status.conditions?.[0]?.reason === "Unschedulable";
+    reconcile(this.kube, Cache.of(this.kube, "/api/v1/pods"), (pod) => {
+      const waits = !pod.spec.nodeName && isUnschedulable(pod);
       return this.running && waits && !grown() && grow();
     });
     reconcile(this.kube, Cache.of(this.kube, "/api/v1/nodes"), () => {

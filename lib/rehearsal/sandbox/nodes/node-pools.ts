@@ -1,5 +1,6 @@
 /** Karpenter's NodePools, which EKS Auto Mode has too. */
 import type { KubeObject } from "../kube/api";
+import { isUnschedulable } from "./pods";
 import { objection } from "./scheduling";
 
 export const POOLS = "/apis/karpenter.sh/v1/nodepools";
@@ -15,10 +16,6 @@ export function nodeOf({ metadata, spec: { template } }: KubeObject, prefix: str
     spec: { taints: template?.spec?.taints },
     status: { conditions: [{ type: "Ready", status: "True" }] },
   };
-}
-
-export function isUnschedulable(pod: KubeObject): boolean {
-  return pod.status?.conditions?.[0]?.reason === "Unschedulable";
 }
 
 export function waitsFor(pod: KubeObject, node: KubeObject): boolean {

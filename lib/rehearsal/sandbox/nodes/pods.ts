@@ -64,3 +64,7 @@ export function podStatus(pod: KubeObject, state: PodState, podIP: string): obje
     })),
   };
 }
+
+export function isUnschedulable(pod: KubeObject): boolean {
+  return pod.status?.conditions?.[0]?.reason === "Unschedulable";
+}
