@@ -24,6 +24,7 @@ const ENVIRONMENTS = {
     "terraform-provider-kubernetes=2.38.0",
     "terraform-provider-helm=3.1.1",
     "terraform-provider-null=3.2.4",
+    "terraform-provider-external=2.4.0",
   ],
   "newest-providers": [
     "terraform-provider-aws=6.46.0",
@@ -32,6 +33,7 @@ const ENVIRONMENTS = {
     "terraform-provider-kubernetes=3.1.0",
     "terraform-provider-helm=3.1.2",
     "terraform-provider-null=3.3.0",
+    "terraform-provider-external=2.4.0",
   ],
   // The schemas that the cdktn package's own bindings are generated from.
   schemas: [

@@ -1,4 +1,4 @@
-import { type Build, firstRelease, Project, Timeline, today, waitFor } from "../sandbox";
+import { type Build, released, Project, Timeline, today, waitFor } from "../sandbox";
 import { AwsSandbox } from "../sandbox/aws";
 import { service } from "./teardown/objects";
 import { expectUpgrade, resourcesInState } from "./upgrade/checks";
@@ -7,7 +7,7 @@ import { expectUpgrade, resourcesInState } from "./upgrade/checks";
 
 /** Deploys the two-stack example with the first release. `work` gets the same app on today's code. */
 async function fromFirstRelease(work: (aws: AwsSandbox, project: Project, build: Build) => Promise<void>) {
-  const release = await firstRelease();
+  const release = await released("eaca420");
   const timeline = new Timeline();
   const aws = await AwsSandbox.start({ timeline, region: "eu-west-1" });
   let project: Project | undefined;

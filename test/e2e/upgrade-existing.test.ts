@@ -3,7 +3,7 @@ import {
   charts,
   CloudController,
   FinalizerController,
-  firstRelease,
+  released,
   KubeCluster,
   Kubelet,
   type Library,
@@ -80,7 +80,7 @@ let orphans: () => string[];
 let given: Record<string, string>;
 
 beforeEach(async () => {
-  const release = await firstRelease();
+  const release = await released("eaca420");
   const timeline = new Timeline();
   kube = await KubeCluster.start({ timeline });
   await (await Kubelet.start(kube)).addNode("one");

@@ -6,7 +6,14 @@ import { startProcess, tempDir } from "../../lib/rehearsal/sandbox/support/proce
 import { repositoryRoot } from "./root";
 import type { Build } from "./terraform/project";
 
-const FIRST_RELEASE = "eaca42061a3180856b4555410b2152cc998dd242";
+/** Each wrote a state format of its own, oldest first. */
+export const RELEASES = ["eaca420", "99acdea"] as const;
+export type ReleaseName = (typeof RELEASES)[number];
+
+const COMMITS: Record<ReleaseName, string> = {
+  eaca420: "eaca42061a3180856b4555410b2152cc998dd242",
+  "99acdea": "99acdeabf92d0f581a5a468399c1cb86bd1d7166",
+};
 const PACKAGE = "cdktf-kube-lifecycle";
 
 /** The public modules of one version. A release has today's types, so use only what both have. */
@@ -34,11 +41,13 @@ export function today(): Library {
   };
 }
 
-let first: Promise<Release> | undefined;
+const loaded = new Map<string, Promise<Release>>();
 
-/** The first release, built from git history if need be. */
-export function firstRelease(): Promise<Release> {
-  return (first ??= built(FIRST_RELEASE).then(load));
+/** An earlier release, built from git history if need be. */
+export function released(name: ReleaseName): Promise<Release> {
+  if (!RELEASES.includes(name)) throw new Error(`There is no release "${name}". Use one of: ${RELEASES.join(", ")}.`);
+  if (!loaded.has(name)) loaded.set(name, built(COMMITS[name]).then(load));
+  return loaded.get(name)!;
 }
 
 function load(cached: string): Release {

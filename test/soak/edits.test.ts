@@ -1,6 +1,6 @@
 import { walk, type Walked } from "./walker/walk";
 
-// WALK_SEEDS=3,4 repeats some. With SANDBOX_LIBRARY=first-release it shows what the walk catches.
+// WALK_SEEDS=3,4 repeats some. With SANDBOX_LIBRARY=eaca420 it shows what the walk catches.
 const seeds = process.env.WALK_SEEDS?.split(",").map(Number) ?? Array.from({ length: 12 }, (_, index) => index + 1);
 const walks: Walked[] = [];
 

@@ -1,12 +1,12 @@
 import { expectUpgrade } from "../e2e/upgrade/checks";
-import { firstRelease, Project, today } from "../sandbox";
+import { released, Project, today } from "../sandbox";
 import { Azure } from "../sandbox/azure";
 import { GkeSandbox } from "../sandbox/google/scenario";
 
 // An example of the first release is deployed with that release, and then deployed and destroyed with today's code.
 
 test.concurrent("on AKS nothing is replaced, and the destroy is clean", async () => {
-  const [release, azure] = await Promise.all([firstRelease(), Azure.start()]);
+  const [release, azure] = await Promise.all([released("eaca420"), Azure.start()]);
   const project = await Project.create({ ...azure.project, build: release.example("aks-nat-gateway", release) });
   try {
     await project.deploy();
@@ -20,7 +20,7 @@ test.concurrent("on AKS nothing is replaced, and the destroy is clean", async ()
 });
 
 test.concurrent("on GKE nothing is replaced, and the destroy is clean", async () => {
-  const [release, sandbox] = await Promise.all([firstRelease(), GkeSandbox.start("shop")]);
+  const [release, sandbox] = await Promise.all([released("eaca420"), GkeSandbox.start("shop")]);
   try {
     const project = await sandbox.project(release.example("gke-two-stacks", release));
     await project.deploy();

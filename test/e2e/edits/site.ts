@@ -2,13 +2,14 @@ import { type App, TerraformStack } from "cdktf";
 import type { ClusterOptions, HelmChartProps, ICluster, ManifestProps } from "cdktf-kube-lifecycle";
 import {
   CloudController,
-  firstRelease,
   KubeCluster,
   Kubelet,
   type KubeObject,
   type Library,
   orThrow,
   Project,
+  released,
+  type ReleaseName,
   type RunOptions,
   today,
 } from "../../sandbox";
@@ -73,9 +74,10 @@ export class Deployment {
 
 /** A cluster with a node, load balancers and volumes, which several apps share. */
 export class Site {
-  /** With SANDBOX_LIBRARY=first-release, the apps use that release. This shows what a test catches. */
+  /** With SANDBOX_LIBRARY=99acdea, the apps use that release. This shows what a test catches. */
   static async start(options: Parameters<typeof KubeCluster.start>[0] = {}): Promise<Site> {
-    const library = process.env.SANDBOX_LIBRARY === "first-release" ? await firstRelease() : today();
+    const name = process.env.SANDBOX_LIBRARY as ReleaseName | undefined;
+    const library = name ? await released(name) : today();
     const kube = await KubeCluster.start(options);
     const kubelet = await Kubelet.start(kube);
     await kubelet.addNode("one");

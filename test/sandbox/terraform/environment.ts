@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { toolchain } from "../../../lib/rehearsal/sandbox/support/toolchain";
 import { addToMirror, terraformEnvironment } from "../../../lib/rehearsal/sandbox/terraform/environment";
@@ -45,6 +45,7 @@ async function providersOf(set: string) {
   // conda-forge may lack the version that the bindings pin.
   return readdirSync(join(tools.prefix, "plugins/registry.terraform.io/hashicorp")).map((name) => {
     const bindings = join(repositoryRoot, `node_modules/@cdktf/provider-${name}/package.json`);
-    return { name, toolchain: tools, alsoAs: JSON.parse(readFileSync(bindings, "utf8")).cdktf.provider.version };
+    const alsoAs = existsSync(bindings) ? JSON.parse(readFileSync(bindings, "utf8")).cdktf.provider.version : undefined;
+    return { name, toolchain: tools, alsoAs };
   });
 }
