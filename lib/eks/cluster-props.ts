@@ -52,12 +52,6 @@ export interface EksIdentityProviderOptions {
 
 /** What a new and an existing EKS cluster both take. */
 export interface EksClusterOptions extends ClusterOptions {
-  /**
-   * Have a destroy delete the unused roles, queues and networks of this stack that Ctrl-C left without state. Otherwise
-   * it only names them.
-   * @default true
-   */
-  readonly deleteLeftOvers?: boolean;
   /** The cluster's name in EKS. Changing it replaces a cluster that was created here. */
   readonly name: string;
   /**

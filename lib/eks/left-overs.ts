@@ -1,6 +1,6 @@
 /**
  * Ctrl-C makes the AWS provider abandon a create that is under way, and keep no state for the object. Where no name
- * is fixed, the next deploy makes another without a word. So these carry an ID by which a destroy finds what is left over.
+ * is fixed, the next deploy makes another without a word. So these carry an ID by which a destroy names what is left over.
  */
 import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformResource } from "cdktf";
@@ -14,7 +14,6 @@ import { providerIn } from "../terraform/cloud-provider";
 import { addLifecycle, Block, ignoreChanges, onRendering } from "../terraform/lifecycle";
 import { attributeOf } from "../terraform/refer";
 import { hcl, mergeMaps } from "../terraform/text";
-import { requireKnown } from "../util/errors";
 import { hasToken, isOpaque } from "../util/tokens";
 import { awsCliSettings } from "./aws-provider";
 import { IEksCluster } from "./types";
@@ -32,7 +31,7 @@ export function markOnRequest(cluster: IEksCluster): void {
   }
 }
 
-/** For an IAM role or an EventBridge rule. One with a description of the user's own is never deleted. */
+/** For an IAM role or an EventBridge rule. One with a description of the user's own has no mark. */
 export function markByDescription(cluster: IEksCluster, resource: Described): void {
   beforeWiring(resource, () => {
     if (resource.descriptionInput !== undefined) return;
@@ -91,12 +90,6 @@ function keepExisting(resource: TerraformResource, attribute: string, ours: stri
   onRendering(resource, (block) => block[attribute] === ours && ignoreChanges(block, attribute));
 }
 
-export function deletesLeftOvers(cluster: IEksCluster): boolean {
-  const { deleteLeftOvers = true } = Chain.of(cluster).options as { deleteLeftOvers?: boolean };
-  requireKnown(cluster, "deleteLeftOvers", deleteLeftOvers);
-  return deleteLeftOvers;
-}
-
 /** The random ID of the step that finds a stack's left-overs. Referring to it has that step destroyed after the resource. */
 function deploymentId(cluster: IEksCluster, resource: TerraformResource): string | undefined {
   if (cluster.orderingOnly) return undefined;
@@ -105,9 +98,7 @@ function deploymentId(cluster: IEksCluster, resource: TerraformResource): string
   if (existing) return attributeOf(existing, "id");
   const provider = providerIn<AwsProvider>(resource, "aws", cluster.awsProvider?.alias);
   if (!provider || isOpaque(provider.assumeRole)) return undefined;
-  const input = { aws: awsCliSettings(resource, provider, cluster.region), clusterName: cluster.clusterName };
-  // As for the sweep of the VPC: what has no token comes from today's code. So the name is also kept as a token.
-  const fixed = !hasToken(input);
+  const aws = awsCliSettings(resource, provider, cluster.region);
   const step = new ProgramStep(scope, "strays", {
     cluster,
     command: "eks-strays",
@@ -115,13 +106,10 @@ function deploymentId(cluster: IEksCluster, resource: TerraformResource): string
     feature: "The sweep",
     connection: false,
     withId: true,
-    input: {
-      ...input,
-      ...(fixed && { firstClusterName: hcl`${cluster.clusterName}` }),
-      deleteLeftOvers: deletesLeftOvers(cluster),
-    },
+    input: { aws },
     timeoutSeconds: 60,
   });
-  if (fixed) addLifecycle(step, { ignoreChanges: ["input"] });
+  // As for the sweep of the VPC: what has no token comes from today's code.
+  if (!hasToken(aws)) addLifecycle(step, { ignoreChanges: ["input"] });
   return attributeOf(asPlumbing(step, "eks-strays"), "id");
 }

@@ -6,7 +6,6 @@ import { addLifecycle } from "../terraform/lifecycle";
 import { after } from "../terraform/refer";
 import { hcl, raw } from "../terraform/text";
 import { hasToken } from "../util/tokens";
-import { deletesLeftOvers } from "./left-overs";
 import { IEksCluster } from "./types";
 
 interface SweepProps {
@@ -41,7 +40,6 @@ export function sweepInterfaces(
     input: {
       ...target,
       aws,
-      deleteLeftOvers: deletesLeftOvers(cluster),
       subnetIds: subnetIds ?? raw("null"),
       ...(securityGroupIds && { securityGroupIds }),
     },

@@ -35,10 +35,8 @@ export interface EksSweepInput {
   readonly timeoutSeconds: number;
   readonly clusterName: string;
   readonly vpcId: string;
-  /** Set when the VPC is the user's. In the library's own, its empty route tables go too. */
+  /** Set when the VPC is the user's. In the library's own, its empty route tables are named. */
   readonly subnetIds?: unknown;
-  /** Permits deleting those route tables. */
-  readonly deleteLeftOvers?: boolean;
   readonly aws: AwsCliInput;
 }
 
@@ -52,8 +50,8 @@ export const DEPLOYMENT_TAG = "kube-lifecycle/deployment";
 export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 
 /**
- * `eks-strays`: runs on destroy, after all that has its ID and is in state has gone. It deletes what still has that ID,
- * and was never put to use. It needs no connection to Kubernetes.
+ * `eks-strays`: runs on destroy, after all that has its ID and is in state has gone. It names what still has that ID,
+ * each with the command that deletes it. It needs no connection to Kubernetes.
  */
 export interface EksLeftOversInput {
   readonly version: 1;
@@ -62,11 +60,6 @@ export interface EksLeftOversInput {
   readonly timeoutSeconds: number;
   /** The step's own, a UUID. The name of a queue or a template holds its first 13 characters. */
   readonly id: string;
-  readonly clusterName: string;
-  /** The name that it had when the step was created. A cluster of that name may have been kept. */
-  readonly firstClusterName?: string;
-  /** Without it, they are only named. */
-  readonly deleteLeftOvers?: boolean;
   readonly aws: AwsCliInput;
 }
 

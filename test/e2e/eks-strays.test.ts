@@ -2,185 +2,209 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { type App, TerraformStack } from "cdktf";
 import { Karpenter } from "../../lib/controllers";
 import { EksCluster } from "../../lib/eks";
+import { startCommand } from "../eks/program";
 import { Project } from "../sandbox";
 import { AwsError, AwsSandbox } from "../sandbox/aws";
-import { deployOnly, runStrays } from "../sandbox/aws/strays";
 
-// Only the marked resources are deployed, which needs no cluster. The soak's seed 13 meets this in a whole deploy.
+// Only the marked resources are deployed, which needs no cluster.
 
+const TAG = "kube-lifecycle/deployment";
+const ROLES = { aws_iam_role: /^cluster_(cluster|node)-role/ };
+const NAMED = { ...ROLES, aws_launch_template: /./, aws_sqs_queue: /./, aws_cloudwatch_event_rule: /./ };
+const NETWORK = { aws_kms_key: /./, aws_vpc: /./, aws_internet_gateway: /./, aws_eip: /./ };
 let aws: AwsSandbox;
 let project: Project;
-let marked: any;
-let write: (config: object) => void;
-const CREATES = ["CreateRole", "PutRule", "CreateQueue"];
-const TRUST = JSON.stringify({ Statement: [{ Effect: "Allow", Principal: { AWS: "*" }, Action: "sts:AssumeRole" }] });
+let whole: any;
 
 function build(app: App) {
   const stack = new TerraformStack(app, "app");
-  new AwsProvider(stack, "aws", { region: aws.region });
-  const cluster = new EksCluster(stack, "cluster", { name: "demo", version: "1.35" });
+  new AwsProvider(stack, "aws", { region: aws.region, defaultTags: [{ tags: { team: "platform" } }] });
+  const cluster = new EksCluster(stack, "cluster", { name: "demo", version: "1.35", network: { natGateways: 1 } });
   cluster.addNodeGroup("general");
   new Karpenter(stack, "karpenter", { cluster });
 }
 
-/** Leaves the step, the two roles that need no cluster, the launch template, the queue and its rules. */
-async function start() {
-  aws = await AwsSandbox.start();
-  project = await Project.create({ build, env: aws.env, path: [aws.bin] });
-  ({ config: marked, write } = deployOnly(project, {
-    aws_iam_role: /^cluster_(cluster|node)-role/,
-    aws_launch_template: /./,
-    aws_sqs_queue: /./,
-    aws_cloudwatch_event_rule: /./,
-  }));
+/** The stack, cut down to the step `strays` and the resources whose names match, by type. */
+function only(names: Record<string, RegExp>) {
+  const { resource, data, terraform, provider } = structuredClone(whole);
+  const kept = Object.entries({ terraform_data: /strays/, ...names }).map(([type, name]) => {
+    const blocks = Object.entries<any>(resource[type]).filter(([key]) => name.test(key));
+    const isKept = (entry: string) => entry.split(".")[0] in names;
+    const cut = blocks.map(([key, block]) => [key, { ...block, depends_on: block.depends_on?.filter(isKept) }]);
+    return [type, Object.fromEntries(cut)];
+  });
+  return {
+    terraform: { ...terraform, required_providers: { aws: terraform.required_providers.aws } },
+    provider: { aws: provider.aws },
+    data: { aws_partition: data.aws_partition },
+    resource: Object.fromEntries(kept),
+  };
 }
 
-/** Ctrl-C comes when AWS has made all six. Five calls have no answer yet, and the provider still waits for the template. */
-async function deployUntilCtrlC() {
+const write = (config: object) => project.writeFile("cdktf.out/stacks/app/cdk.tf.json", JSON.stringify(config));
+const first = (blocks: object): any => Object.values(blocks)[0];
+const commands = (text: string) => (text.match(/(?<=: )aws \w+ [\w-]+( --\S+ \S+)+/g) ?? []).sort();
+const all = (kind: string) =>
+  aws.leftovers().flatMap((item) => (item.startsWith(`${kind} `) ? item.slice(kind.length + 1) : []));
+
+/** Ctrl-C comes when AWS has carried out so many of these calls, and has not answered yet. */
+async function deployUntilCtrlC(calls: number, ...actions: string[]) {
   const ctrlC = new AbortController();
-  let made = 0;
-  const count = () => void (++made === 6 && ctrlC.abort());
-  const forget = aws.timeline.on(/^aws unanswered/, count);
-  aws.intercept = ({ action }) => {
-    if (CREATES.includes(action)) return "unanswered";
-    if (!action.startsWith("DescribeLaunchTemplate") || aws.state.launchTemplates.length === 0) return undefined;
-    count();
-    return new Promise<void>(() => {});
-  };
+  const forget = aws.timeline.on(/^aws unanswered/, () => void (--calls === 0 && ctrlC.abort()));
+  aws.intercept = ({ action }) => (actions.includes(action) ? "unanswered" : undefined);
   expect((await project.tryDeploy({ signal: ctrlC.signal })).text).toContain("context canceled");
   aws.intercept = undefined;
   forget();
-  expect(await project.stack().stateList()).not.toContainEqual(expect.stringMatching(/^aws_/));
-  expect(aws.leftovers()).toHaveLength(6);
 }
 
-const named = (kind: string) =>
-  aws.leftovers().flatMap((item) => (item.startsWith(`${kind} `) ? item.slice(kind.length + 1) : []));
+async function forgetAll() {
+  const kept = (await project.stack().stateList()).filter((address) => address.startsWith("aws_"));
+  await project.stack().run(["state", "rm", ...kept]);
+}
 
-beforeAll(start);
+beforeAll(async () => {
+  aws = await AwsSandbox.start();
+  project = await Project.create({ build, env: aws.env, path: [aws.bin] });
+  whole = structuredClone(project.stack().config);
+});
+// What a test leaves has another ID than the next test's, which must not name it.
+afterEach(() => {
+  aws.intercept = undefined;
+  aws.takeAsGiven(aws.leftovers());
+});
 afterAll(() => Promise.all([project?.stop(), aws?.stop()]));
 
-test("what was deployed without the mark stays as it is", async () => {
-  const { terraform_data: step, ...resource } = structuredClone(marked.resource);
-  for (const block of Object.values<object>(resource).flatMap(Object.values)) {
+test("a role kept with state rm survives, and is named with its command, whatever old state permits", async () => {
+  const old = only(ROLES);
+  first(old.resource.terraform_data).input.deleteLeftOvers = true;
+  write(old);
+  await project.deploy();
+  const roles = all("role");
+  await forgetAll();
+  write(only(ROLES));
+
+  const { text } = await project.destroy();
+
+  expect(roles).toHaveLength(2);
+  expect(all("role")).toEqual(roles);
+  expect(commands(text)).toEqual(roles.map((name) => `aws iam delete-role --role-name ${name}`));
+});
+
+test("what was deployed without the mark stays as it is, and its tags still change", async () => {
+  const unmarked = only({ ...NAMED, ...NETWORK });
+  delete unmarked.resource.terraform_data;
+  for (const block of Object.values<object>(unmarked.resource).flatMap(Object.values)) {
     delete block.description;
     delete block.lifecycle;
-    block.name_prefix = block.name_prefix.replace(/\$\{substr\(terraform_data.*/, "");
+    delete block.tags?.[TAG];
+    block.name_prefix &&= block.name_prefix.replace(/\$\{substr\(terraform_data.*/, "");
   }
-  write({ ...marked, resource });
+  write(unmarked);
   await project.deploy();
 
+  const marked = only({ ...NAMED, ...NETWORK });
   write(marked);
-  const { text } = await project.deploy();
+  expect((await project.deploy()).text).toContain("1 added, 0 changed, 0 destroyed");
 
-  expect(text).toContain(`terraform_data.${Object.keys(step)[0]} will be created`);
-  expect(text).toContain("1 added, 0 changed, 0 destroyed");
+  first(marked.resource.aws_vpc).tags.owner = "me";
+  write(marked);
+  await project.deploy();
+  expect(aws.state.vpcs[0].tags).toEqual({ Name: "demo", team: "platform", owner: "me" });
   await project.destroy();
   expect(aws.leftovers()).toEqual([]);
 });
 
-test("a destroy deletes what Ctrl-C left without state, and spares the like of another deployment", async () => {
-  await deployUntilCtrlC();
-  const other = "00000000-0000-0000-0000-000000000000";
-  const Description = `kube-lifecycle deployment ${other}`;
-  await aws.call("iam", "CreateRole", { RoleName: "demo-node-1", AssumeRolePolicyDocument: TRUST, Description });
-  await aws.call("events", "PutRule", { Name: "demo-karpenter-1", EventPattern: '{"source":["a"]}', Description });
-  const queue = `demo-karpenter-${other.slice(0, 13)}-${"1".repeat(26)}`;
-  await aws.call("sqs", "CreateQueue", { QueueName: queue });
-  const template = { LaunchTemplateName: `eks-general-${other.slice(0, 13)}-${"1".repeat(26)}` };
-  const created = await aws.call("ec2", "CreateLaunchTemplate", { ...template, LaunchTemplateData: { KeyName: "a" } });
+test("a change to the step's input changes nothing in the cloud, and a clean destroy names nothing", async () => {
+  const config = only({ ...NAMED, ...NETWORK });
+  const step = first(config.resource.terraform_data);
+  // As when the provider's settings hold a token.
+  delete step.lifecycle;
+  step.input.deleteLeftOvers = true;
+  write(config);
+  await project.deploy();
+
+  delete step.input.deleteLeftOvers;
+  write(config);
+
+  expect((await project.deploy()).text).toContain("0 added, 1 changed, 0 destroyed");
+  expect((await project.destroy()).text).not.toContain("Warning: ");
+});
+
+test("a destroy names the roles, rules, queue and template that Ctrl-C left, but no copy named after one", async () => {
+  write(only(NAMED));
+  await deployUntilCtrlC(6, "CreateRole", "PutRule", "CreateQueue", "CreateLaunchTemplate");
+  const { QueueUrl } = await aws.call("sqs", "GetQueueUrl", { QueueName: all("queue")[0] });
+  await aws.asGiven(() => aws.call("sqs", "CreateQueue", { QueueName: `${all("queue")[0]}-dlq` }));
+  const left = aws.leftovers();
 
   const { text } = await project.destroy();
 
-  expect(text).toMatch(/Deleted the role demo-node-\w+, which had no state/);
-  expect(aws.leftovers()).toEqual([
-    `launch template ${created.LaunchTemplate.LaunchTemplateId}`,
-    `queue ${queue}`,
-    "role demo-node-1",
-    "rule demo-karpenter-1",
+  const region = `--region ${aws.region}`;
+  expect(left).toHaveLength(6);
+  expect(aws.leftovers()).toEqual(left);
+  expect(commands(text)).toEqual([
+    `aws ec2 delete-launch-template --launch-template-id ${all("launch template")[0]} ${region}`,
+    ...all("rule").map((name) => `aws events delete-rule --name ${name} ${region}`),
+    ...all("role").map((name) => `aws iam delete-role --role-name ${name}`),
+    expect.stringMatching(`^aws sqs delete-queue --queue-url http\\S+${new URL(QueueUrl).pathname} ${region}$`),
   ]);
-  await aws.call("ec2", "DeleteLaunchTemplate", template);
-  await aws.call("iam", "DeleteRole", { RoleName: "demo-node-1" });
-  await aws.call("events", "DeleteRule", { Name: "demo-karpenter-1" });
-  const { QueueUrl } = await aws.call("sqs", "GetQueueUrl", { QueueName: queue });
-  await aws.call("sqs", "DeleteQueue", { QueueUrl }).catch(() => {});
 });
 
-describe("with strays in the account", () => {
-  let RoleName: string, Rule: string, QueueUrl: string, template: string;
+test("a destroy names the key, VPC, gateway and address that Ctrl-C left, past a key that it may not read", async () => {
+  write(only(NETWORK));
+  await deployUntilCtrlC(2, "CreateKey", "CreateVpc");
+  await deployUntilCtrlC(1, "CreateInternetGateway");
+  await deployUntilCtrlC(1, "AllocateAddress");
+  await project.deploy();
+  const { KeyMetadata: other } = await aws.asGiven(() => aws.call("kms", "CreateKey", {}));
+  aws.intercept = ({ action, params }) =>
+    action === "DescribeKey" && params.KeyId === other.KeyId ? new AwsError("AccessDeniedException", "No.") : undefined;
 
-  beforeAll(async () => {
-    await deployUntilCtrlC();
-    [[RoleName], [Rule], [template]] = ["role", "rule", "launch template"].map(named);
-    ({ QueueUrl } = await aws.call("sqs", "GetQueueUrl", { QueueName: named("queue")[0] }));
+  const { text } = await project.destroy();
+
+  const [region, address] = [`--region ${aws.region}`, /eipalloc-\w+/.exec(aws.leftovers().join())?.[0]];
+  expect(aws.leftovers()).toHaveLength(4);
+  expect(commands(text)).toEqual([
+    `aws ec2 delete-internet-gateway --internet-gateway-id ${all("internet gateway")[0]} ${region}`,
+    `aws ec2 delete-vpc --vpc-id ${all("VPC")[0]} ${region}`,
+    `aws ec2 release-address --allocation-id ${address} ${region}`,
+    `aws kms schedule-key-deletion --key-id ${all("key")[0].split("/").at(-1)} ${region}`,
+  ]);
+});
+
+test("a finished key, VPC and gateway that were kept get no command", async () => {
+  write(only({ aws_kms_key: /./, aws_vpc: /./, aws_internet_gateway: /./ }));
+  await project.deploy();
+  const kept = aws.leftovers();
+  await forgetAll();
+
+  const { text } = await project.destroy();
+
+  expect(aws.leftovers()).toEqual(kept);
+  expect(commands(text)).toEqual([]);
+});
+
+describe("with a role left over", () => {
+  const id = "11111111-1111-1111-1111-111111111111";
+  const command = "aws iam delete-role --role-name lost";
+  const search = () => startCommand(aws, "eks-strays", { id }).result;
+  const refuse = (refused: string, code: string) =>
+    (aws.intercept = ({ action }) => (action === refused ? new AwsError(code, "No.") : undefined));
+
+  beforeAll(() => {
+    const Description = `kube-lifecycle deployment ${id}`;
+    return aws.call("iam", "CreateRole", { RoleName: "lost", AssumeRolePolicyDocument: "{}", Description });
   });
 
-  /** Runs the step as a `-replace` would, but keeps its ID for the next test. */
-  async function expectNothingDeleted(because: string, input = {}) {
-    const before = aws.leftovers();
-    const id = (await aws.call("iam", "GetRole", { RoleName })).Role.Description.split(" ").at(-1);
-    expect(await runStrays(project, aws, id, input)).toContain(because);
-    expect(aws.leftovers()).toEqual(before);
-  }
-
-  test("without a permit they are only named", () =>
-    expectNothingDeleted(`the role ${RoleName} has no state, and stays, because deleting it is not permitted`, {
-      deleteLeftOvers: null,
-    }));
-
-  test("a role with a policy stops all deletion", async () => {
-    const Statement = [{ Effect: "Allow", Action: "s3:*", Resource: "*" }];
-    const PolicyDocument = JSON.stringify({ Version: "2012-10-17", Statement });
-    await aws.call("iam", "PutRolePolicy", { RoleName, PolicyName: "own", PolicyDocument });
-    await expectNothingDeleted(`the use of the role ${RoleName}.`);
-    await aws.call("iam", "DeleteRolePolicy", { RoleName, PolicyName: "own" });
+  test("a failure with another kind does not hide it", async () => {
+    refuse("ListRules", "ValidationException");
+    const { exitCode, output } = await search();
+    expect([exitCode, commands(output)]).toEqual([0, [command]]);
+    expect(output).toContain("could not look for a left-over rule.");
   });
 
-  test("so does a rule with a target", async () => {
-    await aws.call("events", "PutTargets", {
-      Rule,
-      Targets: [{ Id: "own", Arn: "arn:aws:sqs:us-east-1:123456789012:q" }],
-    });
-    await expectNothingDeleted(`the use of the rule ${Rule}.`);
-    await aws.call("events", "RemoveTargets", { Rule, Ids: ["own"] });
-  });
-
-  test("so does a queue with a message", async () => {
-    await aws.call("sqs", "SendMessage", { QueueUrl, MessageBody: "keep me" });
-    await expectNothingDeleted("the use of the queue ");
-    await aws.call("sqs", "PurgeQueue", { QueueUrl });
-  });
-
-  test("so does a template of a node group", async () => {
-    const group = { clusterName: "demo", nodegroupName: "moved" };
-    const { description } = await aws.existingCluster({ name: "demo" });
-    await aws.call("eks", "CreateNodegroup", {
-      ...group,
-      nodeRole: "arn:aws:iam::123456789012:role/demo-node",
-      subnets: description.resourcesVpcConfig.subnetIds,
-      scalingConfig: { minSize: 0, maxSize: 1, desiredSize: 0 },
-      launchTemplate: { id: template },
-    });
-    await aws.timeline.waitFor("eks nodegroup active moved");
-    await expectNothingDeleted("the use of the launch template ");
-    await expectNothingDeleted("the use of the launch template ", { clusterName: "renamed", firstClusterName: "demo" });
-    await aws.call("eks", "DeleteNodegroup", group);
-    await aws.timeline.waitFor("eks nodegroup deleted moved");
-  });
-
-  test("a copy named after one stays, as does one with the keep tag, and a refusal does not stop the destroy", async () => {
-    const QueueName = `${named("queue")[0]}-dlq`;
-    await aws.call("sqs", "CreateQueue", { QueueName });
-    await aws.call("ec2", "CreateTags", {
-      Resources: [template],
-      Tags: [{ Key: "kube-lifecycle/keep", Value: "true" }],
-    });
-    aws.intercept = ({ action, params }) =>
-      action === "DeleteRole" && params.RoleName === RoleName ? new AwsError("AccessDenied", "No.", 403) : undefined;
-
-    const { text } = await project.destroy();
-
-    expect(aws.leftovers()).toEqual([`launch template ${template}`, `queue ${QueueName}`, `role ${RoleName}`]);
-    expect(text).toContain(`the role ${RoleName} stays.`);
+  test("it is not named if only the list still shows it", async () => {
+    refuse("GetRole", "NoSuchEntity");
+    expect(await search()).toEqual({ exitCode: 0, output: "" });
   });
 });

@@ -151,7 +151,7 @@ test.each([
   expect(await sweep(settings)).toEqual({ exitCode: 1, output: expect.stringContaining(message) });
 });
 
-test("deletes an empty route table with the library's name, and only in the library's own VPC", async () => {
+test("names an empty route table with the library's name, and only in the library's own VPC", async () => {
   const { Vpc } = await aws.call("ec2", "CreateVpc", { CidrBlock: "10.7.0.0/16" });
   const vpcId = Vpc.VpcId;
   const table = async (Value: string): Promise<string> => {
@@ -171,9 +171,14 @@ test("deletes an empty route table with the library's name, and only in the libr
   const tables = () => aws.state.routeTables.map(({ id }) => id);
   const before = tables();
 
-  const permitted = { vpcId, deleteLeftOvers: true };
-  expect(await sweep({}, 240, { ...permitted, subnetIds: [[Subnet.SubnetId]] })).toEqual({ exitCode: 0, output: "" });
-  expect((await sweep({}, 240, { vpcId })).output).toContain("stays, because deleting it is not permitted");
-  expect(await sweep({}, 240, permitted)).toEqual({ exitCode: 0, output: `Deleted the empty route table ${stray}.\n` });
-  expect(tables()).toEqual(before.filter((id) => id !== stray));
+  // State from an earlier release still holds the option.
+  const old = { vpcId, deleteLeftOvers: true };
+  expect(await sweep({}, 240, { ...old, subnetIds: [[Subnet.SubnetId]] })).toEqual({ exitCode: 0, output: "" });
+  expect(await sweep({}, 240, old)).toEqual({
+    exitCode: 0,
+    output:
+      `Warning: the empty route table ${stray} may be left over. If it blocks the deletion of ${vpcId}, ` +
+      `run: aws ec2 delete-route-table --route-table-id ${stray} --region ${aws.region}\n`,
+  });
+  expect(tables()).toEqual(before);
 });

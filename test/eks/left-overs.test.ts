@@ -80,12 +80,10 @@ test("the mark joins tags that are a token, and tags that were set later", () =>
   expect(resources(config, "aws_internet_gateway")[0].tags).toContain(`{"kube-lifecycle/deployment" = ${id}}`);
 });
 
-test("a destroy reads from state whose VPC it sweeps, and the cluster's first name", () => {
+test("a destroy reads from state whose VPC it sweeps", () => {
   const config = synth(eks());
-  const [sweep, strays] = ["sweep", "strays"].map((name) => resources(config, "terraform_data", name)[0]);
+  const [sweep] = resources(config, "terraform_data", "sweep");
 
   expect(sweep.input.subnetIds).toBe("${null}");
   expect(inputOf(sweep)).not.toContain("subnetIds");
-  expect(strays.input.firstClusterName).toContain("demo");
-  expect(inputOf(strays)).not.toContain("firstClusterName");
 });

@@ -55,9 +55,9 @@ test("finds a role that has the deployment's mark and no state", async () => {
     Description: `kube-lifecycle deployment ${id}`,
   });
 
-  const { exitCode, output } = await run("eks-strays", { id, clusterName: "gone" });
+  const { exitCode, output } = await run("eks-strays", { id });
 
-  expect([exitCode, output]).toEqual([0, expect.stringContaining("lost")]);
+  expect([exitCode, output]).toEqual([0, expect.stringContaining("aws iam delete-role --role-name lost")]);
   expect(output).not.toMatch(/failed|could not/i);
 });
 

@@ -1,34 +1,26 @@
-/** A route table whose create call Ctrl-C cut off has no state, and would keep its VPC from being deleted. */
+/** A route table whose create call Ctrl-C cut off has no state, and keeps its VPC from being deleted. */
 import type { EksSweepInput } from "../../protocol/eks-input";
-import { objectionInCloud } from "../gate/gate";
 import { log } from "../output";
 import { type Aws, AwsRefusal, inVpc } from "./aws-cli";
-import { isEmptyOwnTable, type RouteTable, tagMap } from "./sweep-owners";
+import { howToDelete } from "./left-overs/advice";
+import { isEmptyOwnTable, type RouteTable } from "./sweep-owners";
 
-/** One that is in state and empty by now may go too: Terraform is about to delete it. */
-export async function sweepRouteTables(cli: Aws, input: EksSweepInput): Promise<void> {
+/**
+ * One that was kept with `state rm` looks the same, as does one that Terraform is about to delete, so it is only named.
+ * That cannot wait for the search for other left-overs, which runs only once the VPC has gone.
+ */
+export async function nameRouteTables(cli: Aws, input: EksSweepInput): Promise<void> {
+  const { vpcId, subnetIds, aws } = input;
   // The VPC is the user's then.
-  if (input.subnetIds) return;
+  if (subnetIds) return;
   try {
-    const found = await cli.call<{ RouteTables: RouteTable[] }>("ec2", "describe-route-tables", inVpc(input.vpcId));
-    for (const table of found.RouteTables) {
-      if (!isEmptyOwnTable(table, input)) continue;
-      const { RouteTableId } = table;
-      const objection = objectionInCloud(input.deleteLeftOvers, tagMap(table.Tags));
-      if (objection) {
-        log(`Warning: the empty route table ${RouteTableId} stays, because ${objection}.`);
-        continue;
-      }
-      await cli
-        .call("ec2", "delete-route-table", { RouteTableId })
-        .then(() => log(`Deleted the empty route table ${RouteTableId}.`), ignoreGone);
+    const found = await cli.call<{ RouteTables: RouteTable[] }>("ec2", "describe-route-tables", inVpc(vpcId));
+    for (const { RouteTableId: id } of found.RouteTables.filter((table) => isEmptyOwnTable(table, input))) {
+      const advice = howToDelete(`ec2 delete-route-table --route-table-id ${id}`, aws);
+      log(`Warning: the empty route table ${id} may be left over. If it blocks the deletion of ${vpcId}, ${advice}`);
     }
   } catch (error) {
     if (!(error instanceof AwsRefusal)) throw error;
-    log(`Warning: could not clear ${input.vpcId} of empty route tables. ${error.problem}`);
+    log(`Warning: could not look for left-over route tables in ${vpcId}. ${error.problem}`);
   }
-}
-
-function ignoreGone(error: unknown): void {
-  if (!(error instanceof AwsRefusal && error.notFound)) throw error;
 }

@@ -19,7 +19,7 @@ import {
   tagMap,
   type VpcEndpoint,
 } from "./sweep-owners";
-import { sweepRouteTables } from "./sweep-routes";
+import { nameRouteTables } from "./sweep-routes";
 
 /** Each look is several runs of the CLI. */
 const PAUSE_MS = 2_000;
@@ -193,7 +193,7 @@ export async function run(input: EksSweepInput): Promise<void> {
       if (pending.length > 0) await sleep(Math.max(0, Math.min(PAUSE_MS, waiter.remainingMs - 1000)));
       return pending;
     }, "AWS");
-    if (sweep.clusterIsGone) await sweepRouteTables(retrying(cli, waiter), input);
+    if (sweep.clusterIsGone) await nameRouteTables(retrying(cli, waiter), input);
   } catch (error) {
     if (!(error instanceof AwsRefusal && error.denied)) throw error;
     // Nothing is known to be left, so a narrow role must not make the cluster impossible to destroy.

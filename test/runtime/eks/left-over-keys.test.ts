@@ -1,7 +1,7 @@
 import { KEYS } from "../../../lib/runtime/eks/left-overs/keys";
 
 const id = "11111111-1111-1111-1111-111111111111";
-const input = { version: 1, cluster: "c", id, clusterName: "demo", aws: { region: "eu-west-1" } } as const;
+const input = { version: 1, cluster: "c", id, aws: { region: "eu-west-1" } } as const;
 
 /** An account of strays, in which each key takes a second to read. */
 function account(size: number) {
@@ -31,6 +31,15 @@ test("the search among keys stops after a third of the step's time, and says how
   expect(write.mock.calls.join()).toContain("among 980 KMS keys");
 });
 
-test("it reads all of a smaller account", async () => {
+test.each([
+  [false, [], true],
+  [true, [], false],
+  [false, [{}], false],
+])("with rotation %s and the grants %j, a key is left over: %s", async (KeyRotationEnabled, Grants, expected) => {
+  const cli = { call: async (): Promise<any> => ({ KeyRotationEnabled, Grants }) };
+  expect(await KEYS.confirm(cli, "key")).toBe(expected);
+});
+
+test("the search reads all of a smaller account", async () => {
   expect(await KEYS.list(account(19), { ...input, timeoutSeconds: 60 })).toHaveLength(19);
 });

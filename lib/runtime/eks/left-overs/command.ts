@@ -1,26 +1,16 @@
-/** Deletes what a cancelled create left. Only what has this deployment's random ID, and was never put to use. */
+/** Names what a cancelled create left. It deletes nothing, since an object kept with `state rm` looks the same. */
 import type { EksLeftOversInput } from "../../../protocol/eks-input";
 import { Failure } from "../../errors";
-import { objectionInCloud } from "../../gate/gate";
-import { thisRun } from "../../gate/whole-destroy";
-import { log, some } from "../../output";
+import { log } from "../../output";
 import { Waiter } from "../../wait";
 import { type Aws, AwsCli, AwsRefusal, retrying } from "../aws-cli";
-import { tagMap } from "../sweep-owners";
+import { howToDelete } from "./advice";
 import { KEYS } from "./keys";
 import type { Kind } from "./kind";
 import { NAMED_KINDS } from "./named";
 import { NETWORK_KINDS } from "./network";
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
-
-interface Found {
-  readonly kind: Kind;
-  readonly name: string;
-  readonly used: boolean;
-}
-
-const label = ({ kind, name }: Found): string => `the ${kind.noun} ${name}`;
 
 /** Lists go on showing what Terraform has just deleted. */
 function isGone(error: unknown): boolean {
@@ -31,47 +21,19 @@ function warn(what: string, error: unknown): void {
   log(`Warning: ${what} ${error instanceof Failure ? error.problem : (error as Error).message}`);
 }
 
-async function find(kind: Kind, cli: Aws, input: EksLeftOversInput): Promise<Found[]> {
+async function report(kind: Kind, cli: Aws, input: EksLeftOversInput): Promise<void> {
   const names = await kind.list(cli, input).catch((error: unknown) => {
     // Nothing is known to be lost, and few deployers may list every kind.
-    if (error instanceof AwsRefusal && error.denied) return [];
-    throw error;
+    if (!(error instanceof AwsRefusal && error.denied)) warn(`could not look for a left-over ${kind.noun}.`, error);
+    return [];
   });
-  const found: Found[] = [];
   for (const name of names) {
     try {
-      found.push({ kind, name, used: await kind.isUsed(cli, name, input) });
+      if (!(await kind.confirm(cli, name))) continue;
+      const advice = howToDelete(`${kind.deletion} ${name}`, input.aws);
+      log(`Warning: the ${kind.noun} ${name} may be left over. Unless it is in use or kept on purpose, ${advice}`);
     } catch (error) {
-      if (!isGone(error)) throw error;
-    }
-  }
-  return found;
-}
-
-async function removeUnused(input: EksLeftOversInput): Promise<void> {
-  const waiter = new Waiter("The search for left-overs", input.timeoutSeconds);
-  const cli = retrying(await waiter.retry("AWS", () => AwsCli.signIn(input.aws)), waiter);
-  const kinds = [...NAMED_KINDS, ...NETWORK_KINDS, KEYS];
-  const found = (await Promise.all(kinds.map((kind) => find(kind, cli, input)))).flat();
-  // After a whole destroy none is in use. Otherwise this is a `-replace`, or somebody keeps things that have left state.
-  const used = found.filter((one) => one.used);
-  if (used.length > 0)
-    return log(`Warning: nothing that is left over is deleted, because of the use of ${some(used.map(label))}.`);
-
-  // No cluster is left to hold a permit, so only Terraform's command line can show that this is a part of a destroy.
-  const { mode, targets = [] } = thisRun().command ?? {};
-  const permitted = input.deleteLeftOvers === true && mode !== "apply" && targets.length === 0;
-  for (const one of found) {
-    try {
-      const { kind, name } = one;
-      const objection = kind.remove
-        ? objectionInCloud(permitted, tagMap(await kind.tagsOf?.(cli, name)))
-        : "it may have been kept on purpose";
-      if (objection)
-        log(`Warning: ${label(one)} has no state, and stays, because ${objection}. Delete it unless it is needed.`);
-      else await kind.remove!(cli, name).then(() => log(`Deleted ${label(one)}, which had no state.`));
-    } catch (error) {
-      if (!isGone(error)) warn(`${label(one)} stays.`, error);
+      if (!isGone(error)) warn(`could not check whether the ${kind.noun} ${name} is left over.`, error);
     }
   }
 }
@@ -79,5 +41,11 @@ async function removeUnused(input: EksLeftOversInput): Promise<void> {
 /** A left-over costs little, so no failure here stops a destroy. */
 export async function run(input: EksLeftOversInput): Promise<void> {
   if (!UUID.test(input.id)) return log("Warning: this step has no ID, so it looks for no left-overs.");
-  await removeUnused(input).catch((error: unknown) => warn("could not look for left-overs.", error));
+  try {
+    const waiter = new Waiter("The search for left-overs", input.timeoutSeconds);
+    const cli = retrying(await waiter.retry("AWS", () => AwsCli.signIn(input.aws)), waiter);
+    await Promise.all([...NAMED_KINDS, ...NETWORK_KINDS, KEYS].map((kind) => report(kind, cli, input)));
+  } catch (error) {
+    warn("could not look for left-overs.", error);
+  }
 }

@@ -1,6 +1,6 @@
 /**
- * The provider turns on a key's rotation only once it has the ID to put in state, so a key that rotates is in use. But
- * whoever adopts a key may turn that off, and a deleted key takes all that it encrypted along. So keys are only named.
+ * The provider turns on a key's rotation only once it has the ID to put in state, so a key that rotates is not left over.
+ * Whoever adopts a key may turn that off, and a deleted key takes all that it encrypted along, so grants count too.
  */
 import type { EksLeftOversInput } from "../../../protocol/eks-input";
 import { DEPLOYMENT_DESCRIPTION } from "../../../protocol/eks-input";
@@ -52,12 +52,13 @@ async function findMarked(cli: Aws, { id, timeoutSeconds }: EksLeftOversInput): 
 
 export const KEYS: Kind = {
   noun: "KMS key",
+  deletion: "kms schedule-key-deletion --key-id",
   async list(cli, input) {
     return (await findMarked(cli, input)).filter(({ KeyState }) => KeyState === "Enabled").map(({ KeyId }) => KeyId);
   },
-  async isUsed(cli, KeyId) {
+  async confirm(cli, KeyId) {
     const rotation = await cli.call<{ KeyRotationEnabled?: boolean }>("kms", "get-key-rotation-status", { KeyId });
-    if (rotation.KeyRotationEnabled !== false) return true;
-    return (await cli.call<{ Grants: unknown[] }>("kms", "list-grants", { KeyId })).Grants.length > 0;
+    if (rotation.KeyRotationEnabled !== false) return false;
+    return (await cli.call<{ Grants: unknown[] }>("kms", "list-grants", { KeyId })).Grants.length === 0;
   },
 };

@@ -1,9 +1,8 @@
 /**
  * Left-overs that are known by a tag. The provider turns on a VPC's host names, and attaches a gateway, only once it has the
- * ID to put in state. So one that was ever whole in state counts as used.
+ * ID to put in state. So one that was ever whole in state is not left over.
  */
 import { DEPLOYMENT_TAG } from "../../../protocol/eks-input";
-import { type Aws, inVpc } from "../aws-cli";
 import { tag, type Tags } from "../sweep-owners";
 import type { Kind } from "./kind";
 
@@ -17,48 +16,37 @@ function tagged(operation: string, field: string, idField: string): Kind["list"]
   };
 }
 
-async function hasSubnets(cli: Aws, vpcId: string): Promise<boolean> {
-  return (await cli.call<{ Subnets: unknown[] }>("ec2", "describe-subnets", inVpc(vpcId))).Subnets.length > 0;
-}
-
 const vpcs: Kind = {
   noun: "VPC",
+  deletion: "ec2 delete-vpc --vpc-id",
   list: tagged("describe-vpcs", "Vpcs", "VpcId"),
-  async isUsed(cli, VpcId) {
+  async confirm(cli, VpcId) {
     const ask = { VpcId, Attribute: "enableDnsHostnames" };
     type Answer = { EnableDnsHostnames?: { Value?: boolean } };
     const { EnableDnsHostnames } = await cli.call<Answer>("ec2", "describe-vpc-attribute", ask);
-    return EnableDnsHostnames?.Value !== false || hasSubnets(cli, VpcId);
+    return EnableDnsHostnames?.Value === false;
   },
-  tagsOf: async (cli, id) =>
-    (await cli.call<{ Vpcs: Described[] }>("ec2", "describe-vpcs", { VpcIds: [id] })).Vpcs[0]?.Tags,
-  remove: (cli, VpcId) => cli.call("ec2", "delete-vpc", { VpcId }),
 };
 
 const gateways: Kind = {
   noun: "internet gateway",
+  deletion: "ec2 delete-internet-gateway --internet-gateway-id",
   list: tagged("describe-internet-gateways", "InternetGateways", "InternetGatewayId"),
-  async isUsed(cli, id) {
+  async confirm(cli, id) {
     type Answer = { InternetGateways: { Attachments?: unknown[] }[] };
     const found = await cli.call<Answer>("ec2", "describe-internet-gateways", { InternetGatewayIds: [id] });
-    return found.InternetGateways.some(({ Attachments = [] }) => Attachments.length > 0);
+    return found.InternetGateways.some(({ Attachments = [] }) => Attachments.length === 0);
   },
-  async tagsOf(cli, id) {
-    type Answer = { InternetGateways: Described[] };
-    return (await cli.call<Answer>("ec2", "describe-internet-gateways", { InternetGatewayIds: [id] }))
-      .InternetGateways[0]?.Tags;
-  },
-  remove: (cli, InternetGatewayId) => cli.call("ec2", "delete-internet-gateway", { InternetGatewayId }),
 };
 
-/** Never released: others may have it on their lists, and nothing shows that it once served a NAT gateway. */
 const addresses: Kind = {
   noun: "Elastic IP",
+  deletion: "ec2 release-address --allocation-id",
   list: tagged("describe-addresses", "Addresses", "AllocationId"),
-  async isUsed(cli, id) {
+  async confirm(cli, id) {
     type Answer = { Addresses: { AssociationId?: string }[] };
     const found = await cli.call<Answer>("ec2", "describe-addresses", { AllocationIds: [id] });
-    return found.Addresses.some(({ AssociationId }) => !!AssociationId);
+    return found.Addresses.some(({ AssociationId }) => !AssociationId);
   },
 };
 
