@@ -1,23 +1,23 @@
-import { walk, type Walked } from "./walker/walk";
+import { type Counts, walk } from "./walker/walk";
 
-// WALK_SEEDS=3,4 repeats some. With SANDBOX_LIBRARY=eaca420 it shows what the walk catches.
-const seeds = process.env.WALK_SEEDS?.split(",").map(Number) ?? Array.from({ length: 12 }, (_, index) => index + 1);
-const walks: Walked[] = [];
+// 20 seeds of 25 deploys each make 500. WALK_SEEDS=3,4 repeats some, and WALK_DEPLOYS=8 makes them shorter.
+// With SANDBOX_LIBRARY=99acdea it shows what the walk catches.
+const seeds = process.env.WALK_SEEDS?.split(",").map(Number) ?? Array.from({ length: 20 }, (_, index) => index + 1);
+const options = { deploys: Number(process.env.WALK_DEPLOYS ?? 25), faults: Number(process.env.WALK_FAULTS ?? 0.7) };
+const total: Counts = { deploys: 0, cutOff: 0, repeated: 0, uninstalled: 0 };
 
 jest.setTimeout(60 * 60_000);
 
-test.each(seeds)("seed %i loses nothing, and recovers from each fault with the same command", async (seed) => {
-  const walked = await walk(seed, { edits: 12, faults: Number(process.env.WALK_FAULTS ?? 0.9) });
-  walks.push(walked);
-  process.stderr.write(
-    `Seed ${seed}: ${walked.deploys} deploys, ${walked.recovered} recovered, ${walked.cured} cured, ${walked.problem ? "FAILED" : "clean"}\n`,
-  );
-  expect(walked.problem && [...walked.steps, walked.problem].join("\n")).toBeUndefined();
+function report(title: string, { deploys, cutOff, repeated, uninstalled }: Counts): void {
+  const counts = `${deploys} deploys, ${cutOff} cut off, ${repeated} repeated, ${uninstalled} uninstalls by hand`;
+  process.stderr.write(`${title}: ${counts}\n`);
+}
+
+test.each(seeds)("seed %i loses nothing, and two runs of a command make the cluster as the code says", async (seed) => {
+  const { steps, problem, ...counts } = await walk(seed, options);
+  for (const [name, count] of Object.entries(counts)) total[name] += count;
+  report(`Seed ${seed}, ${problem ? "FAILED" : "clean"}`, counts);
+  expect(problem && [...steps, problem].join("\n")).toBeUndefined();
 });
 
-afterAll(() => {
-  const sum = (field: "deploys" | "recovered" | "cured") => walks.reduce((all, one) => all + one[field], 0);
-  process.stderr.write(
-    `${sum("deploys")} deploys; ${sum("recovered")} were cut off and recovered, ${sum("cured")} needed the cure.\n`,
-  );
-});
+afterAll(() => report("In all", total));

@@ -1,170 +1,173 @@
-/** Deploys random edits, cuts some deploys off, and checks after each that nothing is lost. */
-import { FinalizerController, type KubeObject, type RunOptions, type RunResult, seededRandom } from "../../sandbox";
+/**
+ * Deploys random edits by random commands, with faults and meddling in between. After each run nothing may be lost,
+ * and after at most two undisturbed runs of the same command the cluster must be as the code says.
+ */
+import { FinalizerController, type RunResult } from "../../sandbox";
 import { type Deployment, Site } from "../../e2e/edits/site";
-import { claim, configMap, namespace, object } from "../../e2e/teardown/objects";
-import { Model, OPERATOR_GROUP } from "./model";
-
-export const FAULTS = ["Ctrl-C", "kill", "outage"] as const;
+import { namespace } from "../../e2e/teardown/objects";
+import { Auditor } from "./auditor";
+import { Author } from "./author";
+import { type Command, plainDeploy, randomCommand } from "./commands";
+import { Dice } from "./dice";
+import { runWithFault } from "./faults";
+import { Meddler } from "./meddler";
+import { codeOf, OPERATOR_GROUP } from "./model";
+import type { World } from "./world";
 
 export interface WalkOptions {
-  readonly edits: number;
-  /** The share of deploys that are cut off. */
+  /** The walk takes further steps until it has made this many. */
+  readonly deploys: number;
+  /** The share of steps whose first run meets a fault. Half as many begin with meddling. */
   readonly faults: number;
 }
 
-export interface Walked {
-  readonly deploys: number;
-  /** Deploys that a fault made fail, and that the same command then completed. */
-  readonly recovered: number;
-  /** Those that also needed the one manual step in docs/troubleshooting.md, for a create that was cut off. */
-  readonly cured: number;
+export interface Counts {
+  deploys: number;
+  /** Runs that a fault made fail. */
+  cutOff: number;
+  /** Steps that needed a second undisturbed run. */
+  repeated: number;
+  /** Releases that a deploy would not remove by itself, and for which it gave the command. */
+  uninstalled: number;
+}
+
+export interface Walked extends Counts {
   readonly steps: string[];
   /** The first thing that went wrong. */
   readonly problem?: string;
 }
 
+const STRAY = "neither in the code nor in Terraform's state";
+const UNINSTALL = /helm uninstall [a-z0-9.-]+ -n [a-z0-9-]+/g;
+
+/** An even seed has two stacks. */
 export async function walk(seed: number, options: WalkOptions): Promise<Walked> {
-  const site = await Site.start();
-  const walker = new Walker(site, await site.app(), seed);
-  const problem = await walker.run(options).then(
-    () => undefined,
-    (error) => error.message,
-  );
-  await site.kube.stop();
-  const { deploys, recovered, cured, steps } = walker;
-  return { deploys, recovered, cured, steps, problem };
+  const site = await Site.start({ http: true });
+  try {
+    const walker = new Walker(site, await site.app(), seed);
+    const problem = await walker.run(options).catch((error) => error.message);
+    return { ...walker.counts, steps: walker.steps, problem };
+  } finally {
+    await site.kube.stop();
+  }
 }
 
 class Walker {
-  deploys = 0;
-  recovered = 0;
-  cured = 0;
+  readonly counts: Counts = { deploys: 0, cutOff: 0, repeated: 0, uninstalled: 0 };
   readonly steps: string[] = [];
-  private readonly random: () => number;
-  private readonly model: Model;
-  /** The UID that each item must keep: while it is declared, and for good if it is a claim. */
-  private readonly uids = new Map<string, string>();
-  private readonly foreign: { object: () => KubeObject; uid: string }[] = [];
+  private readonly world: World;
+  private readonly auditor: Auditor;
+  private readonly meddler: Meddler;
+  /** Since the cluster was last as the code said, Terraform's state may have lost track of a release. */
+  private stateInDoubt = false;
 
-  constructor(
-    private readonly site: Site,
-    private readonly app: Deployment,
-    seed: number,
-  ) {
-    this.random = seededRandom(seed);
-    this.model = new Model(this.random, seed % 2 === 0);
+  constructor(site: Site, app: Deployment, seed: number) {
+    const dice = new Dice(seed);
+    const note = (line: string) => void this.steps.push(`  ${line}`);
+    this.world = { site, app, dice, author: new Author(dice, seed % 2 === 0), note };
+    this.auditor = new Auditor(this.world);
+    this.meddler = new Meddler(this.world);
   }
 
-  async run({ edits, faults }: WalkOptions): Promise<void> {
-    const { site, app, model } = this;
+  async run({ deploys, faults }: WalkOptions): Promise<void> {
+    const { site, app, dice } = this.world;
     const operator = await FinalizerController.start(site.kube, {
       path: `/apis/${OPERATOR_GROUP}/v1/widgets`,
       finalizer: `${OPERATOR_GROUP}/cleanup`,
       runsIn: { namespace: "default", labels: { app: "operator" } },
     });
     await site.plant(namespace("ops"));
-    for (let step = 0; step <= edits; step++) {
-      this.steps.push(step === 0 ? "first deploy" : model.edit((item) => this.uids.has(item)));
-      for (const item of this.uids.keys()) if (!model.items.includes(item) && !isClaim(item)) this.uids.delete(item);
-      await app.write(model.write(app));
-      const failed = step > 0 && this.random() < faults && (await this.cutOff());
-      // Now and then the code is edited again before anybody repeats the deploy.
-      if (failed && step < edits && this.random() < 0.15) continue;
-      let deploy = await app.project.tryDeploy();
-      if (deploy.text.includes("Unexpected Identity Change")) deploy = await this.cure();
-      else if (failed && deploy.exitCode === 0) this.recovered++;
-      await this.succeed("deploy", deploy);
-      await this.check(true);
-      await this.plantForeign();
+    this.steps.push("Step 0");
+    await this.write("the first code");
+    await this.converge(plainDeploy(this.world));
+    for (let step = 1; this.counts.deploys < deploys; step++) {
+      this.steps.push(`Step ${step}`);
+      await this.meddler.backUp();
+      if (dice.chance(0.4)) await this.auditor.plantForeign();
+      await this.step(faults);
     }
 
+    this.steps.push("The last plan, and the destroy");
     const { empty, changes } = await app.project.plan();
     if (!empty) throw new Error(`The last plan is not empty: ${JSON.stringify(changes)}`);
-    const declared = model.items;
-    await this.succeed("destroy", await app.project.tryDestroy());
-    for (const item of declared) this.uids.delete(item);
-    model.holders = [];
-    await this.check(false);
-    await site.expectGone(
-      ...declared.filter((item) => /^(claim|thing|service)/.test(item)).map((item) => model.objectOf(item)),
-    );
+    await app.project.destroy();
+    await this.auditor.expectDestroyed();
     if (operator.orphans().length > 0) throw new Error(`Never finalized: ${operator.orphans()}`);
   }
 
-  private async cure(): Promise<RunResult> {
-    this.cured++;
-    await this.site.kube.api.delete("/api/v1/namespaces/kube-system/configmaps?labelSelector=kube-lifecycle/ticket");
-    return this.app.project.tryDeploy();
+  /** Starts and ends with the cluster as the code says. */
+  private async step(faults: number): Promise<void> {
+    const { world, counts } = this;
+    const { dice } = world;
+    const meddling = dice.chance(faults / 2) ? await this.meddler.meddle() : undefined;
+    const faulty = dice.chance(faults);
+    this.stateInDoubt = faulty || meddling === "old state";
+    // After meddling, a deploy of the same code has work to do too.
+    if (!meddling || dice.chance(0.6)) await this.changeCode(meddling === "old state" ? 0.5 : 0.2);
+
+    const command = randomCommand(world);
+    const needsPlainDeploy = command.partial || (command.trustsState && meddling === "old state");
+    if (faulty) {
+      const { exitCode } = await this.deploy(command, () => runWithFault(world, command));
+      if (exitCode !== 0) counts.cutOff++;
+      // Often the code is reverted or edited again before anybody repeats the deploy.
+      if (exitCode !== 0 && dice.chance(0.4)) await this.changeCode(0.7);
+    } else if (needsPlainDeploy) await this.deploy(command);
+    await this.converge(needsPlainDeploy ? plainDeploy(world) : command);
   }
 
-  private async succeed(what: string, { exitCode, output }: RunResult): Promise<void> {
-    if (what === "deploy") this.deploys++;
-    // A loss says more than the error that follows from it.
-    if (exitCode !== 0 && what === "deploy") await this.check(false);
-    if (exitCode !== 0) throw new Error(`The ${what} failed:\n${output.slice(-3000)}`);
+  private async changeCode(reverts: number): Promise<void> {
+    const { author, dice } = this.world;
+    const existing = await this.auditor.existing();
+    const exists = (item: string) => existing.has(item);
+    await this.write((dice.chance(reverts) && author.revert(exists)) || author.edit(exists));
   }
 
-  /** Returns whether the deploy failed. */
-  private async cutOff(): Promise<boolean> {
-    const fault = FAULTS[Math.floor(this.random() * FAULTS.length)];
-    const [stop, door] = [new AbortController(), this.site.kube.door];
-    let lines = 1 + Math.floor(this.random() * 6);
-    const delay = this.random() * 900;
-    let striking: Promise<unknown> | undefined;
-    const onLine = (line: string) => {
-      if (!/: (Creating|Modifying|Destroying)\.\.\./.test(line) || --lines !== 0) return;
-      this.steps.push(`  ${fault} ${Math.round(delay)} ms after ${line}`);
-      // The moment is part of the fault, and nothing is waited for.
-      striking = new Promise((resolve) => setTimeout(resolve, delay))
-        .then(() => (fault === "outage" ? door.close() : undefined))
-        .then(() => stop.abort());
-    };
-    // The program would sit out an outage, so its user gives up too.
-    const options: RunOptions = { onLine, [fault === "kill" ? "kill" : "signal"]: stop.signal };
-    const { exitCode } = await this.app.project.tryDeploy(options);
-    await striking;
-    if (striking && fault === "outage") await door.open();
-    this.deploys++;
-    await this.check(false);
-    return exitCode !== 0;
+  private async write(what: string): Promise<void> {
+    const { app, author, note } = this.world;
+    note(what);
+    await app.write(codeOf(author.model, app));
+    await this.auditor.follow();
   }
 
-  private async check(deployed: boolean): Promise<void> {
-    const { site, model } = this;
-    for (const { object, uid } of this.foreign) {
-      if ((await this.uidOf(object())) !== uid)
-        throw new Error(`Lost: the foreign ${object().kind} ${object().metadata.name}`);
+  /** One run, which may fail but must lose nothing. */
+  private async deploy(command: Command, run = () => command.run()): Promise<RunResult> {
+    this.world.note(command.name);
+    const result = await run();
+    this.world.note(`exit ${result.exitCode}`);
+    this.counts.deploys++;
+    await this.auditor.expectNothingLost();
+    await this.auditor.follow();
+    return result;
+  }
+
+  private async converge(command: Command): Promise<void> {
+    if (!(await this.attempt(command))) return;
+    this.counts.repeated++;
+    const problem = await this.attempt(command);
+    if (problem) throw new Error(`After two runs, ${problem}`);
+  }
+
+  /** One undisturbed run. Returns what is still wrong. */
+  private async attempt(command: Command): Promise<string | undefined> {
+    let result = await this.deploy(command);
+    while (await this.uninstallStrays(result)) result = await this.deploy(command);
+    if (result.exitCode !== 0) return `the deploy fails:\n${result.output.slice(-3000)}`;
+    const differences = await this.auditor.differences();
+    if (differences.length > 0 && !command.trustsState) {
+      throw new Error(`The deploy exits 0, but ${differences.join("; ")}`);
     }
-    for (const item of new Set([...this.uids.keys(), ...(deployed ? model.items : [])])) {
-      const uid = await this.uidOf(model.objectOf(item));
-      if (!uid || uid !== (this.uids.get(item) ?? uid)) throw new Error(`Lost: ${item}`);
-      this.uids.set(item, uid);
+    return [...differences, ...(await this.auditor.leftovers())].join("; ") || undefined;
+  }
+
+  /** The one thing that a deploy leaves to its user. Helm fails if it is told of the same release twice. */
+  private async uninstallStrays({ exitCode, text }: RunResult): Promise<boolean> {
+    if (exitCode !== 1 || !text.includes(STRAY) || !this.stateInDoubt) return false;
+    const commands = new Set(text.match(UNINSTALL));
+    for (const command of commands) {
+      this.world.note(`as the deploy says: ${await this.meddler.helm(...command.split(" ").slice(1))}`);
+      this.counts.uninstalled++;
     }
-    const left = ["service", "thing-a"].filter((item) => deployed && !model.items.includes(item));
-    await site.expectGone(...left.map((item) => model.objectOf(item)));
+    return commands.size > 0;
   }
-
-  /** In whichever version is served, as a deploy may have stopped on either side of a change. */
-  private async uidOf(one: KubeObject): Promise<string | undefined> {
-    const [group, version] = one.apiVersion.split("/");
-    const served = version && (await this.site.kube.api.get(`/apis/${group}`))?.preferredVersion.groupVersion;
-    return (await this.site.live({ ...one, apiVersion: served || one.apiVersion }))?.metadata.uid;
-  }
-
-  private async plantForeign(): Promise<void> {
-    const containers = this.model.items.filter((item) => /^(space|crd)-/.test(item));
-    if (containers.length === 0 || this.random() > 0.4) return;
-    const container = containers[Math.floor(this.random() * containers.length)];
-    const name = `foreign-${this.foreign.length}`;
-    const inSpace = this.random() < 0.5 ? claim(`${container}/${name}`) : configMap(`${container}/${name}`);
-    const ofKind = () =>
-      object(this.model.objectOf(container.replace("crd", "thing")).apiVersion, "Thing", `default/${name}`);
-    const make = container.startsWith("space") ? () => inSpace : ofKind;
-    this.foreign.push({ object: make, uid: (await this.site.plant(make())).metadata.uid });
-    this.steps.push(`  planted ${name} in ${container}`);
-  }
-}
-
-function isClaim(item: string): boolean {
-  return item.startsWith("claim");
 }
