@@ -1,13 +1,16 @@
-import { type Build, released, Project, Timeline, today, waitFor } from "../sandbox";
+import { type Build, Project, released, type ReleaseName, RELEASES, Timeline, today, waitFor } from "../sandbox";
 import { AwsSandbox } from "../sandbox/aws";
 import { service } from "./teardown/objects";
 import { expectUpgrade, resourcesInState } from "./upgrade/checks";
 
 // The tests mostly wait for the provider, so they run at once, each in an account of its own.
 
-/** Deploys the two-stack example with the first release. `work` gets the same app on today's code. */
-async function fromFirstRelease(work: (aws: AwsSandbox, project: Project, build: Build) => Promise<void>) {
-  const release = await released("eaca420");
+/** Deploys the two-stack example with a release. `work` gets the same app on today's code. */
+async function fromRelease(
+  name: ReleaseName,
+  work: (aws: AwsSandbox, project: Project, build: Build) => Promise<void>,
+) {
+  const release = await released(name);
   const timeline = new Timeline();
   const aws = await AwsSandbox.start({ timeline, region: "eu-west-1" });
   let project: Project | undefined;
@@ -33,8 +36,8 @@ async function expectCleanDestroy(aws: AwsSandbox, project: Project) {
   expect(project.timeline.all(/^(stand-in error|node broken)/)).toEqual([]);
 }
 
-test.concurrent("a deploy over the first release replaces nothing, and the destroy is clean", () =>
-  fromFirstRelease(async (aws, project, build) => {
+test.concurrent.each(RELEASES)("a deploy over %s replaces nothing, and the destroy is clean", (name) =>
+  fromRelease(name, async (aws, project, build) => {
     const inAccount = aws.leftovers();
 
     await expectUpgrade(project, aws.cluster().kube, build, [
@@ -51,8 +54,8 @@ test.concurrent("a deploy over the first release replaces nothing, and the destr
   }),
 );
 
-test.concurrent("a destroy of the first release's state, with no deploy first, is clean", () =>
-  fromFirstRelease(async (aws, project, build) => {
+test.concurrent.each(RELEASES)("a destroy of the state of %s, with no deploy first, is clean", (name) =>
+  fromRelease(name, async (aws, project, build) => {
     await project.synth(build);
 
     await expectCleanDestroy(aws, project);

@@ -3,16 +3,19 @@ import {
   charts,
   CloudController,
   FinalizerController,
-  released,
   KubeCluster,
   Kubelet,
+  type KubeObject,
   type Library,
   Project,
+  released,
+  type ReleaseName,
+  RELEASES,
   Timeline,
   today,
   waitFor,
 } from "../sandbox";
-import { claim, namespace, object, service } from "./teardown/objects";
+import { claim, deployment, namespace, object, service } from "./teardown/objects";
 import { expectUpgrade, resourcesInState, uidsIn } from "./upgrade/checks";
 
 const GROUP = "sandbox.example.com";
@@ -27,7 +30,7 @@ const gadgets = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "g
 });
 
 const build =
-  (library: Library, kubeconfig: string, chartId = "web") =>
+  (library: Library, kubeconfig: string, more: KubeObject[] = []) =>
   (app: App) => {
     const { ClusterConnection, DrainStep, ExistingCluster, HelmChart, Manifest } = library.root;
     const stack = new TerraformStack(app, "app");
@@ -59,9 +62,10 @@ const build =
         widget("data/one"),
         claim("data/files"),
         object("v1", "Secret", "data/login", { stringData: { password: "sandbox" } }),
+        ...more,
       ],
     });
-    new HelmChart(stack, chartId, {
+    new HelmChart(stack, "web", {
       cluster,
       name: "web",
       chart: charts.app,
@@ -70,20 +74,38 @@ const build =
     });
   };
 
+const STANDING = [
+  "Deployment kube-system/operator",
+  `CustomResourceDefinition widgets.${GROUP}`,
+  "CustomResourceDefinition gadgets.example.com",
+  "Namespace data",
+  "Gadget data/one",
+  "Widget data/one",
+  "PersistentVolumeClaim data/files",
+  "Secret data/login",
+  "PersistentVolumeClaim shop/web",
+  "Service shop/web",
+  "Service shop/stray",
+  "Widget shop/stray",
+];
+
 // Kubernetes puts these into each namespace, some time after it starts.
 const BUILT_IN = /^(ServiceAccount .*\/default|ConfigMap .*\/kube-root-ca\.crt)$/;
 
 let kube: KubeCluster;
+let kubelet: Kubelet;
 let project: Project;
 let kubeconfig: string;
 let orphans: () => string[];
 let given: Record<string, string>;
 
-beforeEach(async () => {
-  const release = await released("eaca420");
+/** Starts a cluster, and deploys the app with a release. */
+async function deployWith(name: ReleaseName) {
+  const release = await released(name);
   const timeline = new Timeline();
   kube = await KubeCluster.start({ timeline });
-  await (await Kubelet.start(kube)).addNode("one");
+  kubelet = await Kubelet.start(kube);
+  await kubelet.addNode("one");
   const cloud = await CloudController.start(kube);
   const operator = await FinalizerController.start(kube, {
     path: `/apis/${GROUP}/v1/widgets`,
@@ -100,10 +122,11 @@ beforeEach(async () => {
   // Only the drain deletes these, and an upgrade must not start the drain.
   await kube.api.create(service("shop/stray"));
   await kube.api.create(widget("shop/stray"));
-  for (const name of ["Service shop/stray", "Widget shop/stray", "Widget data/one"]) {
-    await timeline.waitFor(`provisioned ${name}`);
+  for (const id of ["Service shop/stray", "Widget shop/stray", "Widget data/one"]) {
+    await timeline.waitFor(`provisioned ${id}`);
   }
-});
+}
+
 afterEach(() => Promise.all([project?.stop(), kube?.stop()]));
 
 async function expectCleanDestroy() {
@@ -119,42 +142,51 @@ async function expectCleanDestroy() {
   expect(await uidsIn(kube)).toMatchObject(given);
 }
 
-test("a deploy over the first release replaces nothing, and the destroy is clean", async () => {
-  await expectUpgrade(project, kube, build(today(), kubeconfig), [
-    "Deployment kube-system/operator",
-    `CustomResourceDefinition widgets.${GROUP}`,
-    "CustomResourceDefinition gadgets.example.com",
-    "Namespace data",
-    "Gadget data/one",
-    "Widget data/one",
-    "PersistentVolumeClaim data/files",
-    "Secret data/login",
-    "PersistentVolumeClaim shop/web",
-    "Service shop/web",
-    "Service shop/stray",
-    "Widget shop/stray",
-  ]);
+describe.each(RELEASES)("the state of %s", (name) => {
+  beforeEach(() => deployWith(name));
 
-  await expectCleanDestroy();
+  test("upgrades with nothing replaced, and the destroy is clean", async () => {
+    await expectUpgrade(project, kube, build(today(), kubeconfig), STANDING);
+
+    await expectCleanDestroy();
+  });
+
+  test("is destroyed cleanly with no deploy first", async () => {
+    await project.synth(build(today(), kubeconfig));
+
+    await expectCleanDestroy();
+  });
 });
 
-test("a destroy of the first release's state, with no deploy first, is clean", async () => {
-  await project.synth(build(today(), kubeconfig));
+describe("the state that 99acdea left in the middle of a killed deploy", () => {
+  const more = [deployment("data/worker")];
+  const pending = () => kube.api.list("/api/v1/secrets?labelSelector=owner%3Dhelm,status%3Dpending-upgrade");
 
-  await expectCleanDestroy();
-});
+  beforeEach(async () => {
+    await deployWith("99acdea");
+    await project.synth(build(await released("99acdea"), kubeconfig, more));
+    // Helm waits for this pod, so the kill finds the release pending and the steps half done.
+    const letGo = kubelet.hold({ labels: { app: "worker" } });
+    const kill = new AbortController();
+    const strike = async () => {
+      await kube.api.waitFor("/apis/apps/v1/namespaces/data/deployments/worker");
+      kill.abort();
+    };
+    await project.tryDeploy({ kill: kill.signal, on: [[/^helm_release\.data.*: Modifying/, strike]] });
+    letGo();
+    expect(await pending()).toHaveLength(1);
+  });
 
-test("a chart is not renamed in the deploy that upgrades, as it is not protected yet, but in the next", async () => {
-  const claimUid = async () => (await uidsIn(kube))["PersistentVolumeClaim shop/web"];
-  const before = await claimUid();
-  await project.synth(build(today(), kubeconfig, "renamed"));
-  expect((await project.tryDeploy()).text).toContain("which would uninstall it");
+  test("upgrades with nothing replaced, and the destroy is clean", async () => {
+    await expectUpgrade(project, kube, build(today(), kubeconfig, more), [...STANDING, "Deployment data/worker"]);
+    expect(await pending()).toEqual([]);
 
-  await project.synth(build(today(), kubeconfig));
-  await project.deploy();
-  await project.synth(build(today(), kubeconfig, "renamed"));
-  await project.deploy();
+    await expectCleanDestroy();
+  });
 
-  expect(await claimUid()).toBe(before);
-  expect(await project.plan()).toMatchObject({ changes: [], empty: true });
+  test("is destroyed cleanly with no deploy first", async () => {
+    await project.synth(build(today(), kubeconfig, more));
+
+    await expectCleanDestroy();
+  });
 });

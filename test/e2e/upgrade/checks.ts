@@ -3,6 +3,10 @@ import type { Build, KubeCluster, Project } from "../../sandbox";
 // These come and go by themselves.
 const PASSING = ["events", "leases", "endpointslices"];
 
+// What 99acdea kept for itself, and later versions do without.
+const RETIRED_RESOURCE = /^destroying (kubernetes_config_map_v1\.\S*ledger|kubernetes_annotations\.\S*marker_seal)/;
+const RETIRED_OBJECT = /^ConfigMap [^/]+\/lifecycle-(ledger|step)-/;
+
 /** The UID of every object in the cluster, by `Kind namespace/name`. One that only a finalizer keeps is marked. */
 export async function uidsIn({ api }: KubeCluster): Promise<Record<string, string>> {
   const { groups } = await api.get("/apis");
@@ -23,7 +27,7 @@ export async function uidsIn({ api }: KubeCluster): Promise<Record<string, strin
 
 /**
  * Deploys new code over what stands, which must hold the `expected` objects. It may add things, update them in place
- * and replace its own steps, but nothing else, and must leave nothing more to do.
+ * and replace or retire its own steps and records, but nothing else, and must leave nothing more to do.
  */
 export async function expectUpgrade(project: Project, kube: KubeCluster, build: Build, expected: string[]) {
   const before = await uidsIn(kube);
@@ -34,8 +38,11 @@ export async function expectUpgrade(project: Project, kube: KubeCluster, build: 
   await project.deploy();
 
   const after = await uidsIn(kube);
-  const destroyed = project.timeline.all(/^destroying (?!terraform_data\.|null_resource\.)/).map(({ name }) => name);
-  const changed = Object.keys(before).filter((name) => after[name] !== before[name]);
+  const destroyed = project.timeline
+    .all(/^destroying (?!terraform_data\.|null_resource\.)/)
+    .map(({ name }) => name)
+    .filter((name) => !RETIRED_RESOURCE.test(name));
+  const changed = Object.keys(before).filter((name) => after[name] !== before[name] && !RETIRED_OBJECT.test(name));
   expect({ destroyed, changed }).toEqual({ destroyed: [], changed: [] });
   expect(await project.plan()).toMatchObject({ changes: [], empty: true });
 }
