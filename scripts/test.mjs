@@ -17,6 +17,8 @@ const LONG = inE2e([
   "controllers-flux",
   "day-two",
   "demo",
+  "edits-opentofu",
+  "edits-terraform-1.5.7",
   "eks-commands",
   "eks-program",
   "eks-sweep",
@@ -28,6 +30,7 @@ const LONG = inE2e([
   "status",
   "teardown-destroy",
   "teardown-safety",
+  "upgrade-edits",
   "upgrade-eks",
   "yaml",
 ]);

@@ -1,0 +1,3 @@
+import { editsOn } from "./engines/edits";
+
+editsOn("opentofu", /^OpenTofu v1\.11\./, 5);
