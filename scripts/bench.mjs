@@ -1,4 +1,4 @@
-// `npm run bench [-- <row>...] [--runs <n>] [--no-build]` builds the package, then measures it.
+// `npm run bench [-- <row>...] [--runs <n>] [--small] [--no-build]` builds the package, then measures it.
 import { join } from "node:path";
 import { ensureNodeModules, root, run } from "./setup.mjs";
 

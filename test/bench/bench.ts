@@ -10,7 +10,11 @@ export class Bench {
   readonly dir = this.folder.path;
   private readonly installed = join(this.dir, "node_modules/cdktf-kube-lifecycle");
 
-  constructor(private readonly chosenRuns?: number) {
+  constructor(
+    private readonly chosenRuns?: number,
+    /** Has the rows `change` and `requests` leave out their 100 releases. */
+    readonly small = false,
+  ) {
     mkdirSync(this.installed, { recursive: true });
     const modules = join(repositoryRoot, "node_modules");
     for (const name of readdirSync(modules)) symlinkSync(join(modules, name), join(this.dir, "node_modules", name));
@@ -61,7 +65,10 @@ export interface CompiledApp {
 }
 
 /** Each row has a cluster of its own, so that none runs beside the others' measurements. */
-export async function withCluster<T>(work: (kube: KubeCluster) => Promise<T>): Promise<T> {
-  const kube = await KubeCluster.start();
+export async function withCluster<T>(
+  work: (kube: KubeCluster) => Promise<T>,
+  options?: Parameters<typeof KubeCluster.start>[0],
+): Promise<T> {
+  const kube = await KubeCluster.start(options);
   return work(kube).finally(() => kube.stop());
 }

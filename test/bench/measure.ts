@@ -38,6 +38,13 @@ export async function measure(args: string[], { cwd, env = {}, refusal }: Measur
   return { seconds, ...JSON.parse(usage) };
 }
 
+/** Times work that other processes do, so it knows neither CPU time nor memory. */
+export async function timed(work: () => Promise<unknown>): Promise<Sample> {
+  const start = performance.now();
+  await work();
+  return { seconds: (performance.now() - start) / 1000, cpuSeconds: 0, megabytes: 0 };
+}
+
 export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
