@@ -1,0 +1,33 @@
+/** What a user, or an accident, does to a release outside a deploy. */
+import type { DoorRequest, KubeObject } from "../../sandbox";
+import type { Deployment, Site } from "./site";
+
+/** The address of the `helm_release` of the construct with this ID, in the app's only stack. */
+export function addressOf(app: Deployment, id: string): string {
+  const releases = Object.entries<any>(app.project.stack().config.resource.helm_release);
+  const [name] = releases.find(([, release]) => release["//"].metadata.path === `app/${id}/release`)!;
+  return `helm_release.${name}`;
+}
+
+export function helm(site: Site, app: Deployment, args: string[], kill?: AbortSignal) {
+  return app.project.tryRun("helm", [...args, "--kubeconfig", site.kubeconfig], { kill });
+}
+
+/** Labels each of Helm's records of a release. */
+export async function labelRecords({ kube: { api } }: Site, name: string, labels: Record<string, string>) {
+  const records: KubeObject[] = await api.list(`/api/v1/secrets?labelSelector=owner%3Dhelm,name%3D${name}`);
+  for (const { metadata } of records) {
+    await api.patch(`/api/v1/namespaces/${metadata.namespace}/secrets/${metadata.name}`, { metadata: { labels } });
+  }
+}
+
+/** Answers the first request that matches with 502. Returns whether there has been one. */
+export function failOnce(site: Site, matches: (request: DoorRequest) => boolean): () => boolean {
+  let failed = false;
+  site.kube.door.intercept = (request) => {
+    if (failed || !matches(request)) return undefined;
+    failed = true;
+    return 502;
+  };
+  return () => failed;
+}

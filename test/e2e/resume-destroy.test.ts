@@ -1,0 +1,117 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { orThrow, type RunOptions, type RunResult, waitFor } from "../sandbox";
+import { addressOf } from "./edits/releases";
+import { type Deployment, useSite } from "./edits/site";
+import { claim, configMap, namespace, service } from "./teardown/objects";
+
+const site = useSite();
+
+type Destroy = (options?: RunOptions) => Promise<RunResult>;
+
+/** An app with a load balancer among its workloads and a claim in an earlier stage. `drains` adds a foreign one. */
+async function deployed(name: string, { drains }: { drains: boolean }) {
+  const app = await site().app({ timeouts: { teardownSeconds: 30 }, ...(drains && { drain: { namespaces: [name] } }) });
+  const [web, early, foreign] = [
+    service(`default/${name}`),
+    [configMap(name), claim(name)],
+    service(`${name}/foreign`),
+  ];
+  if (drains) await site().plant(namespace(name), foreign);
+  await app.deploy((code) => {
+    code.manifest("settings", early, { name: `${name}-settings`, stage: code.cluster.stages.config, wait: false });
+    code.manifest("web", [web], { name });
+  });
+  await waitFor("the load balancer", () => site().cloud.loadBalancers.includes(`Service default/${name}`));
+
+  /** Presses Ctrl-C while the load balancer holds the destroy in the workloads stage. */
+  async function interrupt(destroy: Destroy) {
+    const [release, ctrlC] = [site().cloud.hold(), new AbortController()];
+    let ended = false;
+    const running = destroy({ signal: ctrlC.signal, on: [[/Interrupt received/, release]] });
+    void running.finally(() => (ended = true));
+    await waitFor("the Service's deletion", async () => ended || !(await site().live(web)));
+    ctrlC.abort();
+    const { text } = await running;
+    release();
+    expect(text).toContain("Interrupt received");
+  }
+
+  async function expectDestroyed() {
+    await site().expectGone(web, ...early, foreign);
+    expect(await app.project.stack().stateList()).toEqual([]);
+  }
+
+  return { app, foreign, interrupt, expectDestroyed };
+}
+
+const plan = (app: Deployment) => app.project.stack().run(["plan", "-destroy", "-out=saved"]);
+const apply = (app: Deployment, options?: RunOptions) =>
+  app.project.stack().tryRun(["apply", "-no-color", "saved"], options);
+const savedDestroy = (app: Deployment, options?: RunOptions) => plan(app).then(() => apply(app, options));
+
+describe("a destroy resumes", () => {
+  test("with a saved plan, after the API was out of reach during another", async () => {
+    const { app, expectDestroyed } = await deployed("outage", { drains: true });
+    await plan(app);
+    await site().kube.door.close();
+    const { exitCode } = await apply(app).finally(() => site().kube.door.open());
+    expect(exitCode).toBe(1);
+
+    orThrow(await savedDestroy(app));
+
+    await expectDestroyed();
+  });
+
+  test("with a saved plan, after a plain destroy was interrupted", async () => {
+    const { app, interrupt, expectDestroyed } = await deployed("plain-first", { drains: false });
+    await interrupt((options) => app.project.tryDestroy(options));
+
+    orThrow(await savedDestroy(app));
+
+    await expectDestroyed();
+  });
+
+  test("with a plain destroy, after a saved plan was interrupted", async () => {
+    const { app, interrupt, expectDestroyed } = await deployed("saved-first", { drains: true });
+    await interrupt((options) => savedDestroy(app, options));
+
+    await app.project.destroy();
+
+    await expectDestroyed();
+  });
+});
+
+describe("where Terraform runs under another name, so that its command cannot be seen", () => {
+  function renamed({ project }: Deployment): Destroy {
+    const tf = join(project.dir, "tf");
+    symlinkSync(join(project.dir, ".bin/terraform"), tf);
+    const args = [`-chdir=${project.stack().dir}`, "destroy", "-input=false", "-no-color", "-auto-approve"];
+    return (options) => project.tryRun(tf, [...args, ...(options?.args ?? [])], options);
+  }
+
+  test("a first whole destroy drains", async () => {
+    const { app, expectDestroyed } = await deployed("renamed", { drains: true });
+
+    orThrow(await renamed(app)());
+
+    await expectDestroyed();
+  });
+
+  test("an interrupted destroy drains only once it is told that it is whole", async () => {
+    const { app, foreign, interrupt, expectDestroyed } = await deployed("unseen", { drains: true });
+    const [destroy, unchanged] = [renamed(app), await site().watch(foreign, claim("unseen"))];
+    await interrupt(destroy);
+
+    const targeted = await destroy({ args: [`-target=${addressOf(app, "settings")}`] });
+    await unchanged();
+    expect(targeted.exitCode).toBe(1);
+
+    const { exitCode, text } = await destroy();
+    await unchanged();
+    expect([exitCode, text]).toEqual([1, expect.stringContaining("KUBE_LIFECYCLE_DESTROY=whole:app/cluster")]);
+
+    orThrow(await destroy({ env: { KUBE_LIFECYCLE_DESTROY: "whole:app/cluster" } }));
+    await expectDestroyed();
+  });
+});
