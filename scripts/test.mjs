@@ -45,7 +45,6 @@ const LONGER = inE2e([
   "eks-migration",
   "eks-single-stack",
   "eks-strays",
-  "eks-strays-network",
   "existing-credentials",
   "existing-isolation",
   "forget",

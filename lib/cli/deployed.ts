@@ -45,7 +45,9 @@ export function readDeployed(stacks: readonly Stack[]): PreviewInput[] {
         });
       const steps = instances.flatMap(({ block, attributes: { input, triggers_replace: held } }) => {
         const [command] = block?.plumbing ? stringsAt(block.config, "provisioner.local-exec.command") : [];
-        return command && input?.value.marker ? { command, input: input.value, secrets: held?.value } : [];
+        return command && command !== "finish" && input?.value.marker
+          ? { command, input: input.value, secrets: held?.value }
+          : [];
       });
       const managed = instances.flatMap(({ block, type, address, attributes: { name, namespace, metadata } }) => {
         if (!block?.member || !/^(kubernetes_|helm_release$)/.test(type)) return [];

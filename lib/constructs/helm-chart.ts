@@ -52,7 +52,7 @@ export interface HelmChartProps extends InstallOptions {
    */
   readonly values?: Record<string, unknown>;
   /**
-   * Helm leaves such a namespace behind on destroy.
+   * A namespace that this creates is deleted after the chart, unless something else is in it.
    * @default - true, unless the namespace is `default` or `kube-system`
    */
   readonly createNamespace?: boolean;

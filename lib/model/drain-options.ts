@@ -27,7 +27,8 @@ export interface DrainOptions {
   readonly excludeNamespaces?: string[];
   /**
    * Also delete volume claims, the pods that hold them, and so their data. `Retain` volumes are never touched.
-   * @default false - the cloud volumes that will remain are listed
+   * `false` also keeps the claims and volumes that charts and manifests declare.
+   * @default - a destroy deletes only declared claims, and lists the cloud volumes that will remain
    */
   readonly deleteVolumeClaims?: boolean;
   /**

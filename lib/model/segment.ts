@@ -28,6 +28,8 @@ export class Segment {
   /** By index. None in a stack that only has `cluster` members, and one in a stack that ends with the control plane. */
   public readonly checkpoints: Checkpoint[] = [];
   public providers?: Providers;
+  /** That of the stack's inventory, as the last wiring wrote it. */
+  public digest: string = "";
   private cachedLink?: Link;
 
   private constructor(

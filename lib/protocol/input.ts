@@ -103,26 +103,35 @@ export interface MarkerInput {
   readonly namespace: string;
   readonly name: string;
   readonly uid: string;
+  /** The UID of its namespace, which still tells the cluster once the marker is lost or restored. */
+  readonly cluster?: string;
 }
 
-/** Where a stack's ledger is, in the marker's namespace. */
-export interface LedgerInput {
-  readonly name: string;
-  readonly stackId: string;
-  readonly workspace: string;
+/** Which deployment of which stack this is. Both come from Terraform's state, so nothing in the cluster can confuse them. */
+export interface StackIdentity {
+  /** Random. */
+  readonly id: string;
+  /** The IDs of the app's earlier stacks on this cluster. Stacks that share an ID are of one deployment. */
+  readonly follows?: string[];
 }
 
 export interface SessionInput extends BaseInput {
   readonly marker: MarkerInput;
-  /** Absent in the first release's inputs. */
-  readonly ledger?: LedgerInput;
+  /** Absent in state of format 1. */
+  readonly stack?: StackIdentity;
+  /** The user has said that no claim may be deleted. */
+  readonly keepClaims?: boolean;
 }
 
-/**
- * An annotation on the marker that Terraform manages, and that nothing waits for. For the first release's state, which
- * has no `permit` step, its removal is the sign of a whole destroy.
- */
-export const SEAL = "kube-lifecycle/standing";
+/** `KUBE_LIFECYCLE_PLAN`: the plan that a step belongs to. It is in no resource's state. */
+export interface PlanInput {
+  /** When it was made, which is the same for all steps of one run. */
+  readonly time: string;
+  /** That of the inventory which it was made from. */
+  readonly digest: string;
+  /** The address of the cluster's first checkpoint. A run that destroys it leaves nothing of the stack in the cluster. */
+  readonly checkpoint: string;
+}
 
 export type DrainStepInput = "gitops" | "load-balancers" | "volumes" | "nodes";
 
@@ -147,7 +156,7 @@ export interface DrainRuleInput {
 }
 
 export interface DrainInput {
-  /** Must be true for a drain with no scope. Absent only in the first release's inputs, where no scope meant that. */
+  /** Must be true for a drain with no scope. */
   readonly wholeCluster?: boolean;
   /** With both fields, an object must match both. */
   readonly scope?: { readonly namespaces?: string[]; readonly labels?: Record<string, string> };

@@ -2,9 +2,6 @@
 import { isMap } from "./json";
 import { StackInput } from "./release-input";
 
-/** Followed by a patch's ID, a key of the ledger: the fingerprint of what was last applied. */
-export const PATCH_KEY = "patch.";
-
 export interface TargetInput {
   readonly apiVersion: string;
   readonly kind: string;
@@ -25,9 +22,6 @@ export interface PatchInput extends UnpatchInput {
   /** JSON, as a null in it means something. */
   readonly patch: string;
   readonly holdsSecrets: boolean;
-  readonly fingerprint: string;
-  /** As in `DeployInput`. */
-  readonly ticket?: string;
 }
 
 /** A key of a map, or the item of a list that has this name. */

@@ -3,9 +3,9 @@ import {
   type CheckInput,
   type DrainInput,
   type FinalizedInput,
-  LedgerInput,
   type ReleaseInput,
   SessionInput,
+  type StackIdentity,
   TeardownInput,
 } from "./input";
 
@@ -20,52 +20,44 @@ export const DATA_KINDS = [
   "/Namespace",
 ];
 
-/** These hold the stack's random ID: on each object of its releases, on its ledger, and on its steps' tickets. */
+/** On each object of a stack's releases. It holds the stack's ID. */
 export const STACK_LABEL = "kube-lifecycle/stack";
-export const LEDGER_LABEL = "kube-lifecycle/ledger";
-export const TICKET_LABEL = "kube-lifecycle/ticket";
 
-/** The keys of the ledger, a ConfigMap that the program writes and that Terraform reads in each plan. */
-export const LEDGER = {
-  /** Followed by a stage's name: the fingerprint of its releases at the last deploy that finished. */
-  stage: "stage.",
-  /** Followed by `<namespace>.<name>`: a `LedgerEntry` as JSON. */
-  release: "release.",
-  /** Followed by a stage's name: a hash of the members and checks with which its probe last passed. */
-  probe: "probe.",
-  /** Changes with each deploy that removes a release. */
-  removal: "removal",
-  /** Followed by a name: the stack has had objects in that namespace. */
-  namespace: "namespace.",
-  /** The stack's name, its workspace, and the hash of where its state is kept. */
-  state: "state",
-  /** "true" once every release in the stack's state has been stamped. */
-  stamped: "stamped",
-  /** "true" once a deploy has started with them stamped, and so has dropped the guards on their addresses. */
-  unguarded: "unguarded",
-} as const;
-
-/** On a marker that was created together with a ledger, so that the stack has no release without a stamp. */
+/** On every marker but one that state of format 1 began with. */
 export const STAMPED_LABEL = "kube-lifecycle/stamped";
 
-export interface LedgerEntry {
-  readonly id: string;
-  readonly stage: string;
-  /** The construct's. */
-  readonly path?: string;
-  /** No deploy has finished since its first install, so Terraform may have no state for it. */
-  readonly fresh?: boolean;
-  /** It was there before the stack, and stays after it. */
-  readonly adopted?: boolean;
-  /** The chart's version. */
-  readonly version?: string;
-}
+/** The start of the marker's annotations that hold the stack's record. The kubernetes provider is told to ignore them. */
+export const RECORD_PREFIX = "record.kube-lifecycle/";
+
+/** The keys of what `look` returns. */
+export const LOOK = {
+  /** It changes when the steps have to run, and says why. */
+  generation: "generation",
+  /** `Orders` as JSON, or empty if `leave` has nothing to do. */
+  orders: "orders",
+  /** It changes with each request for a repair. */
+  repair: "repair",
+  /** Followed by a release's ID. It changes when Helm has to upgrade a release that Terraform takes for up to date. */
+  retry: "retry.",
+  /** Followed by a release's ID: "true" if creating it is to upgrade what is there, at that version. */
+  exists: "exists.",
+  /** Followed by a stage's name. It changes when one of the releases that its `watch` covers does. */
+  watch: "watch.",
+} as const;
+
+/** The stages that have a `watch`, each with those that it covers. Nothing can be ready before there are nodes. */
+export const WATCHED: Record<string, string[]> = {
+  controllers: ["plugins", "nodes", "controllers"],
+  config: ["config"],
+  workloads: ["workloads"],
+};
 
 /** A chart or manifest in today's code. */
 export interface DeclaredRelease extends Partial<ReleaseInput> {
   readonly path: string;
   readonly stack: string;
   readonly stage: string;
+  readonly address: string;
   /** Changes whenever Terraform would uninstall it: with its address, its name or its namespace. */
   readonly id: string;
   /** Changes with any edit. */
@@ -76,8 +68,19 @@ export interface DeclaredRelease extends Partial<ReleaseInput> {
   readonly objects: string[];
   /** It may hold other objects too: a chart's are known only once it is rendered, and a token's only to Terraform. */
   readonly open?: "chart" | "token";
-  /** Creating it takes over a release of its name. With no version, only the stack's own ledger says which to use. */
-  readonly upgrades?: "anywhere" | "in its stack";
+  /** It holds tokens, so its fingerprint does not say all that it installs. */
+  readonly computed?: boolean;
+  /** With `count` or `for_each`, it stands for any number of releases. */
+  readonly many?: boolean;
+  /** The user has Terraform ignore changes to it. */
+  readonly frozen?: boolean;
+  /** Creating it takes over a release of its name. */
+  readonly upgrades?: boolean;
+  /** It keeps the name of its first install, which may not be `name`. */
+  readonly keepsName?: boolean;
+  /** It names no version, and keeps that of its first install. */
+  readonly floating?: boolean;
+  readonly createsNamespace?: boolean;
   /** An import or a move brings it into state, so a release of its name is the stack's own even without a stamp. */
   readonly imported?: boolean;
   readonly adopt?: boolean;
@@ -103,11 +106,16 @@ export interface DeclaredRelease extends Partial<ReleaseInput> {
  * cdk.tf.json, under `kubeLifecycleInventory` and the cluster's path, as a destroy step can be given no large input.
  */
 export interface Inventory {
+  /** A hash of the rest. Each step has it from its plan, and refuses any other inventory. */
+  readonly digest: string;
   /** The stack that this copy is in. */
   readonly stack: string;
-  /** For each stack, a hash of where its state is kept. That tells this deployment of the app from another. */
-  readonly stacks: Record<string, string>;
+  readonly stacks: string[];
+  /** The alias of the cluster's Helm provider in this stack. */
+  readonly provider: string;
   readonly releases: DeclaredRelease[];
+  /** As `namespace/name`: the `helm_release`s that are neither a chart's nor a manifest's. */
+  readonly plain?: string[];
   /** The IDs of this stack's patches. */
   readonly patches?: string[];
   readonly harmlessKinds: string[];
@@ -120,29 +128,56 @@ export interface Inventory {
   readonly diskLoss?: TeardownInput["diskLoss"];
 }
 
-/**
- * `leave` runs before a deploy uninstalls a release, and `last-teardown` after a destroy has uninstalled them all.
- * `permit` runs at the start of a whole destroy, and `resume` in the first deploy after one.
- */
 export interface StackInput extends SessionInput {
-  readonly ledger: LedgerInput;
-  /** For `resume`. */
-  readonly drain?: DrainInput;
-  /** For `last-teardown`: the nodes have gone by then, so nothing is waited for. */
-  readonly withoutNodes?: boolean;
+  readonly stack: StackIdentity;
 }
 
-/** `prepare` runs before a stage's releases when one of them changes, and `watch` beside them. `finish` runs after all of them. */
-export interface DeployInput extends StackInput {
-  /** The step's own ConfigMap. The program deletes it, so that Terraform forgets the step and can run it anew. */
-  readonly ticket?: string;
-  /** For `prepare` and `watch`. */
-  readonly stage?: string;
-  /** For `reprobe`. */
-  readonly subject?: string;
-  readonly checks?: CheckInput[];
-  /** For `finish` and `reprobe`: what the ledger is to hold. */
-  readonly done?: Record<string, string>;
+/** `look` and `leave` are data sources, and get this on standard input. Each value is JSON. */
+export interface Query {
+  /** A `StackInput`. */
+  readonly input: string;
+  /** A `PlanInput`, without its time. */
+  readonly plan: string;
+  readonly secrets?: string;
+  /** For `leave`. */
+  readonly orders?: string;
+}
+
+/** What `look` has read in Terraform's state, for `leave`. Releases are named as `namespace/name`. */
+export interface Orders {
+  /** The addresses of the releases that are not simply the stack's own. Absent if the state cannot be read. */
+  readonly addresses?: Record<string, string[]>;
+  /** Releases that are to stay installed when they leave the code. */
+  readonly kept: string[];
+  readonly refusal?: { readonly problem: string; readonly remedy: string };
+}
+
+/** `prepare` runs after a deploy's uninstalls, and before its installs and upgrades. */
+export interface PrepareInput extends StackInput {
+  /** Absent unless `leave` has run. Terraform shows no output of a data source, so this prints it. */
+  readonly left?: string;
+}
+
+/** `watch` runs beside a stage's releases. */
+export interface WatchInput extends StackInput {
+  readonly stage: string;
+  /** Those of the stage's probe, to be made again after an upgrade. */
+  readonly probe?: { readonly subject: string; readonly checks: CheckInput[]; readonly timeoutSeconds: number };
+}
+
+/** `finish` runs after all releases. */
+export interface FinishInput extends StackInput {
+  readonly generation: string;
+  /** By ID, for the releases that hold tokens: the attempt that Terraform has in its state. */
+  readonly attempts: Record<string, string>;
+  readonly checkSeconds: number;
+  readonly drain?: DrainInput;
+}
+
+/** `last-teardown` runs after a destroy has uninstalled all releases. */
+export interface LastTeardownInput extends StackInput {
+  /** The nodes have gone by then, so nothing is waited for. */
+  readonly withoutNodes?: boolean;
 }
 
 /** `preview-destroy` reads a list of these from standard input, last stack first, and prints a list of `Outcome`s. */

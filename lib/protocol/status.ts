@@ -1,8 +1,5 @@
 /** What `status` and `repair` print. Both read a list of `PreviewInput`s from standard input. */
 
-/** Keys of the ledger. A deploy repairs drift for as long as the two differ. */
-export const REPAIR = { requested: "repair", done: "repaired" } as const;
-
 export interface FieldDrift {
   /** Such as `spec.template.spec.containers[web].image`. */
   readonly field: string;

@@ -1,5 +1,6 @@
-import type { BaseInput, DrainInput } from "../protocol/input";
+import type { BaseInput, DrainInput, PlanInput } from "../protocol/input";
 import { Failure } from "./errors";
+import { upgradeInput } from "./old-state";
 
 const RUN_BY_TERRAFORM = "This program is run by Terraform, which sets it.";
 
@@ -25,7 +26,12 @@ export function readInput(): BaseInput {
     );
   }
   refuseNullLabels();
-  return input;
+  return upgradeInput(input);
+}
+
+/** Undefined outside a step, as in `status`. */
+export function readPlan(): PlanInput | undefined {
+  return jsonFromEnv<PlanInput>("KUBE_LIFECYCLE_PLAN");
 }
 
 /** Taking a null label for an absent one would widen the drain. */

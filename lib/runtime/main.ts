@@ -15,15 +15,12 @@ const commands: Record<string, () => Promise<Command>> = {
   guard: () => import("./teardown/guard.js"),
   "operator-guard": () => import("./teardown/operator-guard.js"),
   "removal-guard": () => import("./teardown/removal-guard.js"),
-  prepare: async () => ({ run: (await import("./releases/deploy.js")).prepare }),
-  "prepare-late": async () => ({ run: (await import("./releases/deploy.js")).prepareLate }),
-  reprobe: async () => ({ run: (await import("./releases/deploy.js")).reprobe }),
-  watch: async () => ({ run: (await import("./releases/deploy.js")).watch }),
-  finish: async () => ({ run: (await import("./releases/deploy.js")).finish }),
-  permit: async () => ({ run: (await import("./teardown/stack.js")).permit }),
-  resume: async () => ({ run: (await import("./teardown/stack.js")).resume }),
-  leave: async () => ({ run: (await import("./teardown/stack.js")).leaveCode }),
-  "last-teardown": async () => ({ run: (await import("./teardown/stack.js")).lastTeardown }),
+  begin: async () => ({ run: (await import("./releases/prepare.js")).begin }),
+  prepare: async () => ({ run: (await import("./releases/prepare.js")).prepare }),
+  watch: async () => ({ run: (await import("./releases/watch.js")).watch }),
+  finish: async () => ({ run: (await import("./releases/finish.js")).finish }),
+  permit: async () => ({ run: (await import("./gate/whole-destroy.js")).permit }),
+  "last-teardown": () => import("./teardown/last.js"),
   patch: async () => ({ run: (await import("./patches/commands.js")).patch }),
   unpatch: async () => ({ run: (await import("./patches/commands.js")).unpatch }),
   "aws-node-save": () => import("./eks/aws-node-save.js"),
@@ -42,10 +39,12 @@ const commands: Record<string, () => Promise<Command>> = {
   "hcp-gone": () => import("./hcp/gone.js"),
 };
 
-/** No provisioner runs these, so they take arguments. */
+/** No provisioner runs these, so they take arguments or standard input. */
 const withArguments: Record<string, () => Promise<Command>> = {
   render: () => import("./releases/render.js"),
-  "forget-hand-off": () => import("./releases/hand-off.js"),
+  look: async () => ({ run: (await import("./releases/query.js")).look }),
+  leave: async () => ({ run: (await import("./releases/query.js")).leave }),
+  "forget-run": () => import("./releases/run-file.js"),
   "preview-destroy": () => import("./teardown/preview-destroy.js"),
   status: () => import("./drift/status.js"),
   repair: () => import("./drift/repair.js"),

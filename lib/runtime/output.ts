@@ -11,16 +11,17 @@ export function redact(text: string): string {
   return [...secrets].reduce((result, secret) => result.replaceAll(secret, "[secret]"), text);
 }
 
-let muted = false;
+let muted: string[] | undefined;
 
-/** For a command whose standard output is its result. */
-export function muteLog(): void {
-  muted = true;
+/** For a command whose standard output is its result. Returns the list that its lines go to instead. */
+export function muteLog(): string[] {
+  return (muted = []);
 }
 
 /** One line of progress. Terraform puts the resource's address before it. */
 export function log(line: string): void {
-  if (!muted) process.stdout.write(`${redact(line)}\n`);
+  if (muted) muted.push(redact(line));
+  else process.stdout.write(`${redact(line)}\n`);
 }
 
 /** Someone else's text, as one line of bounded length. */

@@ -18,8 +18,9 @@ interface Process {
 }
 
 export interface Command {
-  /** What a saved plan does cannot be seen. */
   readonly mode: "destroy" | "apply" | "saved plan";
+  /** The saved plan's path. */
+  readonly plan?: string;
   /** The arguments that limit it to a part of the stack. */
   readonly targets: string[];
 }
@@ -73,8 +74,7 @@ export function commandOf([, ...args]: string[], env: NodeJS.ProcessEnv = proces
   });
   const destroys = args[at] === "destroy" || rest.some((argument) => /^--?destroy(=true)?$/.test(argument));
   const namesPlan = !rest.at(-1)?.startsWith("-") && !TAKES_VALUE.test(rest.at(-2) ?? "");
-  return {
-    mode: destroys ? "destroy" : rest.length > 0 && namesPlan ? "saved plan" : "apply",
-    targets: targets.sort(),
-  };
+  // Terraform ignores `-destroy` beside a saved plan.
+  if (args[at] !== "destroy" && rest.length > 0 && namesPlan) return { mode: "saved plan", plan: rest.at(-1), targets };
+  return { mode: destroys ? "destroy" : "apply", targets: targets.sort() };
 }

@@ -4,12 +4,13 @@ import { resolve } from "node:path";
 import { App, IResolvable, Lazy } from "cdktf";
 import { Installation } from "../model/installation";
 import { addressOf } from "../terraform/elements";
+import { Block } from "../terraform/lifecycle";
 import { Traversal, valueReferences } from "../terraform/references";
 import { shortHash } from "../util/names";
 import { resolveNow, tokensIn, withoutTokens } from "../util/tokens";
 
 /** Set by the wiring, or no part of what Helm installs. */
-const NOT_CONTENT = ["//", "depends_on", "lifecycle", "postrender", "provider", "upgrade_install"];
+const NOT_CONTENT = ["//", "depends_on", "lifecycle", "provider"];
 
 /** Changes with every edit of the code. What a token resolves to is no part of it. */
 export function fingerprintOf(installation: Installation, stage: string): string {
@@ -20,7 +21,7 @@ export function fingerprintOf(installation: Installation, stage: string): string
 
 /**
  * An expression for the releases' tokens that Terraform knows in every plan: variables, files and other stacks' outputs.
- * Any other would make a step's `count` unknown.
+ * Any other may come from a release, which no step before the releases can wait for.
  */
 export function plannedValues(installations: Installation[]): IResolvable {
   const tokens = installations.flatMap(tokensOf);
@@ -29,17 +30,8 @@ export function plannedValues(installations: Installation[]): IResolvable {
   });
 }
 
-/** An expression for a release's other tokens, such as attributes and locals. Undefined if it has none. */
-export function lateValues(installation: Installation): IResolvable | undefined {
-  const tokens = [...new Set(tokensOf(installation))];
-  // `each` and `count` exist only inside the release, and follow from its other tokens.
-  const isLate = (resolved: unknown): boolean =>
-    !isPlanned(resolved) && !valueReferences(resolved).some(([first]) => first === "each" || first === "count");
-  if (!tokens.some((token) => isLate(resolveNow(installation.resource, token)))) return undefined;
-  return Lazy.anyValue({ produce: (context) => tokens.filter((token) => isLate(context.resolve(token))) });
-}
-
-function tokensOf(installation: Installation): unknown[] {
+/** Those of its values and settings. */
+export function tokensOf(installation: Installation): unknown[] {
   const encoded = new Set(tokensIn(installation.encoded));
   return [
     ...tokensIn(installation.values),
@@ -47,16 +39,33 @@ function tokensOf(installation: Installation): unknown[] {
   ];
 }
 
-function settingsOf({ resource }: Installation): unknown[] {
-  const block = resource.toTerraform().resource?.helm_release[resource.friendlyUniqueId] as object | undefined;
-  return Object.entries(block ?? {}).filter(
-    ([key, value]) =>
-      value !== undefined && !NOT_CONTENT.includes(key) && (key !== "version" || resource.versionInput !== undefined),
+/** Whether a token stands for more than plain text, as the library's own late defaults do not. */
+export function isComputed(installation: Installation): boolean {
+  return tokensOf(installation).some((token) =>
+    /\$\{/.test(JSON.stringify(resolveNow(installation.resource, token)) ?? ""),
+  );
+}
+
+const written = new WeakMap<Installation, () => Block>();
+
+/** A release's block as the user wrote it. The first call must precede the library's own edits of it. */
+export function blockOf(installation: Installation): Block {
+  const { resource } = installation;
+  if (!written.has(installation)) {
+    const render = resource.toTerraform.bind(resource);
+    written.set(installation, () => render().resource?.helm_release[resource.friendlyUniqueId] ?? {});
+  }
+  return written.get(installation)!();
+}
+
+function settingsOf(installation: Installation): unknown[] {
+  return Object.entries(blockOf(installation)).filter(
+    ([key, value]) => value !== undefined && !NOT_CONTENT.includes(key),
   );
 }
 
 /** Whether Terraform knows a resolved token in every plan. */
-export function isPlanned(resolved: unknown): boolean {
+function isPlanned(resolved: unknown): boolean {
   const isLate = ([first, second]: Traversal): boolean =>
     first === "data" ? second !== "terraform_remote_state" : /^(module|local|each|count)$|_/.test(first);
   return !valueReferences(resolved).some(isLate) && !/\b(timestamp|uuid|bcrypt)\(/.test(JSON.stringify(resolved) ?? "");

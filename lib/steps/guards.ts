@@ -5,7 +5,7 @@ import { releaseOf } from "../model/release";
 import { Segment } from "../model/segment";
 import { DeclaredInput, GuardInput } from "../protocol/input";
 import { Element } from "../terraform/elements";
-import { Ledger } from "./ledger";
+import { Look } from "./look";
 import { ProgramStep } from "./step";
 import { drainInput } from "./teardown";
 
@@ -48,10 +48,10 @@ function declaredFinalizers({ controllers }: Chain): string[] {
 function inputOf(
   controller: ControllerRecord,
   segment: Segment,
-): Pick<GuardInput, "controller" | "marker" | "ledger" | "finalizes"> {
+): Pick<GuardInput, "controller" | "marker" | "finalizes"> {
   return {
     controller: controller.scope.node.path,
-    ...Ledger.of(segment).input,
+    ...Look.of(segment).input,
     finalizes: controller.contract.finalizes ?? [],
   };
 }
@@ -66,6 +66,6 @@ export function operatorGuard(release: Element, segment: Segment, stageIndex: nu
   } as const;
   const step = ProgramStep.in(release, "guard", props);
   const input = { stage: STAGES[stageIndex], release: releaseOf(release), drain: drainInput(segment) };
-  step.setInput({ ...Ledger.of(segment).input, ...input });
+  step.setInput({ ...Look.of(segment).input, ...input });
   return asPlumbing(step, "guard");
 }

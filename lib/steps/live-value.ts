@@ -3,10 +3,10 @@ import { TerraformDataSource, TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
 import { Segment } from "../model/segment";
 import { TargetInput } from "../protocol/patch-input";
-import { REPAIR } from "../protocol/status";
+import { LOOK } from "../protocol/release-input";
 import { attributeOf } from "../terraform/refer";
 import { hcl, raw, text } from "../terraform/text";
-import { Ledger } from "./ledger";
+import { Look } from "./look";
 import { ProgramStep } from "./step";
 
 interface LiveValueSpec {
@@ -25,7 +25,7 @@ export function liveValue(scope: Construct, segment: Segment, spec: LiveValueSpe
     ...{ cluster: segment.chain.cluster, command: "probe", when: "create", feature: "A LiveValue", timeoutSeconds },
     input: { subject, checks: [{ type: "object", ...target, field: path }] },
     // A repair may be what brings the object back, so the read must wait for it.
-    rerunOn: [target, path, Ledger.of(segment).value(REPAIR.requested)],
+    rerunOn: [target, path, Look.of(segment).value(LOOK.repair)],
   });
 
   // A list, as the data source for one object fails if that has gone, even in a destroy.

@@ -1,11 +1,10 @@
-import { Annotations } from "@cdktf/provider-kubernetes/lib/annotations";
 import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import { DataKubernetesNamespaceV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-namespace-v1";
 import { TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
 import { asPlumbing } from "../model/placement";
 import { Segment } from "../model/segment";
-import { MarkerInput, SEAL } from "../protocol/input";
+import { MarkerInput } from "../protocol/input";
 import { STAMPED_LABEL } from "../protocol/release-input";
 import { addressOf } from "../terraform/elements";
 import { addLifecycle } from "../terraform/lifecycle";
@@ -26,6 +25,8 @@ export class Marker extends Construct {
   public readonly resource: ConfigMapV1;
   public readonly input: MarkerInput;
   public readonly anchor: TerraformData;
+  /** Random, never written to the cluster, and the same for as long as the state lasts. Other stacks can read it. */
+  public readonly salt: string;
 
   private constructor(segment: Segment, id: string) {
     super(segment.scope, id);
@@ -36,6 +37,7 @@ export class Marker extends Construct {
 
     // Its output is unknown exactly while the cluster may be absent: before the first deploy, and late in a destroy.
     this.anchor = asPlumbing(new TerraformData(this, "anchor", { input: namespace, provider: builtIn }), "identity");
+    this.salt = this.anchor.getStringAttribute("id");
     const name = attributeOf(this.anchor, "output");
     const live = asPlumbing(
       new DataKubernetesNamespaceV1(this, "namespace", { provider, metadata: { name } }),
@@ -66,18 +68,6 @@ export class Marker extends Construct {
     addLifecycle(this.resource, { ignoreChanges: ["metadata[0].annotations", "metadata[0].labels"] });
     asPlumbing(this.resource, "marker");
     const field = (key: string): string => attributeOf(this.resource, `metadata[0].${key}`);
-    this.input = { namespace: field("namespace"), name: field("name"), uid: field("uid") };
-
-    if (segment.isHome && !chain.options.orderingOnly) {
-      const seal = new Annotations(this, "seal", {
-        provider,
-        apiVersion: "v1",
-        kind: "ConfigMap",
-        metadata: { namespace: this.input.namespace, name: this.input.name },
-        annotations: { [SEAL]: "true" },
-        fieldManager: "kube-lifecycle",
-      });
-      asPlumbing(seal, "seal");
-    }
+    this.input = { namespace: field("namespace"), name: field("name"), uid: field("uid"), cluster: recorded };
   }
 }

@@ -1,15 +1,14 @@
-/** The resources of a `Patch`. Its values are no attribute of any, so that a change replaces nothing. */
-import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
-import { Lazy, TerraformResource } from "cdktf";
+/** The steps of a `Patch`. */
+import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { Segment } from "../model/segment";
-import { PATCH_KEY, PatchInput, TargetInput } from "../protocol/patch-input";
-import { hcl, json, raw } from "../terraform/text";
+import { PatchInput, TargetInput } from "../protocol/patch-input";
+import { LOOK } from "../protocol/release-input";
+import { hcl } from "../terraform/text";
 import { shortHash } from "../util/names";
-import { hasToken, tokensIn, withoutTokens } from "../util/tokens";
-import { isPlanned } from "./fingerprint";
-import { Ledger } from "./ledger";
-import { ProgramStep, runOnCreate } from "./step";
+import { hasToken } from "../util/tokens";
+import { Look } from "./look";
+import { ProgramStep } from "./step";
 
 interface PatchSpec {
   readonly target: TargetInput;
@@ -19,59 +18,41 @@ interface PatchSpec {
   readonly timeoutSeconds?: number;
 }
 
-const patches = new WeakMap<Segment, Map<string, TerraformResource[]>>();
+const patches = new WeakMap<Segment, Map<string, TerraformResource>>();
 
 /** The steps that apply a stack's patches, by the patches' IDs. */
-export function patchesIn(segment: Segment): Map<string, TerraformResource[]> {
+export function patchesIn(segment: Segment): Map<string, TerraformResource> {
   if (!patches.has(segment)) patches.set(segment, new Map());
   return patches.get(segment)!;
 }
 
 export function patchSteps(scope: Construct, segment: Segment, spec: PatchSpec): void {
   const { target, patch, holdsSecrets, timeoutSeconds } = spec;
-  const { cluster } = segment.chain;
-  const ledger = Ledger.of(segment);
+  const look = Look.of(segment);
   const id = shortHash(scope.node.path, 16);
-  const content = [target, patch];
-  const tokens = [...new Set(tokensIn(content))];
-  const planned = Lazy.anyValue({ produce: (context) => tokens.filter((token) => isPlanned(context.resolve(token))) });
-  const fingerprint = ledger.hash([shortHash(withoutTokens(content), 16), planned]);
-  const input: Partial<PatchInput> = {
-    ...ledger.input,
-    ...{ id, target, holdsSecrets, fingerprint },
-    path: scope.node.path,
-    patch: hcl`jsonencode(${patch})`,
-  };
+  const call = { cluster: segment.chain.cluster, feature: "A Patch" };
 
   // Terraform does not run it when it leaves the code, as in a rename. The deploy's last step restores then.
   const restore = new ProgramStep(scope, "restore", {
-    ...{ cluster, command: "unpatch", when: "destroy", feature: "A Patch" },
-    input: { ...ledger.input, id },
+    ...{ ...call, command: "unpatch", when: "destroy" },
+    input: { ...look.input, id },
   });
 
-  // A ticket, as in `Ledger.step`. Its data is there only for the plan to show.
-  const call = { cluster, command: "patch", when: "create", timeoutSeconds } as const;
-  const apply = new ConfigMapV1(scope, "apply", {
-    ...ledger.ticket,
-    data: { target: json(target), ...(!holdsSecrets && !hasToken(patch) && { patch: json(patch) }) },
-  });
-  const last = ledger.value(PATCH_KEY + id);
-  apply.addOverride("count", hcl`${last} == "" ? 1 : ${last} != ${fingerprint} ? 1 : 0`);
-  apply.addOverride("provisioner", runOnCreate(scope, call, { ...input, ticket: raw("self.metadata[0].name") }));
-  apply.node.addDependency(restore);
-  patchesIn(segment).set(id, [apply]);
-  if (tokens.length === 0) return;
-
-  // Another resource's attribute may be unknown in a plan, and so cannot decide a count.
-  const follow = new ProgramStep(scope, "follow", {
+  const input: Partial<PatchInput> = {
+    ...{ ...look.input, id, target, holdsSecrets },
+    path: scope.node.path,
+    patch: hcl`jsonencode(${patch})`,
+  };
+  const shown = holdsSecrets || hasToken(patch) ? look.hash(patch) : input.patch;
+  const rerunOn = [target, shown, look.value(LOOK.repair)];
+  const apply = new ProgramStep(scope, "apply", {
     ...call,
-    feature: "A Patch",
+    command: "patch",
+    when: "create",
+    timeoutSeconds,
     input,
-    rerunOn: [ledger.hash(tokens)],
+    rerunOn,
   });
-  follow.attributes.count = Lazy.anyValue({
-    produce: (context) => Number(tokens.some((token) => !isPlanned(context.resolve(token)))),
-  });
-  follow.node.addDependency(apply);
-  patchesIn(segment).get(id)!.push(follow);
+  apply.precedeMembers().node.addDependency(restore);
+  patchesIn(segment).set(id, apply);
 }

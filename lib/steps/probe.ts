@@ -3,12 +3,9 @@ import { Chain } from "../model/chain";
 import { asPlumbing } from "../model/placement";
 import { mayServe, releaseOf } from "../model/release";
 import { CheckInput } from "../protocol/input";
-import { LEDGER } from "../protocol/release-input";
 import { addressOf, Element } from "../terraform/elements";
-import { hcl } from "../terraform/text";
 import { shortHash } from "../util/names";
 import { withoutTokens } from "../util/tokens";
-import { Ledger } from "./ledger";
 import { ProgramStep } from "./step";
 
 interface ProbeProps {
@@ -22,16 +19,10 @@ interface ProbeProps {
   readonly checkpoint?: number;
 }
 
-/** Creates or updates a probe: a step that only ever waits. With `once`, it is left to `reprobe` to run it again. */
-export function probe(
-  scope: Construct,
-  id: string,
-  chain: Chain,
-  props: ProbeProps,
-  once: boolean = false,
-): ProgramStep {
-  const { subject, timeoutSeconds, refuseEnv } = props;
-  const { checks, key } = summarize(props);
+/** Creates or updates a probe: a step that only ever waits. */
+export function probe(scope: Construct, id: string, chain: Chain, props: ProbeProps): ProgramStep {
+  const { subject, checks, members, timeoutSeconds, refuseEnv } = props;
+  const key = shortHash([...members.map(addressOf).sort(), ...checks.map((check) => withoutTokens(check))].join("\n"));
   const step = ProgramStep.in(scope, id, {
     cluster: chain.cluster,
     command: "probe",
@@ -42,36 +33,14 @@ export function probe(
   step.setInput({ subject, checks, timeoutSeconds, refuseEnv });
   // A new key, not a trigger: a replaced probe makes a cycle when a create_before_destroy resource leaves in the same
   // apply. One key for the whole set keeps this to one process, and its edges linear.
-  step.attributes.for_each = { [once ? "first" : key]: true };
+  step.attributes.for_each = { [key]: true };
   return asPlumbing(step, "probe");
 }
 
-/**
- * Runs a stage's checks when its members, its checks or one of its releases change. Being a step of the ledger, it
- * shows in no plan as destroyed.
- */
-export function reprobe(ledger: Ledger, stage: string, props: ProbeProps, releasesChange?: string): Element {
-  const { subject, timeoutSeconds, refuseEnv } = props;
-  const { checks, key } = summarize(props);
-  const name = LEDGER.probe + stage;
-  // The first deploy runs the checkpoint's own probe.
-  if (props.checkpoint !== undefined) ledger.startWith(name, key);
-  const isStale = hcl`${ledger.value(name)} != ${key}`;
-  const due = releasesChange ? hcl`${isStale} || ${releasesChange}` : isStale;
-  return ledger.step(`reprobe_${stage}`, "reprobe", due, {
-    subject,
-    checks,
-    timeoutSeconds,
-    refuseEnv,
-    done: { [name]: key },
-  });
-}
-
-function summarize({ checks, members }: ProbeProps): { checks: CheckInput[]; key: string } {
-  const sorted = checks.map((check) => ({ check, key: withoutTokens(check) }));
-  sorted.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key)));
-  const key = shortHash([...members.map(addressOf).sort(), ...sorted.map((entry) => entry.key)].join("\n"));
-  return { checks: sorted.map(({ check }) => check), key };
+/** The same for any order of construction. */
+export function inOrder(checks: CheckInput[]): CheckInput[] {
+  const keyed = checks.map((check) => ({ check, key: withoutTokens(check) }));
+  return keyed.sort((a, b) => (a.key < b.key ? -1 : Number(a.key > b.key))).map(({ check }) => check);
 }
 
 /**

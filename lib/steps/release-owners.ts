@@ -12,29 +12,25 @@ import { hasToken } from "../util/tokens";
 const ID = "release_owners";
 
 /**
- * For the releases that the program does not look after: plain `helm_release`s, all with `orderingOnly`, and those
- * of the first release while `needsGuard` holds.
+ * For the releases that the program does not look after: plain `helm_release`s, and all with `orderingOnly`.
  * Refuses a plan in which a release has changed its address with no `moved` block. Terraform would create the new
  * address and destroy the old one, and as both are the same release, that uninstalls it with its volume claims.
  */
-export function refuseMovedReleases({ scope, chain }: Segment, inCluster: Element[], needsGuard?: string): void {
-  const named = inCluster.filter((member) => releaseOf(member) && !hasToken(releaseOf(member)));
+export function refuseMovedReleases({ scope, chain }: Segment, inCluster: Element[]): void {
+  const unguarded = inCluster.filter((member) => chain.options.orderingOnly || !installationOf(member));
+  const named = unguarded.filter((member) => releaseOf(member) && !hasToken(releaseOf(member)));
   if (named.length === 0) return;
-  const ownersOf = (members: Element[]): Record<string, object> => {
-    const entries = members.map((member) => {
-      const release = releaseOf(member)!;
-      // Declaring a move, or dropping the declaration later, records the address anew.
-      const renamed = member.node.scopes.includes(scope) ? chain.options.previousId : undefined;
-      const moves = JSON.stringify([(member as TerraformResource).hasResourceMove(), renamed]);
-      return [`${release.namespace}/${release.name}`, { address: addressOf(member), moves: text(moves) }];
-    });
-    return Object.fromEntries(entries);
-  };
-  const [all, plain] = [ownersOf(named), ownersOf(named.filter((member) => !installationOf(member)))];
+  const entries = named.map((member) => {
+    const release = releaseOf(member)!;
+    // Declaring a move, or dropping the declaration later, records the address anew.
+    const renamed = member.node.scopes.includes(scope) ? chain.options.previousId : undefined;
+    const moves = JSON.stringify([(member as TerraformResource).hasResourceMove(), renamed]);
+    return [`${release.namespace}/${release.name}`, { address: addressOf(member), moves: text(moves) }];
+  });
 
   const record = (scope.node.tryFindChild(ID) as TerraformData) ?? asPlumbing(new TerraformData(scope, ID), "identity");
   record.attributes = {
-    for_each: needsGuard ? hcl`${needsGuard} ? tomap(${all}) : tomap(${plain})` : all,
+    for_each: Object.fromEntries(entries),
     input: raw("each.value.address"),
     triggers_replace: raw("each.value.moves"),
   };

@@ -1,25 +1,20 @@
 /** Puts a stack's charts and manifests under the program's care. docs/architecture.md explains the mechanism. */
 import type { Release } from "@cdktf/provider-helm/lib/release";
-import type { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
-import { TerraformLocal } from "cdktf";
 import { Installation } from "../model/installation";
+import { CHECKPOINTS, STAGES } from "../model/names";
 import { asPlumbing } from "../model/placement";
 import { Segment } from "../model/segment";
-import { DeclaredRelease, LEDGER, RELEASE_STAGES, STAMPED_LABEL } from "../protocol/release-input";
+import { DeclaredRelease, LOOK, WATCHED, WatchInput } from "../protocol/release-input";
 import { addressOf } from "../terraform/elements";
-import { addLifecycle, Block, ignoreChanges, onRendering } from "../terraform/lifecycle";
+import { Block, ignoreChanges, onRendering } from "../terraform/lifecycle";
 import { programAsset } from "../terraform/program";
 import { attributeOf } from "../terraform/refer";
-import { TerraformData } from "../terraform/terraform-data";
 import { hcl, raw } from "../terraform/text";
-import { shortHash } from "../util/names";
-import { plannedValues } from "./fingerprint";
-import { LateSteps, lateSteps } from "./late";
-import { Ledger } from "./ledger";
-import { Marker } from "./marker";
-import { patchesIn } from "./patch";
+import { plannedValues, tokensOf } from "./fingerprint";
+import { Look } from "./look";
 import { ProgramStep } from "./step";
-import { stepProvider } from "./step-provider";
+import { BEFORE_RELEASES } from "./step-provider";
+import { drainInput } from "./teardown";
 
 /** One release, as one wiring sees it. */
 export interface Managed {
@@ -27,133 +22,90 @@ export interface Managed {
   readonly declared: DeclaredRelease;
 }
 
-export interface ReleaseSteps {
-  /** By stage name. Each comes before its stage's releases. */
-  readonly prepare: Record<string, ConfigMapV1>;
-  /** By stage name, for the stages whose releases wait. Each runs beside them. */
-  readonly watch: Record<string, ConfigMapV1>;
-  /** These come after all releases. */
-  readonly finish: ConfigMapV1;
-  readonly leave: ProgramStep;
-  readonly late: LateSteps[];
-  /** By stage name: whether a deploy other than the stage's first changes one of its releases. */
-  readonly changes: Record<string, string>;
-  /** Whether the stack may hold releases that are not protected yet. Terraform knows it in every plan. */
-  readonly needsGuard: string;
+/** Where the attempt is among the post-renderer's arguments. */
+const ATTEMPT = 6;
+
+/** `prepare` comes before all of the stack's releases, and `finish` after them. */
+export function releaseSteps(segment: Segment, releases: Managed[]): Record<"prepare" | "finish", ProgramStep> {
+  const look = Look.of(segment);
+  const generation = look.value(LOOK.generation);
+  for (const release of releases) postRender(look, release);
+
+  const prepare = step(segment, "prepare", "prepare", BEFORE_RELEASES);
+  const values = look.hash(plannedValues(releases.map(({ installation }) => installation)));
+  prepare.setInput({ ...look.input, left: look.left }, { because: generation, values });
+  prepare.precedeMembers();
+
+  const attempts = releases
+    .filter(({ declared }) => declared.computed && !declared.many && !declared.frozen)
+    .map(({ installation, declared }) => [
+      declared.id,
+      attributeOf(installation.resource, `postrender.args[${ATTEMPT}]`),
+    ]);
+  // A release's ID is unknown in any plan that creates or changes it, whatever the cause.
+  const idsOf = (address: string, many: boolean | undefined): string =>
+    raw(many ? `[for one in ${address} : one.id]` : `${address}.id`);
+  const ids = [
+    idsOf(addressOf(prepare), true),
+    ...releases.map(({ declared }) => idsOf(declared.address, declared.many)),
+  ];
+  const finish = step(segment, "finish", "finish");
+  const input = { generation, attempts: Object.fromEntries(attempts), drain: drainInput(segment) };
+  finish.setInput({ ...look.input, ...input, checkSeconds: segment.chain.timeout("ready") }, look.hash(ids));
+  finish.beforeReplacement("begin", look.input);
+  return { prepare, finish };
+}
+
+/** Runs beside a stage's releases when one of them changes. Undefined if it would have nothing to do. */
+export function watchStep(
+  segment: Segment,
+  index: number,
+  releases: Managed[],
+  probe: WatchInput["probe"],
+): ProgramStep | undefined {
+  const stage = STAGES[index];
+  const covered = releases.filter(({ declared }) => WATCHED[stage]?.includes(declared.stage));
+  if (!covered.some(({ installation }) => probe || installation.resource.waitInput !== false)) return undefined;
+  const look = Look.of(segment);
+  const hasCheckpoint = index < CHECKPOINTS.length;
+  const watch = step(segment, `watch_${stage}`, "watch", hasCheckpoint ? index : undefined);
+  watch.setInput({ ...look.input, stage, probe }, look.value(LOOK.watch + stage));
+  return hasCheckpoint ? watch.precedeMembers() : watch;
+}
+
+function step(segment: Segment, id: string, command: string, checkpoint?: number): ProgramStep {
+  const { chain } = segment;
+  const props = { cluster: chain.cluster, command, checkpoint, timeoutSeconds: chain.timeout("teardown") };
+  return asPlumbing(ProgramStep.in(Look.of(segment), id, { ...props, when: "create", feature: "A release" }), command);
 }
 
 const edits = new WeakMap<Release, (block: Block) => void>();
 
-export function releaseSteps(segment: Segment, releases: Managed[]): ReleaseSteps {
-  const ledger = Ledger.of(segment);
-  const local = (id: string, value: string): string => {
-    const found = (ledger.node.tryFindChild(id) as TerraformLocal) ?? new TerraformLocal(ledger, id, value);
-    found.expression = value;
-    return raw(`local.${found.friendlyUniqueId}`);
-  };
-
-  const done: Record<string, string> = {};
-  const due = RELEASE_STAGES.map((stage) => {
-    const members = releases.filter(({ declared }) => declared.stage === stage);
-    const key = LEDGER.stage + stage;
-    const last = ledger.value(key);
-    done[key] = "";
-    // So that `finish` runs when a patch leaves the code.
-    const patches = stage === "workloads" ? [...patchesIn(segment).keys()].sort() : [];
-    if (members.length + patches.length === 0) return hcl`${last} != ""`;
-    const code = shortHash([...members.map(({ declared }) => declared.fingerprint), ...patches].join(), 16);
-    done[key] = local(stage, ledger.hash(code, plannedValues(members.map(({ installation }) => installation))));
-    // Before the first deploy the salt is unknown.
-    return hcl`${last} == "" ? true : ${last} != ${done[key]}`;
-  });
-
-  // A replacement runs the destroy provisioner, before anything that the step depended on is destroyed.
-  const recorded = hcl`[for key, entry in ${ledger.data} : jsondecode(entry).id if startswith(key, ${LEDGER.release})]`;
-  const removed = local("removed", hcl`sort(setsubtract(${recorded}, ${releases.map(({ declared }) => declared.id)}))`);
-  const before = ledger.value(LEDGER.removal);
-  done[LEDGER.removal] = hcl`length(${removed}) == 0 ? ${before} : sha256(jsonencode([${before}, ${removed}]))`;
-  const leave = ProgramStep.in(ledger, "leave", {
-    cluster: segment.chain.cluster,
-    command: "leave",
-    when: "destroy",
-    feature: "A release",
-  });
-  leave.setInput(ledger.input);
-  let trigger = ledger.node.tryFindChild("removal") as TerraformData | undefined;
-  if (!trigger) {
-    trigger = asPlumbing(new TerraformData(ledger, "removal"), "teardown");
-    addLifecycle(leave, { replaceTriggeredBy: [addressOf(trigger)] });
-  }
-  trigger.attributes = { input: done[LEDGER.removal], provider: stepProvider(ledger) };
-
-  for (const release of releases) stamp(segment, ledger, release);
-  const prepare = RELEASE_STAGES.map((stage, index) => [
-    stage,
-    ledger.step(`prepare_${stage}`, "prepare", due[index], { stage }),
-  ]);
-  const watch = RELEASE_STAGES.flatMap((stage, index) => {
-    const waits = ({ declared, installation }: Managed): boolean =>
-      declared.stage === stage && installation.resource.waitInput !== false;
-    const isNeeded = index > RELEASE_STAGES.indexOf("nodes") && releases.some(waits);
-    return isNeeded ? [[stage, ledger.step(`watch_${stage}`, "watch", due[index], { stage })]] : [];
-  });
-  done[LEDGER.unguarded] = ledger.value(LEDGER.stamped);
-  // The guards go with the next deploy that has work to do, so that the plan after an upgrade is empty.
-  const isPast = hcl`${ledger.value(LEDGER.stamped)} == "true" && (anytrue(${due}) || ${ledger.value(LEDGER.unguarded)} == "true")`;
-  const needsGuard = local("needs_guard", hcl`${wasBornStamped(segment)} ? false : !(${isPast})`);
-  const finish = ledger.step("finish", "finish", hcl`anytrue(${due})`, { done });
-  return {
-    prepare: Object.fromEntries(prepare),
-    watch: Object.fromEntries(watch),
-    finish,
-    needsGuard,
-    changes: Object.fromEntries(
-      RELEASE_STAGES.map((stage, index) => [
-        stage,
-        hcl`(${ledger.value(LEDGER.stage + stage)} != "" && (${due[index]}))`,
-      ]),
-    ),
-    late: lateSteps(
-      segment,
-      releases.map(({ installation, declared }) => [installation, declared.stage]),
-      done,
-    ),
-    leave: asPlumbing(leave, "teardown"),
-  };
-}
-
-function wasBornStamped(segment: Segment): string {
-  return hcl`can(${attributeOf(Marker.of(segment).resource, "metadata[0].labels")}[${STAMPED_LABEL}])`;
-}
-
 /** Has Helm pass the manifest through the program. This is done on rendering, so that the user's own settings count. */
-function stamp(segment: Segment, ledger: Ledger, { installation, declared }: Managed): void {
-  const { resource, floating } = installation;
-  const [namespace, name] = [resource.namespaceInput ?? "default", resource.nameInput!];
-  const isFloating = floating && resource.versionInput === undefined;
-  const version = hcl`try(jsondecode(${ledger.data}[${`${LEDGER.release}${namespace}.${name}`}]).version, null)`;
-  const stamped = hcl`${wasBornStamped(segment)} || ${ledger.value(LEDGER.stamped)} == "true"`;
-  // Until then, the program could not tell a stranger's release from one of the stack's that has no stamp yet.
-  const mayUpgrade = declared.adopt ? hcl`true` : stamped;
-  const upgradeInstall = isFloating ? hcl`${mayUpgrade} && ${version} != null` : mayUpgrade;
+function postRender(look: Look, { installation, declared }: Managed): void {
+  const { resource } = installation;
+  const retry = look.value(LOOK.retry + declared.id);
   const args = [
     programAsset(resource),
     "render",
-    ledger.input.ledger.stackId,
+    look.input.stack.id,
     declared.fingerprint,
-    namespace,
-    installation.objects ? "" : name,
+    resource.namespaceInput ?? "default",
+    installation.objects ? "" : resource.nameInput!,
+    declared.computed ? `${retry}.${look.hash([...new Set(tokensOf(installation))])}` : retry,
   ];
+  // With no version, the provider would ask the cluster for one in a plan, even before there is a cluster.
+  const upgradeInstall = declared.floating ? hcl`${look.value(LOOK.exists + declared.id)} == "true"` : true;
 
   if (!edits.has(resource)) onRendering(resource, (block) => edits.get(resource)!(block));
   edits.set(resource, (block) => {
     const theirs = block.postrender as { binary_path?: string; args?: string[] } | undefined;
     const chained = theirs?.binary_path ? [theirs.binary_path, ...(theirs.args ?? [])] : [];
     block.postrender = { binary_path: "node", args: [...args, ...chained] };
-    // These matter only when the release is created. Ignoring the version is also what makes it stay.
-    const onCreate = { ...(isFloating && { version }), ...(declared.upgrades && { upgrade_install: upgradeInstall }) };
-    for (const [attribute, value] of Object.entries(onCreate)) {
-      if (block[attribute] === undefined && ignoreChanges(block, attribute)) block[attribute] = value;
-    }
+    // This is what makes a chart with no version stay at that of its first install.
+    if (declared.floating) ignoreChanges(block, "version");
+    // It matters only when the release is created, and takes back one that Terraform has lost track of.
+    if (declared.upgrades && block.upgrade_install === undefined && ignoreChanges(block, "upgrade_install"))
+      block.upgrade_install = upgradeInstall;
   });
 }

@@ -1,13 +1,16 @@
-import { TerraformStack } from "cdktf";
+import { Lazy, TerraformResource, TerraformStack } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { Chain } from "../model/chain";
 import { CLUSTER } from "../model/names";
 import { placementOf } from "../model/placement";
 import { Segment } from "../model/segment";
+import { PlanInput } from "../protocol/input";
+import { addressOf } from "../terraform/elements";
 import { addLifecycle } from "../terraform/lifecycle";
 import { programAsset } from "../terraform/program";
 import { TerraformData } from "../terraform/terraform-data";
 import { deepText, hcl, json, raw } from "../terraform/text";
+import { shortHash } from "../util/names";
 import { hasToken } from "../util/tokens";
 import { stepProvider } from "./step-provider";
 
@@ -30,7 +33,7 @@ export interface ProgramStepProps {
   readonly connection?: boolean;
   /** On destroy only: adds the step's own random ID to its input, as `id`. */
   readonly withId?: boolean;
-  /** For a checkpoint's probe: that checkpoint's index. */
+  /** For a step that is replaced before a checkpoint: that checkpoint's index. */
   readonly checkpoint?: number;
   /** @default - the cluster's timeout for teardown, or for controllers on create */
   readonly timeoutSeconds?: number;
@@ -65,11 +68,11 @@ export class ProgramStep extends TerraformData {
     this.setInput(props.input ?? {});
   }
 
-  public setInput(input: object): void {
+  public setInput(input: object, rerunOn: unknown = this.props.rerunOn): void {
     const all = { ...this.base, ...input };
     if (this.props.when === "create") {
-      this.attributes = { triggers_replace: deepText(this.props.rerunOn) };
-      this.provision({ KUBE_LIFECYCLE_INPUT: visibleJson(all) }, this.secrets);
+      this.attributes = { triggers_replace: deepText(rerunOn) };
+      this.provision({ KUBE_LIFECYCLE_INPUT: visibleJson(all) }, this.secrets, "stack" in all);
       return;
     }
     // A destroy provisioner may only read its own state. What needs no token comes from today's code instead, so that a
@@ -79,6 +82,28 @@ export class ProgramStep extends TerraformData {
     if (this.props.withId) current.id = raw("self.id");
     this.hold(Object.fromEntries(entries));
     this.provision({ KUBE_LIFECYCLE_INPUT: visibleJson(hcl`merge(self.input, ${current})`) }, HELD);
+  }
+
+  /**
+   * After `setInput`, for a step that is replaced upstream of members. Terraform finds a cycle if it replaces such a step
+   * while the last `create_before_destroy` resource behind it leaves, but none if the step gets a new key.
+   */
+  public precedeMembers(): this {
+    const key = Lazy.stringValue({ produce: () => createdFirst(this.cdktfStack) });
+    this.attributes.for_each = hcl`${{ [key]: true }}`;
+    return this;
+  }
+
+  /** After `setInput`, on create only: runs another command just before the step is replaced or destroyed. */
+  public beforeReplacement(command: string, input: object): void {
+    const { triggers_replace: on, provisioner: onCreate } = this.attributes;
+    const hasSecrets = Object.keys(this.secrets).length > 0;
+    this.attributes.input = deepText({ ...this.base, ...input });
+    this.attributes.triggers_replace = { on, secrets: hasSecrets ? hcl`sensitive(${this.secrets})` : undefined };
+    if (hasSecrets) addLifecycle(this, { ignoreChanges: ['triggers_replace["secrets"]'] });
+    const variables = { KUBE_LIFECYCLE_INPUT: visibleJson(raw("self.input")) };
+    const held = raw("try(self.triggers_replace.secrets, {})");
+    this.attributes.provisioner = [...(onCreate as object[]), this.run("destroy", command, variables, held, true)];
   }
 
   /**
@@ -106,29 +131,29 @@ export class ProgramStep extends TerraformData {
     addLifecycle(this, { ignoreChanges: ["triggers_replace"] });
   }
 
-  private provision(environment: Record<string, string>, secrets: unknown): void {
-    this.attributes.provisioner = provisioner(
-      this,
-      this.props,
-      environment,
-      Object.keys(this.secrets).length > 0 ? secrets : undefined,
-    );
-    const { checkpoint, connection } = this.props;
+  private provision(variables: Record<string, string>, secrets: unknown, withPlan: boolean = true): void {
+    const { when, command, checkpoint, connection } = this.props;
+    this.attributes.provisioner = [this.run(when, command, variables, secrets, withPlan && connection !== false)];
     const precedesProviders = checkpoint === CLUSTER || connection === false;
     if (!precedesProviders) this.attributes.provider = stepProvider(this, checkpoint);
   }
+
+  private run(when: string, command: string, variables: object, secrets: unknown, withPlan: boolean): object {
+    const segment = Segment.of(Chain.of(this.props.cluster), this.cdktfStack);
+    const environment = {
+      ...variables,
+      KUBE_LIFECYCLE_PLAN: withPlan
+        ? hcl`jsonencode(${{ ...planInput(segment), time: raw("plantimestamp()") }})`
+        : undefined,
+      KUBE_LIFECYCLE_SECRETS: Object.keys(this.secrets).length > 0 ? visibleJson(secrets) : undefined,
+    };
+    return { "local-exec": { when, interpreter: ["node", programAsset(this)], command, environment } };
+  }
 }
 
-type Call = Pick<ProgramStepProps, "cluster" | "command" | "when" | "connection" | "timeoutSeconds">;
+type Call = Pick<ProgramStepProps, "cluster" | "when" | "connection" | "timeoutSeconds">;
 
-/** The provisioner of a step that runs on create, for a resource of any type. */
-export function runOnCreate(scope: Construct, call: Call, input: object): object[] {
-  const { secrets } = Segment.of(Chain.of(call.cluster), TerraformStack.of(scope)).link;
-  const environment = { KUBE_LIFECYCLE_INPUT: visibleJson({ ...baseInput(scope, call), ...input }) };
-  return provisioner(scope, call, environment, Object.keys(secrets).length > 0 ? secrets : undefined);
-}
-
-function baseInput(scope: Construct, { cluster, connection, when, timeoutSeconds }: Call): object {
+export function baseInput(scope: Construct, { cluster, connection, when, timeoutSeconds }: Call): object {
   const chain = Chain.of(cluster);
   return {
     version: 1,
@@ -138,17 +163,18 @@ function baseInput(scope: Construct, { cluster, connection, when, timeoutSeconds
   };
 }
 
-function provisioner(
-  scope: Construct,
-  { when, command }: Call,
-  variables: Record<string, string>,
-  secrets: unknown,
-): object[] {
-  const environment = {
-    ...variables,
-    KUBE_LIFECYCLE_SECRETS: secrets === undefined ? undefined : visibleJson(secrets),
+/** Plain text by the time that it is written, as a destroy provisioner needs. */
+export function planInput(segment: Segment): Omit<PlanInput, "time"> {
+  return {
+    digest: Lazy.stringValue({ produce: () => segment.digest }),
+    checkpoint: Lazy.stringValue({ produce: () => addressOf(segment.checkpoints[CLUSTER]) }),
   };
-  return [{ "local-exec": { when, interpreter: ["node", programAsset(scope)], command, environment } }];
+}
+
+function createdFirst(stack: TerraformStack): string {
+  const resources = stack.node.findAll().filter(TerraformResource.isTerraformResource);
+  const addresses = resources.filter(({ lifecycle }) => lifecycle?.createBeforeDestroy).map(addressOf);
+  return addresses.length > 0 ? shortHash(addresses.sort().join()) : "step";
 }
 
 const HELD = raw("self.triggers_replace");

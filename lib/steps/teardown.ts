@@ -1,16 +1,16 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { TerraformOutput } from "cdktf";
+import { Construct } from "constructs";
 import { installationOf } from "../model/installation";
-import { NODES, STAGES } from "../model/names";
+import { CONFIG, NODES, STAGES } from "../model/names";
 import { asPlumbing } from "../model/placement";
 import { hasGuard, releaseOf } from "../model/release";
 import { Segment } from "../model/segment";
 import { DrainInput } from "../protocol/input";
-import { StackInput } from "../protocol/release-input";
 import { Element } from "../terraform/elements";
 import { hcl, json } from "../terraform/text";
 import { hasToken } from "../util/tokens";
-import { Ledger } from "./ledger";
+import { Look } from "./look";
 import { Marker } from "./marker";
 import { ProgramStep } from "./step";
 
@@ -23,6 +23,7 @@ export function teardown(
   marker: Marker | undefined,
   index: number,
   inCluster: Element[],
+  isEmpty: boolean,
 ): ProgramStep | undefined {
   const { chain, scope, isHome } = segment;
   // Before there are nodes, hooks are off unless the user says otherwise.
@@ -33,7 +34,9 @@ export function teardown(
   if (!marker || chain.options.orderingOnly) return undefined;
   const plain = inCluster.flatMap((member) => (!installationOf(member) && releaseOf(member)) || []);
   const isGuarded = plain.length > 0 && !outlastsNodes(segment, index);
-  if (!drainsHere && !isGuarded && releases.length === 0 && !inCluster.some(installationOf)) return undefined;
+  // The first of these is in state wherever a deploy has failed, and the second comes before any controller goes.
+  const isNeeded = drainsHere && (index === NODES || index === CONFIG || !isEmpty);
+  if (!isNeeded && !isGuarded && releases.length === 0 && !inCluster.some(installationOf)) return undefined;
 
   const props = { cluster: chain.cluster, command: "teardown", when: "destroy", feature: "A drain" } as const;
   const step = ProgramStep.in(scope, `${STAGES[index]}_teardown`, props);
@@ -41,7 +44,7 @@ export function teardown(
   const guarded = inCluster.filter(hasGuard).map(releaseOf);
   step.setInput({
     stage: STAGES[index],
-    ...Ledger.of(segment).input,
+    ...Look.of(segment).input,
     drain,
     releases,
     ...(isGuarded && { plain }),
@@ -58,20 +61,21 @@ export function outlastsNodes({ chain, isHome }: Segment, index: number): boolea
   return isHome && chain.kind.owned && index <= NODES;
 }
 
-/** The steps that belong to a whole stack, and to no stage. */
-export function stackSteps(segment: Segment): Record<"permit" | "resume" | "last", ProgramStep> {
-  const { chain, isHome } = segment;
-  const ledger = Ledger.of(segment);
-  const step = (id: string, when: "create" | "destroy", input: Partial<StackInput> = {}): ProgramStep => {
-    const command = id.replace("_", "-");
-    const created = ProgramStep.in(ledger, id, { cluster: chain.cluster, command, when, feature: "A teardown" });
-    created.setInput({ ...ledger.input, ...input });
+/** The steps of a destroy that belong to a whole stack, and to no stage. */
+export function stackTeardown(segment: Segment): Record<"permit" | "last", ProgramStep> {
+  const { chain, isHome, scope } = segment;
+  // The ID is part of their addresses in deployed state, whose releases are ordered by `last_teardown`.
+  const parent = scope.node.tryFindChild("ledger") ?? asPlumbing(new Construct(scope, "ledger"), "teardown");
+  const step = (id: string, input: object): ProgramStep => {
+    const props = { cluster: chain.cluster, command: id.replace("_", "-"), feature: "A teardown" };
+    const created = ProgramStep.in(parent, id, { ...props, when: "destroy" });
+    created.setInput(input);
     return asPlumbing(created, "teardown");
   };
+  const { input } = Look.of(segment);
   return {
-    permit: step("permit", "destroy"),
-    resume: step("resume", "create", { drain: drainInput(segment) }),
-    last: step("last_teardown", "destroy", { withoutNodes: isHome && chain.kind.owned }),
+    permit: step("permit", { marker: input.marker }),
+    last: step("last_teardown", { ...input, withoutNodes: isHome && chain.kind.owned }),
   };
 }
 

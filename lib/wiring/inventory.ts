@@ -1,14 +1,14 @@
 /** Lists what the code declares for a cluster, for the program and for the checks at synth. */
-import { TerraformBackend, TerraformElement, TerraformStack } from "cdktf";
+import { TerraformElement } from "cdktf";
 import { IConstruct } from "constructs";
 import { Chain } from "../model/chain";
 import { DeclaredObject, Installation, installationOf } from "../model/installation";
 import { STAGES } from "../model/names";
-import { hasGuard, keepsFirstName, mayServe } from "../model/release";
+import { hasGuard, keepsFirstName, mayServe, releaseOf } from "../model/release";
 import { Segment } from "../model/segment";
 import { DeclaredRelease, Inventory } from "../protocol/release-input";
-import { fingerprintOf } from "../steps/fingerprint";
-import { Ledger } from "../steps/ledger";
+import { blockOf, fingerprintOf, isComputed } from "../steps/fingerprint";
+import { Look } from "../steps/look";
 import { patchesIn } from "../steps/patch";
 import { Managed } from "../steps/releases";
 import { drainInput } from "../steps/teardown";
@@ -21,21 +21,6 @@ import { usesProviderOf } from "./members";
 /** Kubernetes' own kinds that have no namespace. */
 const CLUSTER_WIDE =
   /^(\/(Namespace|Node|PersistentVolume)|(apiextensions|apiregistration|admissionregistration|scheduling|node|flowcontrol\.apiserver)\.k8s\.io\/.*|rbac\.authorization\.k8s\.io\/Cluster.*|storage\.k8s\.io\/(StorageClass|CSIDriver)|.*\.k8s\.io\/(Ingress|Gateway|VolumeSnapshot)Class)$/;
-/** The settings of a backend that say where the state is, and not who reads it. */
-const LOCATION = [
-  "path",
-  "bucket",
-  "key",
-  "prefix",
-  "storage_account_name",
-  "container_name",
-  "hostname",
-  "organization",
-  "workspaces",
-  "address",
-  "secret_suffix",
-  "schema_name",
-];
 
 /** A cluster's charts and manifests, over all stacks. */
 export function managedReleases(chain: Chain, members: Element[][]): Managed[] {
@@ -57,10 +42,12 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
   const keys = isMany ? [] : (objects ?? []).flatMap((object) => keyOf(object) ?? []);
   const namespace = resource.namespaceInput ?? "default";
   const move = resource.hasResourceMove();
+  const ignored = blockOf(installation).lifecycle?.ignore_changes;
   return {
     path: owner.node.path,
     stack: resource.cdktfStack.node.id,
     stage,
+    address: addressOf(resource),
     id: shortHash(withoutTokens([addressOf(resource), namespace, keepsFirstName(resource) || resource.nameInput]), 16),
     fingerprint: fingerprintOf(installation, stage),
     namespace: known(namespace),
@@ -73,7 +60,13 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
         : objects
           ? undefined
           : "chart",
-    upgrades: resource.versionInput !== undefined ? "anywhere" : floating ? "in its stack" : undefined,
+    computed: isComputed(installation) || undefined,
+    keepsName: keepsFirstName(resource) || undefined,
+    many: isMany || undefined,
+    frozen: ignored === "all" || [ignored].flat().includes("postrender") || undefined,
+    upgrades: resource.versionInput !== undefined || floating || undefined,
+    floating: (floating && resource.versionInput === undefined) || undefined,
+    createsNamespace: resource.createNamespaceInput === true || undefined,
     imported: !!move || "import" in JSON.parse(withoutTokens(resource.toTerraform())) || undefined,
     localChart: installation.source && /^\.\/assets\//.test(resource.chartInput!) ? resource.chartInput : undefined,
     version: objects ? undefined : known(resource.versionInput),
@@ -118,45 +111,44 @@ function refuseTwins(installations: Installation[]): void {
 
 /** Writes the inventory into the stack's `//` comment. */
 export class InventoryRecord extends TerraformElement {
-  public static update(segment: Segment, releases: Managed[]): void {
-    const parent = Ledger.of(segment);
+  public static update(segment: Segment, releases: Managed[], members: Element[]): void {
+    const parent = Look.of(segment);
     const record =
       (parent.node.tryFindChild("inventory") as InventoryRecord) ?? new InventoryRecord(parent, "inventory");
-    record.content = () => ({ [segment.chain.cluster.node.path]: inventoryOf(segment, releases) });
+    const inventory = inventoryOf(segment, releases, members);
+    segment.digest = shortHash(JSON.stringify(inventory), 16);
+    record.content = { [segment.chain.cluster.node.path]: { digest: segment.digest, ...inventory } };
   }
 
-  private content: () => object = () => ({});
+  private content: Record<string, Inventory> = {};
 
-  // Late, as a stack's default backend is added after the wiring.
   public override toTerraform(): object {
-    return { "//": { kubeLifecycleInventory: this.content() } };
+    return { "//": { kubeLifecycleInventory: this.content } };
   }
 }
 
-function inventoryOf(segment: Segment, releases: Managed[]): Inventory {
+function inventoryOf(segment: Segment, releases: Managed[], members: Element[]): Omit<Inventory, "digest"> {
   const { chain, stack } = segment;
   const drain = drainInput(segment) ?? null;
   const rules = chain.controllers.flatMap(({ contract }) => contract.drains ?? []).filter((rule) => !hasToken(rule));
-  const stacks = Segment.allOf(chain).map((one) => [one.stack.node.id, locationOf(one.stack)]);
+  const plain = members
+    .flatMap((member) => (!installationOf(member) && releaseOf(member)) || [])
+    .filter((one) => !hasToken(one));
   return {
     stack: stack.node.id,
-    stacks: Object.fromEntries(stacks),
+    stacks: Segment.allOf(chain)
+      .map((one) => one.stack.node.id)
+      .sort(),
+    provider: segment.open().helm.alias!,
     releases: releases.map(({ declared }) => declared),
-    patches: patchesIn(segment).size > 0 ? [...patchesIn(segment).keys()] : undefined,
+    plain: plain.length > 0 ? plain.map(({ namespace, name }) => `${namespace}/${name}`) : undefined,
+    patches: patchesIn(segment).size > 0 ? [...patchesIn(segment).keys()].sort() : undefined,
     harmlessKinds: chain.options.drain?.harmlessKinds ?? [],
     finalizes: chain.controllers.flatMap(({ contract }) => contract.finalizes ?? []).filter((kind) => !hasToken(kind)),
     cascades: rules.flatMap(({ apiGroup, kind, cascadeFinalizer: finalizer }) =>
       finalizer ? { kind: `${apiGroup}/${kind}`, finalizer } : [],
     ),
     drain: hasToken(drain) ? undefined : drain,
-    diskLoss: segment.isHome ? chain.disks?.diskLoss : undefined,
+    diskLoss: segment.isHome && !hasToken(chain.disks?.diskLoss) ? chain.disks?.diskLoss : undefined,
   };
-}
-
-function locationOf(stack: TerraformStack): string {
-  const backend =
-    stack.node.children.find(TerraformBackend.isBackend) ?? stack.node.findAll().find(TerraformBackend.isBackend);
-  const { backend: named, cloud } = (backend?.toTerraform().terraform ?? {}) as { backend?: object; cloud?: object };
-  const settings = (cloud ?? Object.values(named ?? {})[0] ?? {}) as Record<string, unknown>;
-  return shortHash(withoutTokens(LOCATION.map((key) => settings[key])));
 }

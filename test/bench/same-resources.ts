@@ -1,8 +1,8 @@
 import { deepStrictEqual } from "node:assert";
 
-/** Checkpoints, steps of the bundled program, the marker and the ledger. An app without the library has none. */
+/** Checkpoints, steps of the bundled program, the marker and the look at the releases. An app without the library has none. */
 function isMachinery(type: string, path: string): boolean {
-  return type === "null_resource" || type === "terraform_data" || /\/(marker|ledger)\//.test(path);
+  return type === "null_resource" || type === "terraform_data" || /\/(marker|releases)\//.test(path);
 }
 
 const META_ARGUMENTS = ["//", "depends_on", "for_each", "lifecycle", "provider"];

@@ -191,8 +191,8 @@ describe("when it may delete", () => {
     expect(program.writes).toEqual([]);
   });
 
-  test("not while the seal stands: workloads skips, a guard only waits, and the others fail", async () => {
-    await program.seal();
+  test("not in a destroy of a part: workloads skips, a guard only waits, and the others fail", async () => {
+    program.extent = "part";
     await program.create(application("web"));
     const finalizes = [{ apiGroup: "", kind: "Service", finalizers: [CLEANUP] }];
     const [workloads, config, guard] = await Promise.all([
@@ -206,18 +206,19 @@ describe("when it may delete", () => {
     expect(program.writes).toEqual([]);
   });
 
-  test("as soon as the seal goes", async () => {
-    await program.seal();
-    const run = program.teardown();
-    await run.says(/whether the whole stack/);
+  test("where the command is not seen, only with this run's permit or the user's word", async () => {
+    program.extent = undefined;
+    await program.start("permit", {}, { KUBE_LIFECYCLE_PLAN: '{"time":"an earlier run"}' }).passes();
+    expect(await program.teardown({}, SHORT).fails()).toContain(`KUBE_LIFECYCLE_DESTROY=whole:${CLUSTER}`);
     expect(program.writes).toEqual([]);
-    await program.seal(false);
-    await run.passes();
+
+    await program.permit();
+    await program.teardown().passes();
     expect(cloud.orphans()).toEqual([]);
   });
 
-  test("the seal is no obstacle when there is nothing to delete", async () => {
-    await program.seal();
+  test("nobody is asked when there is nothing to delete", async () => {
+    program.extent = undefined;
     expect(await program.teardown({ scope: { namespaces: ["other"] } }).passes()).toBe("");
   });
 

@@ -128,15 +128,12 @@ describe("what leaves the code", () => {
       db,
       configMap("left-marked", {}, KEEP),
       configMap("left-live"),
-      configMap("left-helm"),
+      configMap("left-helm", {}, { annotations: { "helm.sh/resource-policy": "keep" } }),
     ];
     await app.deploy((code) => code.manifest("all", [...goes, ...stays]));
     const foreign = await site().plant(object("left.example.com/v1", "Used", "default/foreign"));
     const path = "/api/v1/namespaces/default/configmaps";
     await site().kube.api.patch(`${path}/left-live`, { metadata: KEEP });
-    await site().kube.api.patch(`${path}/left-helm`, {
-      metadata: { annotations: { "helm.sh/resource-policy": "keep" } },
-    });
     const unchanged = await site().watch(...stays, foreign, claim("data-left-db-0"));
 
     const { text } = await app.deploy(() => {});
@@ -167,9 +164,8 @@ describe("what leaves the code", () => {
     const unchanged = await site().watch(claim("drops"));
 
     await app.write(edit(false));
-    expect(
-      (await app.project.plan()).changes.filter(({ action }) => action === "delete" || action === "replace"),
-    ).toEqual([]);
+    const { changes } = await app.project.plan();
+    expect(changes.filter(({ address }) => address.startsWith("helm_release"))).toMatchObject([{ action: "update" }]);
     expect((await app.project.deploy()).text).toContain("kubectl delete persistentvolumeclaims drops -n default");
     await site().expectGone(object("networking.k8s.io/v1", "Ingress", "drops"));
     await app.project.destroy();

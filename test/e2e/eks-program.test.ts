@@ -35,7 +35,10 @@ describe("the hand-over of a node group", () => {
     );
   const successor = { id: "web", name: "web-new", minimum: 2 };
 
-  beforeEach(() => Promise.all([program.seal(), node("old-1", "web-old")]));
+  beforeEach(async () => {
+    program.extent = undefined;
+    await node("old-1", "web-old");
+  });
 
   test("waits for the successor's minimum, and for no other group", async () => {
     await Promise.all([node("new-1", "web-new"), node("new-2", "web-new", false)]);
@@ -67,7 +70,7 @@ describe("the hand-over of a node group", () => {
   test("ends when the whole stack turns out to be going", async () => {
     const run = handOver([successor]);
     await run.says(/to take over/);
-    await program.seal(false);
+    await program.permit();
     await run.passes();
   });
 
@@ -85,7 +88,7 @@ describe("the hand-over with no node group left", () => {
       { KUBE_LIFECYCLE_DECLARED: JSON.stringify({ groups: [], ...declared }) },
     );
 
-  beforeEach(() => program.seal());
+  beforeEach(() => void (program.extent = "part"));
 
   test("waits for Auto Mode to have a pool, and for no node of it", async () => {
     await kubelet.addNode("old-1", {

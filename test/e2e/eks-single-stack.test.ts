@@ -97,7 +97,7 @@ test("a group is added and another removed, and nothing else changes", async () 
   await s.project.deploy();
 
   const touched = s.timeline
-    .all(/^(created|destroyed|modified) (?!terraform_data|.*_ledger_)/)
+    .all(/^(created|destroyed|modified) (?!terraform_data)/)
     .map(({ name }) => name.replace(/\..*nodes-(\w+?)_.*/, " $1"));
   expect(touched.sort()).toEqual([
     "created aws_eks_node_group extra",

@@ -194,7 +194,7 @@ describe("a checkpoint", () => {
 
     const { text } = await app.deploy(edit(true));
 
-    expect(text).toMatch(/ 0 destroyed/);
+    expect(text).not.toMatch(/^(?!terraform_data)\S+: Destroying/m);
     expect(text).toContain("controllers_ready passed");
     expect(await app.project.plan()).toMatchObject({ empty: true });
   });

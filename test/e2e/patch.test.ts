@@ -50,7 +50,7 @@ test("a patch waits for its object, follows the code, and leaves the old values 
   // A narrower patch and a new secret.
   app.project.writeFile("password.txt", "second-password\n");
   const second = await app.deploy((code) => [others(code), patch(code, "dns", dns, { data: { Corefile: "newer" } })]);
-  expect(second.text).toContain("2 to add, 0 to change, 0 to destroy");
+  expect(second.text).not.toMatch(/helm_release\S+ (will|must) be/);
   expect(await data(dns)).toEqual({ Corefile: "newer", extra: "old", other: "theirs" });
   expect(await data(login)).toEqual({ password: btoa("second-password") });
 

@@ -54,7 +54,7 @@ test("status names what was changed by hand, and a deploy repairs it on request"
   ]);
 
   await remove(gone);
-  await edit(web, { metadata: { annotations: { "helm.sh/resource-policy": "keep" } }, spec: { replicas: 3 } });
+  await edit(web, { metadata: { annotations: { "kube-lifecycle/keep": "true" } }, spec: { replicas: 3 } });
   await edit(db, { spec: { replicas: 2 } });
   await edit(thing, { spec: { size: 2, more: true } });
   await edit(login, { stringData: { password: "edited-password" } });
@@ -80,10 +80,10 @@ test("status names what was changed by hand, and a deploy repairs it on request"
   const { text } = await app.project.deploy();
 
   await unchanged();
-  expect(text).toContain("0 to destroy");
+  expect(text).not.toMatch(/helm_release\S+ (will|must) be/);
   expect(text).toContain("StatefulSet default/db is not repaired");
   expect(await site().live(web)).toMatchObject({
-    metadata: { labels: { added: "by-hand" }, annotations: { "helm.sh/resource-policy": "keep" } },
+    metadata: { labels: { added: "by-hand" }, annotations: { "kube-lifecycle/keep": "true" } },
     spec: { replicas: 1, minReadySeconds: 1 },
   });
   expect((await site().live(sloppy)).data).toEqual({ a: "b", c: "patched" });

@@ -59,7 +59,7 @@ describe("order", () => {
   test("shows the plumbing only when asked", () => {
     expect(cli("order").stdout).not.toContain("(probe)");
     expect(cli("order", "--plumbing").stdout).toMatch(
-      /cluster\/nodes_probe +\(probe\)\n.*reprobe_nodes +\(ledger\)\n +== checkpoint nodes/,
+      /cluster\/nodes_probe +\(probe\)\n +== checkpoint nodes/,
     );
   });
 

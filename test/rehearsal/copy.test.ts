@@ -44,9 +44,10 @@ test.each<[string, object, string]>([
   ["a type that calls a URL", resource("aws_sns_topic_subscription"), "no stand-in"],
   [
     "an external program",
-    { data: { external: { one: {} } } },
-    '[app/data.external.one] It needs the provider "external"',
+    { data: { external: { one: { program: ["sh", "look"] } } } },
+    "[app/data.external.one] It runs a program",
   ],
+  ["another command of ours", { data: { external: { one: { program: ["node", PROGRAM, "probe"] } } } }, "It runs a program"],
   ["a module", { module: { vpc: { source: "acme/vpc/aws" } } }, "[app/module.vpc] It is a module"],
   ["an ephemeral resource", { ephemeral: { aws_kms_secrets: { one: {} } } }, "ephemeral"],
   ["an unknown block", { action: {} }, "[app/action]"],
@@ -66,7 +67,7 @@ test.each<[string, object, string]>([
   ["a post-renderer", release({ postrender: { binary_path: "kustomize" } }), "post-renderer"],
   [
     "one behind the library's",
-    release({ postrender: { binary_path: "node", args: [PROGRAM, "render", "a", "b", "c", "d", "sed"] } }),
+    release({ postrender: { binary_path: "node", args: [PROGRAM, "render", "a", "b", "c", "d", "e", "sed"] } }),
     "post-renderer",
   ],
   ["a computed repository", release({ repository: "${local.url}" }), "under `charts`"],

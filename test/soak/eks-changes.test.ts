@@ -172,9 +172,7 @@ test("an imported account is given up by `terraform state rm`, and orderingOnly 
   await bootstrap().run(["state", "rm", `kubernetes_service_account_v1.${name}`]);
   // The stage has lost a member, so its probe runs again.
   const { changes } = await bootstrap().plan();
-  expect(changes.filter(({ address }) => !address.startsWith("terraform_data."))).toEqual([
-    { action: "create", address: expect.stringContaining("ledger_reprobe_plugins") },
-  ]);
+  expect(changes.filter(({ address }) => !address.includes("plugins_probe"))).toEqual([]);
 
   await edit({ b: small }, { orderingOnly: true });
   await bootstrap().apply();

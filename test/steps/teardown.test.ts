@@ -17,10 +17,11 @@ test.each(STAGES)("the %s teardown follows that stage's members, and nothing can
   expect([teardown.triggers_replace, teardown.for_each, teardown.count]).toEqual([undefined, undefined, undefined]);
 });
 
-test("nothing waits for the seal, so that a whole destroy removes it first", () => {
+test("nothing waits for the permit, so that no -target on a member reaches it", () => {
   const json = synth(setUp({ drain }).stack);
-  const [seal] = Object.keys(json.resource.kubernetes_annotations);
-  expect(JSON.stringify(json.resource)).not.toContain(`kubernetes_annotations.${seal}`);
+  const permit = Object.keys(json.resource.terraform_data).find((name) => name.includes("permit"));
+  const others = JSON.stringify(json).split(`terraform_data.${permit}`);
+  expect([permit, others.length]).toEqual([expect.any(String), 1]);
 });
 
 test.each([[undefined], [{ ...drain, enabled: false }], [{ excludeNamespaces: ["a"] }]])(

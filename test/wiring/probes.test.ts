@@ -18,15 +18,12 @@ test("a probe sits between a stage's members and its checkpoint, and runs the pr
   });
 });
 
-test("a new member or check runs only that stage's checks again, and replaces no probe and no checkpoint", () => {
+test("a new member or check runs only that stage's checks again, and replaces no checkpoint", () => {
   const { stack, cluster } = setUp();
   const state = () => {
     const json = synth(stack);
     const triggers = Object.values<any>(json.resource.null_resource).map((checkpoint) => checkpoint.triggers);
-    const due = (stage: string) =>
-      Object.entries<any>(json.resource.kubernetes_config_map_v1).find(([id]) => id.includes(`reprobe_${stage}`))![1]
-        .count;
-    return { triggers, keys: step(json, "nodes_probe").for_each, nodes: due("nodes"), config: due("config") };
+    return { triggers, first: step(json, "cluster_probe").for_each, nodes: step(json, "nodes_probe").for_each };
   };
   const first = state();
   cluster.stages.nodes.add(thing(stack, "pool"));
@@ -44,7 +41,7 @@ test("a probe's key does not depend on the numbering of tokens", () => {
     cluster.stages.config.addCheck(
       Check.nodes({ minimum: variable.numberValue, group: `${variable.stringValue}-${variable.numberValue}` }),
     );
-    return Object.values<any>(synth(stack).resource.kubernetes_config_map_v1).find(({ data }) => data?.format).data;
+    return step(synth(stack), "ready_probe").for_each;
   };
   expect(key()).toEqual(key());
 });
@@ -62,7 +59,7 @@ test("the user's checks and timeouts reach the probe of their stage", () => {
   for (const part of ['"timeoutSeconds" = 42', '"name" = var.name', '"widgets.test"', '"$${w}"', '"status" = "True"']) {
     expect(input).toContain(part);
   }
-  expect(inputOf(step(json, "controllers_probe"))).not.toContain("widgets.test");
+  expect(inputOf(step(json, "nodes_probe"))).not.toContain("widgets.test");
 });
 
 test("a plugin's release must be installed at the plugins checkpoint, and ready only at the controllers one", () => {

@@ -124,10 +124,10 @@ describe("a stage", () => {
   test("overrides a construct's default stage", () => {
     const { stack, cluster } = setUp();
     const chart = new HelmChart(stack, "chart", { cluster, ...CHART });
-    const after = (stage: string, checkpoint) => [expect.stringContaining(`prepare_${stage}`), address(checkpoint)];
-    expect(dependsOn(synth(stack), chart.resource)).toEqual(after("workloads", cluster.checkpoints.ready));
+    const after = (checkpoint) => [address(checkpoint), expect.stringContaining("prepare")];
+    expect(dependsOn(synth(stack), chart.resource)).toEqual(after(cluster.checkpoints.ready));
     cluster.stages.config.add(chart);
-    expect(dependsOn(synth(stack), chart.resource)).toEqual(after("config", cluster.checkpoints.controllers));
+    expect(dependsOn(synth(stack), chart.resource)).toEqual(after(cluster.checkpoints.controllers));
   });
 });
 

@@ -70,6 +70,11 @@ export class GatewayApi extends Construct {
     const crds = install ? [] : ["gatewayclasses", "gateways", "httproutes"].map((plural) => `${plural}.${GROUP}`);
     // A contract in `plugins` is checked only after the controllers that need these have been installed.
     if (isHome && !cluster.orderingOnly) cluster.stages.nodes.addCheck(...crds.map(Check.crd));
-    new Controller(this, "controller", { cluster, crds: isHome ? [] : crds, provides: ["gateway-api"], conflicts: ["gateway-api"] });
+    new Controller(this, "controller", {
+      cluster,
+      crds: isHome ? [] : crds,
+      provides: ["gateway-api"],
+      conflicts: ["gateway-api"],
+    });
   }
 }

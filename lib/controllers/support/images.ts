@@ -56,7 +56,12 @@ export function pullSecret(
 }
 
 /** The spec of a pod that a controller starts. Its own pull secret is only in its own namespace. */
-export function podSpecFor({ images }: ICluster, name: string, image: string, besideRelease?: string): Values | undefined {
+export function podSpecFor(
+  { images }: ICluster,
+  name: string,
+  image: string,
+  besideRelease?: string,
+): Values | undefined {
   if (!images) return undefined;
   const own = images.dockerConfig && besideRelease ? [secretNameOf(besideRelease)] : [];
   const imagePullSecrets = [...own, ...(images.pullSecrets ?? [])].map((secret) => ({ name: secret }));

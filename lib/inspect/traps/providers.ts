@@ -64,7 +64,8 @@ function staticToken(provider: Block): Finding[] {
 }
 
 function deferred(provider: Block): Finding[] {
-  const isLocalData = (block: Block): boolean => block.kind === "data" && block.stack === provider.stack;
+  const isLocalData = (block: Block): boolean =>
+    block.kind === "data" && !block.plumbing && block.stack === provider.stack;
   for (const data of sourcesOf(provider, undefined, isLocalData).filter(isLocalData)) {
     const awaited = data.needs.map((edge) => edge.to).find((block) => block.kind === "resource");
     const declared = data.needs.find((edge) => edge.kind === "depends_on" && isManaged(edge.to))?.to;

@@ -12,6 +12,7 @@ export const PROVIDER_SETTINGS: Record<string, string[]> = {
   kubernetes: ["ignore_annotations", "ignore_labels"],
   helm: [],
   null: [],
+  external: [],
   terraform: [],
 };
 
@@ -59,6 +60,6 @@ export const FILE_FUNCTIONS = words(
 
 /** The program's commands. Each reaches the outside only by the fields that world/steps.ts replaces. */
 export const COMMANDS = words(`
-  probe reprobe teardown guard operator-guard removal-guard prepare prepare-late watch finish permit resume leave
+  probe teardown guard operator-guard removal-guard begin prepare watch finish permit
   last-teardown patch unpatch aws-node-save aws-node-record aws-node-roll aws-node-restore eks-hand-over eks-log-retention eks-pod-identity
   eks-refresh eks-sweep eks-strays gke-hand-over hcp-check hcp-settle hcp-gone`);

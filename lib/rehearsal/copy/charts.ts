@@ -5,7 +5,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parse } from "yaml";
 import { type Block, InspectError } from "../../inspect/model";
-import { type Inventory, LEDGER } from "../../protocol/release-input";
+import { type Inventory } from "../../protocol/release-input";
 import { startProcess } from "../sandbox/support/process";
 import { toolchain } from "../sandbox/support/toolchain";
 import { RELEASE_SETTINGS } from "./allowed";
@@ -17,9 +17,7 @@ const SUPPLY = "Name a folder or an archive for it under `charts`.";
 export function redirectChart(draft: Draft, block: Block, body: any, timeoutSeconds: number): void {
   const { needs } = draft;
   const [chart, repository, version] = [body.chart, body.repository, body.version].map((value) => draft.known(value));
-  // The library asks for the version that it last installed, and a rehearsal starts with none.
-  const isFloating = String(body.version).includes(`"${LEDGER.release}`);
-  const isComputed = (body.repository && !repository) || (body.version && !version && !isFloating);
+  const isComputed = (body.repository && !repository) || (body.version && !version);
   const isShipped = !body.repository && isAsset(chart ?? "");
   for (const key of Object.keys(body)) if (!RELEASE_SETTINGS.has(key)) delete body[key];
   body.timeout = Math.min(Number(body.timeout) || 300, timeoutSeconds);
@@ -37,7 +35,7 @@ export function redirectChart(draft: Draft, block: Block, body: any, timeoutSeco
   if (offered) {
     body.chart = needs.share(offered);
     // Without a version, the provider would ask the cluster for one in a plan, even before there is a cluster.
-    if (body.version && !isFloating) body.version = versionOf(offered);
+    if (body.version) body.version = versionOf(offered);
     needs.notes.add(`Installed ${offered} in place of the chart ${chart}.`);
   } else if (isComputed) draft.refuse(block, "Its repository or version is not known before Terraform runs.", SUPPLY);
   else if (/^\w+:\/\/[^/]*@/.test(repository ?? chart)) draft.refuse(block, "Its URL holds credentials.", SUPPLY);

@@ -7,7 +7,7 @@ import { isAllowedType, PROVIDER_SETTINGS, SECTIONS } from "./allowed";
 import { redirectChart } from "./charts";
 import { Draft, type Needs } from "./draft";
 import { confineFunctions } from "./functions";
-import { checkPostRenderer, redirectProvisioners } from "./programs";
+import { checkPostRenderer, redirectExternal, redirectProvisioners } from "./programs";
 import { redirectProviders, releaseCheckpoints, statePath } from "./providers";
 import { skipBlocks } from "./skip";
 import { dropUnusedLocals, fillVariables } from "./variables";
@@ -29,6 +29,7 @@ export function prepare({ stacks, skipped, timeoutSeconds, older }: Plan, needs:
     refuseWhatIsHidden(draft);
     for (const [block, body] of draft.bodies) {
       if (block.type === "terraform_remote_state") redirectRemoteState(draft, block, body);
+      else if (block.kind === "data" && block.type === "external") redirectExternal(draft, block, body);
       else checkType(draft, block);
       redirectProvisioners(draft, block, body);
       if (block.type !== "helm_release") continue;

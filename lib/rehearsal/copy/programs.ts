@@ -30,10 +30,19 @@ export function redirectProvisioners(draft: Draft, block: Block, body: any): voi
   );
 }
 
+/** The library's `look` and `leave` get the same treatment. Any other external program is the user's. */
+export function redirectExternal(draft: Draft, block: Block, body: any): void {
+  const [node, program, command, ...more] = Array.isArray(body.program) ? body.program : [];
+  const isOurs = node === "node" && isProgram(program) && ["look", "leave"].includes(command) && more.length === 0;
+  if (!isOurs) return draft.refuse(block, "It runs a program, which could do anything.");
+  for (const key of Object.keys(body)) if (key !== "query" && key !== "depends_on") delete body[key];
+  body.program = ["node", `${SHARED}/step.cjs`, program, command];
+}
+
 /** The library's post-renderer takes its connection from a step. Any further argument is a program of the user's. */
 export function checkPostRenderer(draft: Draft, block: Block, body: any): void {
   for (const { binary_path, args } of objects(body.postrender ?? []) as any[]) {
-    if (binary_path === "node" && Array.isArray(args) && isProgram(args[0]) && args[1] === "render" && args.length <= 6)
+    if (binary_path === "node" && Array.isArray(args) && isProgram(args[0]) && args[1] === "render" && args.length <= 7)
       continue;
     draft.refuse(block, "It has a post-renderer, which could do anything.");
   }

@@ -50,8 +50,10 @@ function rebuild(draft: Draft, name: string, block: any): object {
     name === "helm" ? (objects(block.kubernetes)[0] ?? {}) : block,
     original,
   );
+  // The library has Helm wait for its `leave` in this way. Any other driver could lead out of the sandbox.
+  const helm_driver = /^\$\{\["secret", data\.external\.[\w-]+\.id\]\[0\]\}$/.exec(block.helm_driver)?.[0];
   return name === "helm"
-    ? { ...kept, kubernetes: { ...connection, exec } }
+    ? { ...kept, helm_driver, kubernetes: { ...connection, exec } }
     : { ...kept, ...connection, exec: exec && [exec] };
 }
 

@@ -46,15 +46,24 @@ export class Steps {
   /** Returns the text of `step.cjs`. If it gets no answer, the program does not run. */
   async start(): Promise<string> {
     const { port } = await listen(createServer(jsonHandler((input) => this.redirect(input))));
-    return `require("node:http")
-  .request("http://127.0.0.1:${port}", { method: "POST", agent: false }, async (response) => {
-    const answer = await require("node:stream/consumers").text(response);
-    if (response.statusCode !== 200) throw new Error(answer);
-    process.env.KUBE_LIFECYCLE_INPUT = answer;
-    process.argv.splice(1, 2, require("node:path").resolve(process.argv[2]));
-    require(process.argv[1]);
-  })
-  .end(process.env.KUBE_LIFECYCLE_INPUT);
+    return `(async () => {
+  const { json, text } = require("node:stream/consumers");
+  // A data source gets its input on standard input.
+  const query = ["look", "leave"].includes(process.argv[3]) && (await json(process.stdin));
+  require("node:http")
+    .request("http://127.0.0.1:${port}", { method: "POST", agent: false }, async (response) => {
+      const input = await text(response);
+      if (response.statusCode !== 200) throw new Error(input);
+      process.env.KUBE_LIFECYCLE_INPUT = input;
+      if (query) {
+        const value = require("node:stream").Readable.from([JSON.stringify({ ...query, input })]);
+        Object.defineProperty(process, "stdin", { value });
+      }
+      process.argv.splice(1, 2, require("node:path").resolve(process.argv[2]));
+      require(process.argv[1]);
+    })
+    .end(query ? query.input : process.env.KUBE_LIFECYCLE_INPUT);
+})();
 `;
   }
 
@@ -64,9 +73,12 @@ export class Steps {
     const authority = Buffer.from(input.connection?.caCertificate ?? "", "base64").toString();
     const site = standalone(input.cluster) ?? sites.withAuthority(authorityId(authority));
     if (site?.lives() && input.checks) await playAlong(site, input.checks, note);
+    const atMost = (seconds: unknown): number => Math.min(Number(seconds), timeoutSeconds);
     return {
       ...withoutAwsSettings(input),
-      timeoutSeconds: Math.min(Number(input.timeoutSeconds), timeoutSeconds),
+      timeoutSeconds: atMost(input.timeoutSeconds),
+      ...(input.checkSeconds && { checkSeconds: atMost(input.checkSeconds) }),
+      ...(input.probe && { probe: { ...input.probe, timeoutSeconds: atMost(input.probe.timeoutSeconds) } }),
       connection: input.connection && this.connection(input.connection, site),
       ...("address" in input && (await this.agentPools(input, site))),
     };

@@ -7,7 +7,10 @@ import type { Timeline } from "../sandbox/support/timeline";
  * The proxy of every provider and step. It leads to the stand-ins of this process and nowhere else, not even to another
  * port of this machine. `resolve` gives the address of the stand-in behind a name.
  */
-export async function startWall(timeline: Timeline, resolve: (target: string) => string | undefined): Promise<Listener> {
+export async function startWall(
+  timeline: Timeline,
+  resolve: (target: string) => string | undefined,
+): Promise<Listener> {
   const portOf = (target: string): number | undefined => {
     const known = resolve(target);
     if (isOwnAddress(known ?? target)) return Number((known ?? target).split(":")[1]);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SessionInput } from "../../protocol/input";
 import { ApiError } from "../errors";
+import { Destroy } from "../gate/whole-destroy";
 import { KubeClient, ListOptions } from "../kube/client";
 import { ApiResource, Discovery, pathOf } from "../kube/discovery";
 import type { KubeObject } from "../kube/types";
@@ -37,8 +38,7 @@ export class Session {
     const waiter = new Waiter(subject, input.timeoutSeconds);
     const marker = new Marker(client, waiter, input);
     await marker.verify();
-    if (preview) marker.assumeWholeDestroy();
-    return new Session(input, client, waiter, marker, preview);
+    return new Session(input, client, waiter, marker, new Destroy(input, preview && "whole"), preview);
   }
 
   private listingMs = 0;
@@ -49,6 +49,7 @@ export class Session {
     readonly client: KubeClient,
     readonly waiter: Waiter,
     readonly marker: Marker,
+    readonly destroy: Destroy,
     /** Set when nothing is really changed. What it counts as deleted is then left out of every answer. */
     readonly preview?: Preview,
   ) {}

@@ -4,7 +4,12 @@ const SKIP = "KUBE_LIFECYCLE_SKIP_TEARDOWN";
 
 /** How a message tells the user to get past it. */
 export function skipWith(path: string): string {
-  return `${SKIP}=${/^[\w./-]+$/.test(path) ? path : `'${path}'`}`;
+  return setting(SKIP, path);
+}
+
+/** A variable's assignment, for a shell. */
+export function setting(name: string, value: string): string {
+  return `${name}=${/^[\w.:/-]+$/.test(value) ? value : `'${value}'`}`;
 }
 
 /**

@@ -1,8 +1,6 @@
 /** Sets drifted objects back to what was deployed. It deletes nothing. */
-import { randomUUID } from "node:crypto";
-import { fieldName, PATCH_KEY } from "../../protocol/patch-input";
-import { DATA_KINDS, RELEASE_STAGES } from "../../protocol/release-input";
-import { REPAIR } from "../../protocol/status";
+import { fieldName } from "../../protocol/patch-input";
+import { DATA_KINDS } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
 import { groupKind } from "../cluster/item";
 import { ApiError } from "../errors";
@@ -11,8 +9,8 @@ import { mergePatch, valueAt, withValue } from "../patches/fields";
 import { crdCheck } from "../probe/object";
 import { Doc } from "../releases/documents";
 import { History } from "../releases/history";
-import { Holdings } from "../releases/holdings";
-import { UNFINISHED } from "../releases/ledger";
+import { Stack } from "../releases/stack";
+import { isInstalled, releasesOf } from "../releases/releases";
 import { reapply } from "../releases/reapply";
 import { Drift, driftOf, refusalOf } from "./compare";
 import { forEachDeployed } from "./deployed";
@@ -22,13 +20,8 @@ const FIRST = ["Namespace", "CustomResourceDefinition"];
 
 /** `repair`: has the next deploy run its steps, and repair in them. It prints the stacks' names. */
 export function run(): Promise<void> {
-  return forEachDeployed(async ({ ledger }, { stack }) => {
-    const patches = Object.keys(ledger.data).filter((key) => key.startsWith(PATCH_KEY));
-    await ledger.unsettle(RELEASE_STAGES);
-    await ledger.write({
-      [REPAIR.requested]: randomUUID(),
-      ...Object.fromEntries(patches.map((key) => [key, UNFINISHED])),
-    });
+  return forEachDeployed(async ({ record }, { stack }) => {
+    await record.requestRepair();
     return [stack];
   });
 }
@@ -51,32 +44,21 @@ export function whyNotRepaired({ doc, live, fields, refusal, patched = [] }: Dri
   return isRisky ? "a repair leaves it, as setting it back could delete data" : undefined;
 }
 
-/**
- * Before a stage's releases, repairs those that this deploy does not change, which later stages may need. With no stage,
- * repairs all and ends the request.
- */
-export async function repairIfRequested(holdings: Holdings, stage?: string): Promise<void> {
-  const { ledger, own } = holdings;
-  const request = ledger.data[REPAIR.requested];
-  if (request === ledger.data[REPAIR.done]) return;
-  holdings.forgetHistories();
-  const objects: [History, Doc][] = [];
-  for (const entry of ledger.entries.filter((one) => !stage || one.stage === stage)) {
-    const history = await holdings.history(entry);
-    const declared = own.find(({ id }) => id === entry.id);
-    if (!declared || history?.latest.status !== "deployed" || history.latest.stamp?.stackId !== ledger.stackId)
-      continue;
-    if (stage && declared.fingerprint !== history.latest.stamp.fingerprint) continue;
-    objects.push(...history.latest.docs.map((doc): [History, Doc] => [history, doc]));
-  }
+/** Before a deploy's releases, repairs those that it does not change, which others may need. After them, repairs all. */
+export async function repairIfRequested(stack: Stack, isLast: boolean): Promise<void> {
+  if (!stack.record.wantsRepair) return;
+  const releases = await releasesOf(stack, { afterUninstalls: true, attempts: isLast ? {} : undefined });
+  const objects = releases
+    .filter(isInstalled)
+    .filter(({ state }) => state === "current")
+    .flatMap(({ history }) => history.latest.docs.map((doc): [History, Doc] => [history, doc]));
   for (const first of [true, false]) {
     const phase = objects.filter(([, { kind }]) => FIRST.includes(kind) === first);
-    await inParallel(phase, ([history, doc]) => repair(holdings, history, doc, !stage));
+    await inParallel(phase, ([history, doc]) => repair(stack, history, doc, isLast));
   }
-  if (!stage) await ledger.write({ [REPAIR.done]: request ?? null });
 }
 
-async function repair({ session }: Holdings, release: History, deployed: Doc, isLast: boolean): Promise<void> {
+async function repair({ session }: Stack, release: History, deployed: Doc, isLast: boolean): Promise<void> {
   const drift = await driftOf(session, release, deployed);
   if (!drift) return;
   const { doc, path, namespace, live, fields, patched = [] } = drift;

@@ -4,11 +4,12 @@ import { fieldName } from "../../protocol/patch-input";
 import { FieldDrift, Finding } from "../../protocol/status";
 import { inParallel, insist } from "../cluster/calls";
 import { deleteCommand, groupKind, kindOf } from "../cluster/item";
+import { stackOf } from "../gate/marks";
+import { labelOf } from "../kube/helm";
 import { valueAt } from "../patches/fields";
-import { PatchRecord } from "../patches/record";
-import { holds, liveTarget } from "../patches/restore";
-import { Holdings } from "../releases/holdings";
-import { entryKey } from "../releases/ledger";
+import { holds, PatchRecord } from "../patches/record";
+import { liveTarget } from "../patches/restore";
+import { Stack } from "../releases/stack";
 import { findOrphans } from "../releases/prune";
 import { driftOf } from "./compare";
 import { forEachDeployed } from "./deployed";
@@ -17,39 +18,37 @@ import { whyNotRepaired } from "./repair";
 type Found = Omit<Finding, "stack">;
 
 export function run(): Promise<void> {
-  return forEachDeployed(async (holdings, { stack, managed }): Promise<Finding[]> => {
-    const inState = managed.flatMap(({ cluster, release }) => (cluster === holdings.session.cluster && release) || []);
-    const releases = new Map([...inState, ...holdings.ledger.entries].map((one) => [entryKey(one), one]));
-    const found = [...(await inPatches(holdings)), ...(await kept(holdings))];
-    for (const release of releases.values()) found.push(...(await inRelease(holdings, release)));
-    return found.map((one) => ({ stack, ...one }));
+  return forEachDeployed(async (stack, { stack: name, managed }): Promise<Finding[]> => {
+    const inState = managed.flatMap(({ cluster, release }) => (cluster === stack.session.cluster && release) || []);
+    const releases = new Map([...inState, ...stack.record.entries].map((one) => [labelOf(one), one]));
+    await stack.load([...releases.values()]);
+    const found = [...(await inPatches(stack)), ...(await kept(stack))];
+    for (const release of releases.values()) found.push(...(await inRelease(stack, release)));
+    return found.map((one) => ({ stack: name, ...one }));
   });
 }
 
-async function inRelease(holdings: Holdings, { namespace, name }: ReleaseInput): Promise<Found[]> {
-  const history = await holdings.history({ namespace, name });
-  const entry = holdings.ledger.entryOf({ namespace, name });
-  const declared = holdings.own.find(({ id }) => id === entry?.id);
+async function inRelease(stack: Stack, { namespace, name }: ReleaseInput): Promise<Found[]> {
+  const history = await stack.history({ namespace, name });
+  const declared = stack.declarationOf({ namespace, name });
   const construct = declared?.path;
   if (!history) return [{ state: "stuck", construct, namespace, name, note: "Helm has no record of it" }];
   const { latest, current } = history;
   const found: Found[] = [];
-  if (latest.status !== "deployed") {
-    found.push({
-      state: "stuck",
-      construct,
-      namespace,
-      name,
-      note: `revision ${latest.stored.version} is ${latest.status}`,
-    });
-  }
+  const { revision = latest.key } = stack.record.entryOf(history) ?? {};
+  // An upgrade that Helm has rolled back leaves a new revision of the same code.
+  const isOther =
+    revision !== latest.key && (!!declared?.computed || latest.stamp?.fingerprint !== declared?.fingerprint);
+  const how = latest.status !== "deployed" ? latest.status : isOther && "not the one that was last deployed";
+  if (how)
+    found.push({ state: "stuck", construct, namespace, name, note: `revision ${latest.stored.version} is ${how}` });
   // The program does not look after a `helm_release` that is neither a chart's nor a manifest's.
-  if (current.status !== "deployed" || !entry) return found;
+  if (current.status !== "deployed" || history.stamp?.stackId !== stack.id) return found;
 
   // Only the code that was deployed can tell that a release holds no secret.
   const isOpen = declared && !declared.holdsSecrets && declared.fingerprint === current.stamp?.fingerprint;
   await inParallel(current.docs, async (doc) => {
-    const drift = await driftOf(holdings.session, history, doc);
+    const drift = await driftOf(stack.session, history, doc);
     if (!drift) return;
     found.push({
       state: drift.refusal ? "unknown" : drift.live ? "edited" : "deleted",
@@ -65,10 +64,10 @@ async function inRelease(holdings: Holdings, { namespace, name }: ReleaseInput):
   return found;
 }
 
-async function inPatches({ session, ledger }: Holdings): Promise<Found[]> {
+async function inPatches({ session, id }: Stack): Promise<Found[]> {
   const found: Found[] = [];
   for (const { content } of await insist(() => PatchRecord.all(session))) {
-    const ours = content.fields.filter(({ stackId }) => stackId === ledger.stackId);
+    const ours = content.fields.filter(({ stackId }) => stackId === id);
     if (ours.length === 0) continue;
     const { apiVersion, kind, namespace, name } = content.target;
     const object = (await insist(() => liveTarget(session, content.target)))?.object;
@@ -87,10 +86,10 @@ async function inPatches({ session, ledger }: Holdings): Promise<Found[]> {
   return found;
 }
 
-async function kept(holdings: Holdings): Promise<Found[]> {
-  const items = await findOrphans(holdings, { mode: "destroy" });
+async function kept(stack: Stack): Promise<Found[]> {
+  const items = await findOrphans(stack, await stack.objects());
   return items
-    .filter((item) => !holdings.declarersOf(item).length)
+    .filter((item) => stackOf(item) === stack.id && !stack.declarersOf(item).length && !stack.isInUse(item))
     .map((item) => {
       const note = `no release holds it. To delete it: ${deleteCommand(item)}`;
       return { state: "kept", kind: kindOf(item), namespace: item.namespace, name: item.name, note };

@@ -1,5 +1,4 @@
 import { HandOverDeclared, HandOverInput, NODE_GROUP_LABEL, SELF_MANAGED_LABEL } from "../../protocol/eks-node-input";
-import { PartialDestroy } from "../cluster/marker";
 import { Session } from "../cluster/session";
 import { isSkipped, skipWith } from "../cluster/skip";
 import { Failure } from "../errors";
@@ -31,8 +30,8 @@ export async function run(input: HandOverInput): Promise<void> {
   const kind = fargate ? "Fargate profile" : "node group";
   if (isSkipped(`the hand-over of ${name}`, cluster)) return;
   const { groups = [], profiles = [], autoMode } = jsonFromEnv<HandOverDeclared>("KUBE_LIFECYCLE_DECLARED") ?? {};
-  const { client, waiter, marker } = await Session.open(`The hand-over of ${kind} ${name}`, input);
-  if (await marker.isWholeDestroy(0)) return;
+  const { client, waiter, destroy } = await Session.open(`The hand-over of ${kind} ${name}`, input);
+  if (destroy.isKnownWhole) return;
 
   const usable = async (): Promise<Node[]> =>
     (await listNodes(client)).filter((node) => isReady(node) && !node.spec?.unschedulable);
@@ -48,14 +47,12 @@ export async function run(input: HandOverInput): Promise<void> {
   if (!(await waiter.retry(`what ${name} runs`, serves))) return;
 
   if ((fargate ? profiles : groups).some((declared) => declared.name === name)) {
-    return marker.requireWholeDestroy(name).catch((error) => {
-      if (!(error instanceof PartialDestroy)) throw error;
-      throw new Failure(
-        `Terraform is about to delete ${kind} ${name} with no successor beside it. Its nodes are untouched.`,
-        "Give it a new ID, or a new `name` if it has one, and deploy again: the new one then comes first.\n" +
-          `To delete it all the same, set ${skipWith(cluster)}.`,
-      );
-    });
+    if (await destroy.isWhole()) return;
+    throw new Failure(
+      `Terraform is about to delete ${kind} ${name} with no successor beside it. Its nodes are untouched.`,
+      "Give it a new ID, or a new `name` if it has one, and deploy again: the new one then comes first.\n" +
+        `To delete it all the same, set ${skipWith(cluster)}.`,
+    );
   }
 
   const inactive = fargate && (await watchProfiles(fargate, waiter));
@@ -65,8 +62,7 @@ export async function run(input: HandOverInput): Promise<void> {
     return !awaitsGroup && autoMode && (await hasAutoModePool(client)) ? [] : pending;
   };
   await waiter.until(async () => {
-    await marker.verify();
-    if (await marker.isWholeDestroy(0)) return [];
+    if (destroy.isKnownWhole) return [];
     if (!inactive) return forNodes();
     const successors = profiles.filter((profile) => profile.id === id);
     const awaited = (successors.length > 0 ? successors : profiles).map((profile) => profile.name);
@@ -75,7 +71,7 @@ export async function run(input: HandOverInput): Promise<void> {
     return staysOnFargate ? pending : [...pending, ...(await forNodes())];
   });
   await waiter.until(async () => {
-    const nodes = (await marker.isWholeDestroy(0)) ? [] : await toDrain();
+    const nodes = destroy.isKnownWhole ? [] : await toDrain();
     // All at once, so that no pod moves to a node that is leaving too.
     for (const node of nodes) await cordon(client, node);
     return (await Promise.all(nodes.map((node) => evictFrom(client, node)))).flat();

@@ -169,7 +169,7 @@ class Sweep {
 
   /** The step is its own permit: it runs only when this cluster, in this VPC, is destroyed or replaced. */
   private permits(what: string, tags: Tags | undefined): boolean {
-    const objection = objectionInCloud(true, tagMap(tags));
+    const objection = objectionInCloud(tagMap(tags));
     if (objection) this.warn(`${what} stays, because ${objection}.`);
     return !objection;
   }

@@ -1,8 +1,9 @@
 /** The one place that decides whether the library may delete something. */
 import { DATA_KINDS } from "../../protocol/release-input";
 import { Item, kindOf, nameOf } from "../cluster/item";
-import { CLAIM, isAmbient, isHarmless, isPart, NAMESPACE, VOLUME } from "./kinds";
-import { ADOPTED, hasKeepMark, HELM_POLICY, isKeptByHand, KEEP, RETENTION, stackOf } from "./marks";
+import { isKeptByHand } from "../old-state";
+import { CLAIM, isAmbient, isHarmless, isPart, NAMESPACE, SECRET, VOLUME } from "./kinds";
+import { ADOPTED, areRelated, hasKeepMark, HELM_POLICY, identityOf, KEEP, RETENTION, stackOf } from "./marks";
 import { DrainPermit, Permit } from "./permit";
 
 /** What would go together with an object. */
@@ -26,6 +27,8 @@ export interface ClusterView {
   isRetained(claim: Item): Promise<boolean>;
   /** The topmost owners of the pods that mount a claim, unless they are going. */
   usersOf(claim: Item): Promise<Item[]>;
+  /** The claims of a Secret's release that are not going. Undefined if claims cannot be listed. */
+  claimsBeside(secret: Item): Promise<Item[] | undefined>;
 }
 
 export type Verdict =
@@ -67,13 +70,23 @@ export class Gate {
     if (hasKeepMark(item)) return KEPT;
     if (permit.operation === "drain") return this.objectionToDraining(item, permit);
     const isPlain = !stackOf(item) && !(HELM_POLICY in item.annotations) && permit.isUninstalled?.(item);
-    if (!isPlain && !permit.stackIds.includes(stackOf(item) ?? "")) return "is not this app's";
+    if (!isPlain && !areRelated(permit.stack, identityOf(item))) return "is not this app's";
     if (item.annotations[RETENTION] === "own" || isKeptByHand(item)) return `is marked ${HELM_POLICY}: keep`;
     if (item.annotations[ADOPTED] === "true") return "was adopted";
     const wanted = permit.whyWanted(item);
-    if (wanted || ![CLAIM, VOLUME].includes(kindOf(item))) return wanted;
+    if (wanted) return wanted;
+    if (kindOf(item) === SECRET && permit.operation !== "recreate") return this.objectionToLockingOut(item);
+    if (![CLAIM, VOLUME].includes(kindOf(item))) return undefined;
     if (permit.operation !== "destroy" || !permit.isDeclared(item)) return "may hold data";
+    if (permit.keepClaims) return "may hold data, and drain.deleteVolumeClaims is false";
     return kindOf(item) === CLAIM ? this.objectionToUnmounting(item) : undefined;
+  }
+
+  /** A claim that is to go must have gone first, as the run may end between the two. */
+  private async objectionToLockingOut(secret: Item): Promise<string | undefined> {
+    const claims = await this.view.claimsBeside(secret);
+    if (!claims) return "may unlock a claim, and claims cannot be listed";
+    return claims.length > 0 ? `may unlock ${nameOf(claims[0])}` : undefined;
   }
 
   /** Such a claim would be doomed for good, and yet not go while the pod runs. */
@@ -144,7 +157,6 @@ export class Gate {
 }
 
 /** For what a cluster left in its cloud account. Why it has to stay, or undefined if it may go. */
-export function objectionInCloud(permitted: boolean | undefined, tags: Record<string, string>): string | undefined {
-  if (hasKeepMark({ annotations: tags, labels: {} })) return `it is tagged ${KEEP}`;
-  return permitted === true ? undefined : "deleting it is not permitted in this run";
+export function objectionInCloud(tags: Record<string, string>): string | undefined {
+  return hasKeepMark({ annotations: tags, labels: {} }) ? `it is tagged ${KEEP}` : undefined;
 }

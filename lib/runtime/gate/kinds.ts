@@ -3,6 +3,7 @@ import { DATA_KINDS } from "../../protocol/release-input";
 import { controllerOf, Item, kindOf } from "../cluster/item";
 
 export const [CLAIM, VOLUME, DEFINITION, NAMESPACE] = DATA_KINDS;
+export const SECRET = "/Secret";
 
 /** Deleting one of these loses nothing that its source cannot make again. `*` stands for all kinds of a group. */
 const HARMLESS = [
@@ -52,7 +53,10 @@ export const TAKES_DEPENDENTS: Record<string, (spec?: { target?: { deletionPolic
 };
 
 export function isHarmless(item: Item, more: readonly string[]): boolean {
-  const kind = kindOf(item);
+  return isHarmlessKind(kindOf(item), more);
+}
+
+export function isHarmlessKind(kind: string, more: readonly string[]): boolean {
   const group = kind.replace(/\/.*/, "/*");
   return [HARMLESS, more].some((kinds) => kinds.includes(kind) || kinds.includes(group));
 }

@@ -5,7 +5,7 @@ import { Owners } from "../cluster/owners";
 import { Session } from "../cluster/session";
 import { CLAIMS, VOLUMES } from "../cluster/storage";
 import { hasStatus, ignoreForbidden } from "../errors";
-import { readRelease } from "../kube/helm";
+import { isSameRelease, readRelease } from "../kube/helm";
 import type { KubeObject } from "../kube/types";
 import { excerpt, some } from "../output";
 import {
@@ -19,7 +19,8 @@ import {
   RUNS_HOOKS,
 } from "./applications";
 import { ClusterView, Contents } from "./gate";
-import { DEFINITION, isHarmless, NAMESPACE, TAKES_DEPENDENTS, VOLUME } from "./kinds";
+import { DEFINITION, isHarmless, isPart, NAMESPACE, TAKES_DEPENDENTS, VOLUME } from "./kinds";
+import { releaseOf, UNLOCKS } from "./marks";
 
 type Definition = KubeObject<{ group: string; names: { kind: string } }>;
 
@@ -27,6 +28,7 @@ type Definition = KubeObject<{ group: string; names: { kind: string } }>;
 export class LiveView implements ClusterView {
   private readonly owners: Owners;
   private readonly dependents = new Map<string, Promise<{ byOwner: Map<string, Item[]>; doubt?: string }>>();
+  private readonly claims = new Map<string, Promise<Item[] | undefined>>();
 
   constructor(
     private readonly session: Session,
@@ -75,6 +77,31 @@ export class LiveView implements ClusterView {
       if (!pod.deleting && !(await this.isAbandoned(pod))) tops.push(await topOf(this.owners, pod));
     }
     return tops;
+  }
+
+  async claimsBeside(secret: Item): Promise<Item[] | undefined> {
+    const namespace = secret.namespace!;
+    if (!this.claims.has(namespace)) {
+      const options = { namespaces: [namespace], metadataOnly: true };
+      // A claim that a pod owns is scratch space.
+      const lasting = (claim: Item): Item | false => !claim.deleting && !isPart(claim) && claim;
+      this.claims.set(namespace, this.session.collect(CLAIMS, options, lasting).catch(ignoreForbidden));
+    }
+    const claims = await this.claims.get(namespace);
+    const release = releaseOf(secret);
+    const named = secret.annotations[UNLOCKS]?.split(",") ?? [];
+    const found: Item[] = [];
+    for (const claim of claims ?? []) {
+      const isNamed = named.some((one) =>
+        one.endsWith("*") ? claim.name.startsWith(one.slice(0, -1)) : one === claim.name,
+      );
+      // An operator's claims are owned by the release's objects, or carry the release's usual label.
+      const isOfRelease = async (): Promise<boolean> =>
+        claim.labels["app.kubernetes.io/instance"] === release?.name ||
+        [claim, ...(await this.owners.above(claim))].some((one) => isSameRelease(release!, releaseOf(one)));
+      if (isNamed || (release && (await isOfRelease()))) found.push(claim);
+    }
+    return claims && found;
   }
 
   /** Most kinds that a tenant may not list own nothing of value, so only unseen claims raise a doubt. */

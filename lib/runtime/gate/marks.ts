@@ -1,5 +1,5 @@
 /** The annotations by which the library knows its objects, and users protect theirs. */
-import type { ReleaseInput } from "../../protocol/input";
+import type { ReleaseInput, StackIdentity } from "../../protocol/input";
 import { STACK_LABEL } from "../../protocol/release-input";
 import { isNamedBy, Item } from "../cluster/item";
 
@@ -12,27 +12,24 @@ export const HELM_NAMESPACE = "meta.helm.sh/release-namespace";
 export const SELF = "kube-lifecycle/object";
 /** The name of the stack whose ID is in `STACK_LABEL`. */
 export const STACK_NAME = "kube-lifecycle/stack-name";
+/** The IDs of the stacks that this one follows, with commas between them. */
+export const FOLLOWS = "kube-lifecycle/follows";
 /** It was there before the stack. */
 export const ADOPTED = "kube-lifecycle/adopted";
-/** Holds a `Retention`. */
-export const RETENTION = "kube-lifecycle/retention";
-
+/** Its stack has been destroyed, so another of the same name may take it. */
+export const ABANDONED = "kube-lifecycle/abandoned";
+/** On a Secret: the claims of its release, with commas between them. `*` ends the start of a StatefulSet's claims. */
+export const UNLOCKS = "kube-lifecycle/unlocks";
 /**
  * Why an object has Helm's keep policy.
- * - `soft`: the library's "Keep". An uninstall reads the policy in any case, but an upgrade only in lower case.
- * - `held`: the library's "keep", which an upgrade and a rollback honour too.
+ * - `held`: the library has set it, so that only the gate lets the object go.
  * - `dropped`: the same, on an object that has left its release.
  * - `own`: the chart or manifest asks for it.
  */
-export type Retention = "soft" | "held" | "dropped" | "own";
+export const RETENTION = "kube-lifecycle/retention";
 
 export function hasKeepMark({ annotations, labels }: Pick<Item, "annotations" | "labels">): boolean {
   return [annotations[KEEP], labels[KEEP]].some((value) => String(value).toLowerCase() === "true");
-}
-
-/** Whether somebody has put Helm's keep policy in place of the library's. */
-export function isKeptByHand({ annotations }: Item): boolean {
-  return annotations[RETENTION] === "soft" && annotations[HELM_POLICY] === "keep";
 }
 
 /** The release that Helm last installed it with. */
@@ -44,4 +41,15 @@ export function releaseOf({ annotations }: Item): ReleaseInput | undefined {
 /** The ID of the stack that installed it. */
 export function stackOf(item: Item): string | undefined {
   return isNamedBy(item.annotations[SELF] ?? "", item) ? item.labels[STACK_LABEL] : undefined;
+}
+
+export function identityOf(item: Item): StackIdentity | undefined {
+  const id = stackOf(item);
+  return id ? { id, follows: item.annotations[FOLLOWS]?.split(",") } : undefined;
+}
+
+/** Whether two stacks are one, or belong to one deployment of an app. */
+export function areRelated(one: StackIdentity, other: StackIdentity | undefined): boolean {
+  const idsOf = ({ id, follows = [] }: StackIdentity): string[] => [id, ...follows];
+  return !!other && idsOf(one).some((id) => idsOf(other).includes(id));
 }

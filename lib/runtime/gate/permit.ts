@@ -1,4 +1,4 @@
-import type { DrainInput } from "../../protocol/input";
+import type { DrainInput, StackIdentity } from "../../protocol/input";
 import type { Item } from "../cluster/item";
 import { Scope } from "./scope";
 
@@ -17,9 +17,13 @@ export interface DrainPermit {
 
 /** For objects that the app's releases installed. */
 export interface ReleasePermit {
-  /** Only `destroy`, of the whole stack, covers the claims and volumes that are declared. */
-  readonly operation: "deploy" | "destroy";
-  readonly stackIds: readonly string[];
+  /**
+   * Only `destroy`, of the whole stack, covers the claims and volumes that are declared. `recreate` is for an object
+   * that is about to be created again.
+   */
+  readonly operation: "deploy" | "destroy" | "recreate";
+  readonly stack: StackIdentity;
+  readonly keepClaims?: boolean;
   readonly harmlessKinds: readonly string[];
   /** Whether it belongs to a plain `helm_release` of the stack's that Helm is about to uninstall. */
   isUninstalled?(item: Item): boolean;
@@ -29,12 +33,10 @@ export interface ReleasePermit {
   isDeclared(item: Item): boolean;
 }
 
-export function drainPermit(input: DrainInput, { firstRelease = false } = {}): DrainPermit {
-  // In the first release's inputs, no scope meant the whole cluster.
-  const { wholeCluster = firstRelease } = input;
+export function drainPermit(input: DrainInput): DrainPermit {
   return {
     operation: "drain",
-    scope: new Scope({ ...input, scope: input.scope ?? (wholeCluster === true ? undefined : {}) }),
+    scope: new Scope({ ...input, scope: input.scope ?? (input.wholeCluster === true ? undefined : {}) }),
     deleteVolumeClaims: input.deleteVolumeClaims === true,
     // A controller that has its kind drained has said that its objects may go.
     harmlessKinds: [

@@ -29,7 +29,7 @@ export interface Release extends ReleaseInput {
 /** One revision, as Helm keeps it. */
 export interface StoredRelease {
   readonly version: number;
-  readonly info?: { status?: string; description?: string; first_deployed?: string };
+  readonly info?: { status?: string; description?: string; first_deployed?: string; last_deployed?: string };
   manifest?: string;
   hooks?: (Partial<Hook> & { readonly last_run?: { phase?: string } })[];
   readonly chart?: { metadata?: { version?: string }; files?: { name: string; data?: string }[] };
@@ -37,6 +37,17 @@ export interface StoredRelease {
 
 /** The Secret that holds a revision. Our Helm providers always keep their records in Secrets. */
 export type HelmSecret = KubeObject & { readonly type?: string; readonly data?: { release?: string } };
+
+/** Before the name of a hook's event, so that Helm does not run it. */
+export const DISARMED = "kube-lifecycle/";
+
+export function labelOf({ namespace, name }: ReleaseInput): string {
+  return `${namespace}/${name}`;
+}
+
+export function isSameRelease(a: ReleaseInput, b: ReleaseInput | undefined): boolean {
+  return a.namespace === b?.namespace && a.name === b.name;
+}
 
 export function secretsIn(namespace: string): string {
   return `/api/v1/namespaces/${encodeURIComponent(namespace)}/secrets`;
@@ -76,7 +87,7 @@ function describe({ namespace, name }: ReleaseInput, stored: StoredRelease): Rel
       name: hook.name ?? "",
       kind: hook.kind ?? "",
       manifest: hook.manifest ?? "",
-      events: hook.events ?? [],
+      events: (hook.events ?? []).map((event) => event.replace(DISARMED, "")),
     })),
     crdFiles: crdFilesIn(stored),
   };

@@ -5,9 +5,10 @@ import { DEFINITIONS, groupOf, isCustomGroup, Item, itemOf, kindOf } from "../cl
 import { ignoreForbidden } from "../errors";
 import { releaseOf } from "../gate/marks";
 import { ApiResource } from "../kube/discovery";
+import { isSameRelease } from "../kube/helm";
 import { History } from "../releases/history";
-import { Holdings } from "../releases/holdings";
-import { Account, isSameRelease, Operator, operatorsIn } from "./operator";
+import { Stack } from "../releases/stack";
+import { Account, Operator, operatorsIn } from "./operator";
 import { Permissions, Target } from "./permissions";
 
 /** The garbage collector removes these. */
@@ -27,21 +28,21 @@ export class OperatedKinds {
   private operators?: Operator[];
 
   constructor(
-    private readonly holdings: Holdings,
+    private readonly stack: Stack,
     private readonly leaving: Operator[],
   ) {
-    this.permissions = new Permissions(holdings.session.client);
+    this.permissions = new Permissions(stack.session.client);
   }
 
   /** The objects that would be stranded if the operators went now. */
   async dependents(): Promise<Dependent[]> {
-    const { session, ledger, inventory } = this.holdings;
+    const { session, namespaces, inventory } = this.stack;
     this.definitions ??= await session
       .collect(DEFINITIONS, { metadataOnly: true }, (item) => [item.name, item] as const)
       .then((all) => new Map(all), ignoreForbidden);
     const kinds = (resource: ApiResource): boolean =>
       this.definitions?.has(definitionOf(resource)) ?? isCustomGroup(groupOf(resource.apiVersion));
-    const { items, failed } = await session.survey({ kinds, fallbackNamespaces: ledger.namespaces }, (item) =>
+    const { items, failed } = await session.survey({ kinds, fallbackNamespaces: namespaces }, (item) =>
       item.finalizers.some((finalizer) => !GENERIC.includes(finalizer) && !isDeclared(item, finalizer, inventory)),
     );
     // As when a conversion webhook is down.
@@ -127,14 +128,14 @@ export class OperatedKinds {
     const definition = definitionOf(resource);
     const live = this.definitions?.get(definition);
     const named = live && releaseOf(live);
-    const installed = (this.installed ??= await this.holdings.installed());
+    const installed = (this.installed ??= await this.stack.installed());
     if (named) return installed.find((history) => isSameRelease(history, named)) ?? named;
     const sources = installed.filter(({ latest }) => latest.definitions.includes(definition));
     return sources.find((history) => this.leaving.some((one) => isSameRelease(one, history))) ?? sources[0];
   }
 
   private async all(): Promise<Operator[]> {
-    return (this.operators ??= await operatorsIn(this.holdings.session, await this.holdings.installed()));
+    return (this.operators ??= await operatorsIn(this.stack.session, await this.stack.installed()));
   }
 }
 

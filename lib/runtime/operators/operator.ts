@@ -28,10 +28,6 @@ export function isWorkload({ apiVersion, kind }: Pick<Head, "apiVersion" | "kind
   return apiVersion.startsWith("apps/") && ROLLOUT_KINDS.includes(kind);
 }
 
-export function isSameRelease(a: ReleaseInput, b: ReleaseInput | undefined): boolean {
-  return a.namespace === b?.namespace && a.name === b.name;
-}
-
 export function operatorsIn(session: Session, histories: History[]): Promise<Operator[]> {
   return operatorsOf(
     session,

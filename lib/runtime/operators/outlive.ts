@@ -8,11 +8,12 @@ import { Failure } from "../errors";
 import { Gate, Verdict } from "../gate/gate";
 import { isHarmless } from "../gate/kinds";
 import { releaseOf, stackOf } from "../gate/marks";
-import { Holdings, Intent } from "../releases/holdings";
+import { isSameRelease, labelOf } from "../kube/helm";
+import { Intent, Stack } from "../releases/stack";
 import { DrainContext } from "../teardown/context";
 import { drainGitOps } from "../teardown/gitops";
 import { Dependent, OperatedKinds } from "./kinds";
-import { isSameRelease, Operator } from "./operator";
+import { Operator } from "./operator";
 
 /** The garbage collector, an operator or Terraform itself may be just about to delete what remains. */
 const GRACE_MS = 5_000;
@@ -26,23 +27,23 @@ export interface Destroying {
 }
 
 /** The operators that some object needs, unless the user has said that they may go all the same. */
-export async function stillNeeded(holdings: Holdings, operators: Operator[]): Promise<Operator[]> {
-  const inferred = operators.filter((operator) => !holdings.declarationOf(operator)?.uninferred);
+export async function stillNeeded(stack: Stack, operators: Operator[]): Promise<Operator[]> {
+  const inferred = operators.filter((operator) => !stack.declarationOf(operator)?.uninferred);
   if (inferred.length === 0) return [];
-  const kinds = new OperatedKinds(holdings, inferred);
-  const dependents = await holdings.session.waiter.retry("the holders of finalizers", () => kinds.dependents());
-  return [...new Set(dependents.flatMap((dependent) => dependent.operators))].filter((one) => !isWaived(holdings, one));
+  const kinds = new OperatedKinds(stack, inferred);
+  const dependents = await stack.session.waiter.retry("the holders of finalizers", () => kinds.dependents());
+  return [...new Set(dependents.flatMap((dependent) => dependent.operators))].filter((one) => !isWaived(stack, one));
 }
 
 /** Deletes what depends on the operators, as far as the gate permits. Throws if anything remains. */
 export async function outlive(
-  holdings: Holdings,
+  stack: Stack,
   operators: Operator[],
   intent: Intent,
   destroying: Destroying = {},
 ): Promise<void> {
-  const { session } = holdings;
-  const going = await thoseThatGo(holdings, await stillNeeded(holdings, operators), intent);
+  const { session } = stack;
+  const going = await thoseThatGo(stack, await stillNeeded(stack, operators), intent);
   if (going.length === 0) return;
 
   const { drain, plain = [] } = intent.mode === "destroy" ? destroying : {};
@@ -53,14 +54,14 @@ export async function outlive(
   // With `-target`, nothing says which releases go, so all that the code declares stays.
   const permitted: Intent =
     intent.mode === "partial" ? { mode: "deploy" } : { ...intent, certain: true, isUninstalled };
-  const gates = await holdings.gates(permitted);
+  const gates = await stack.gates(permitted);
   const verdictOn = async (item: Item, gate: Gate): Promise<Verdict> => {
     if (isOurs(item) || !drain) return gate.judge(item);
     if (isHarmless(item, drain.harmlessKinds)) return drain.gate().judge(item);
     return { action: "keep", reason: "it is not this app's, and its kind is not known to be harmless" };
   };
 
-  const kinds = new OperatedKinds(holdings, going);
+  const kinds = new OperatedKinds(stack, going);
   let blocking: Dependent[] = [];
   let lastProgress = performance.now();
   const step = `the objects that need ${going.map(labelOf).join(" or ")}`;
@@ -88,13 +89,13 @@ export async function outlive(
 }
 
 /** One that the gate keeps, as when it may only be getting a new name, needs no holding back yet. */
-async function thoseThatGo(holdings: Holdings, operators: Operator[], intent: Intent): Promise<Operator[]> {
+async function thoseThatGo(stack: Stack, operators: Operator[], intent: Intent): Promise<Operator[]> {
   if (operators.length === 0) return [];
-  const gate = (await holdings.gates(intent))();
+  const gate = (await stack.gates(intent))();
   const going: Operator[] = [];
   for (const operator of operators) {
     const { workloads } = operator;
-    const verdicts = await holdings.session.waiter.retry("its pods", () =>
+    const verdicts = await stack.session.waiter.retry("its pods", () =>
       Promise.all(workloads.map((workload) => gate.judge(workload))),
     );
     // A plain `helm_release` has no stamps, and Helm asks nobody before it deletes its objects.
@@ -104,14 +105,10 @@ async function thoseThatGo(holdings: Holdings, operators: Operator[], intent: In
 }
 
 /** The user may name the release, its construct, or the controller around that. */
-function isWaived({ session, ledger }: Holdings, operator: Operator): boolean {
-  const parts = ledger.entryOf(operator)?.path?.split("/") ?? [];
+function isWaived({ session, record }: Stack, operator: Operator): boolean {
+  const parts = record.entryOf(operator)?.path?.split("/") ?? [];
   const paths = parts.slice(1).map((_, index) => parts.slice(0, index + 2).join("/"));
   return isSkipped(`the guard of the release ${labelOf(operator)}`, session.cluster, labelOf(operator), ...paths);
-}
-
-function labelOf({ namespace, name }: Operator): string {
-  return `${namespace}/${name}`;
 }
 
 function refusal(blocking: Dependent[]): Failure {

@@ -5,16 +5,17 @@ import { fieldName, fieldsOf, overlap, PatchInput, Step } from "../../protocol/p
 import { DeclaredRelease } from "../../protocol/release-input";
 import { nameOf } from "../cluster/item";
 import { Failure, hasStatus, Transient } from "../errors";
+import { areRelated } from "../gate/marks";
 import { log } from "../output";
-import { Holdings } from "../releases/holdings";
+import { Stack } from "../releases/stack";
 import { rejection } from "../releases/preflight";
 import { valueAt, withValue } from "./fields";
 import { Field, PatchRecord } from "./record";
 import { liveTarget, undo, write } from "./restore";
 
 /** Returns the name of the object's record. */
-export async function applyPatch(holdings: Holdings, input: PatchInput): Promise<string> {
-  const { session, ledger, inventory } = holdings;
+export async function applyPatch(stack: Stack, input: PatchInput): Promise<string> {
+  const { session, identity } = stack;
   const { target, id, holdsSecrets: secret } = input;
   const live = await liveTarget(session, target);
   if (!live) throw new Transient("it has gone", "Deploy again.");
@@ -25,13 +26,13 @@ export async function applyPatch(holdings: Holdings, input: PatchInput): Promise
   const isTouched = ({ path }: Field): boolean => wishes.some(([one]) => overlap(one, path));
 
   const recorded = record.fieldsIn(object);
-  for (const { path, stackId, stack, construct } of recorded.filter(isTouched)) {
-    if (await holdings.mayTakeFrom(stackId, stack)) continue;
+  for (const { path, stackId, follows, construct } of recorded.filter(isTouched)) {
+    if (areRelated(identity, { id: stackId, follows })) continue;
     const problem = `${fieldName(path)} of ${nameOf(item)} is patched by ${construct} of another app or deployment.`;
     throw new Failure(`${problem} Nothing was changed.`, "Patch each field in one place only.");
   }
   const leaves = (field: Field): boolean =>
-    !isWished(field) && (isTouched(field) || (field.id === id && field.stackId === ledger.stackId));
+    !isWished(field) && (isTouched(field) || (field.id === id && field.stackId === stack.id));
   const leaving = recorded.filter(leaves);
   const [base, staying] = undo(
     live,
@@ -47,7 +48,7 @@ export async function applyPatch(holdings: Holdings, input: PatchInput): Promise
       const depth = path.findIndex((_, index) => valueAt(base, path.slice(0, index + 1)) === undefined);
       return {
         ...(earlier ?? { path, old: valueAt(base, path), depth: depth < 0 ? path.length : depth }),
-        ...{ stackId: ledger.stackId, stack: inventory.stack, id, construct: input.path },
+        ...{ stackId: stack.id, follows: identity.follows, id, construct: input.path },
         value: valueAt(stored, path),
         previous: earlier && { value: valueAt(object, path) },
         secret,

@@ -1,16 +1,19 @@
 /** What patches have changed in one object. It is named after the object, so it outlives a construct's name. */
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { Step, TargetInput } from "../../protocol/patch-input";
 import { groupOf } from "../cluster/item";
 import { Session } from "../cluster/session";
+import { ignoreForbidden } from "../errors";
 import { secretsIn } from "../kube/helm";
 import { KubeObject } from "../kube/types";
+import { valueAt } from "./fields";
 
 const LABEL = "kube-lifecycle/patched";
 
 export interface Owner {
   readonly stackId: string;
-  readonly stack: string;
+  readonly follows?: string[];
   readonly id: string;
   readonly construct: string;
 }
@@ -37,11 +40,18 @@ interface Content {
 /** A Secret, as both the old and the new values may be. */
 type Stored = KubeObject & { readonly data: { record: string } };
 
+/** Whether the field still has the patch's value. */
+export function holds(object: unknown, field: Field): boolean {
+  const present = valueAt(object, field.path);
+  return [field, field.previous].some((one) => one && isDeepStrictEqual(one.value, present));
+}
+
 export class PatchRecord {
   static async all(session: Session): Promise<PatchRecord[]> {
-    const found = await session.client.list<Stored>(secretsIn(session.input.marker.namespace), {
-      labelSelector: LABEL,
-    });
+    const list = (path: string): Promise<Stored[]> => session.client.list<Stored>(path, { labelSelector: LABEL });
+    // They are written beside the marker, which may have been in another namespace then.
+    const found =
+      (await list("/api/v1/secrets").catch(ignoreForbidden)) ?? (await list(secretsIn(session.input.marker.namespace)));
     return found.map((stored) => new PatchRecord(session, stored.metadata.name, contentOf(stored), stored));
   }
 
@@ -49,7 +59,7 @@ export class PatchRecord {
   static async of(session: Session, target: TargetInput): Promise<PatchRecord> {
     const key = [groupOf(target.apiVersion), target.kind, target.namespace, target.name].join("/");
     const name = `lifecycle-patch-${createHash("sha256").update(key).digest("hex").slice(0, 20)}`;
-    const stored = await session.client.get<Stored>(`${secretsIn(session.input.marker.namespace)}/${name}`);
+    const stored = (await PatchRecord.all(session)).find((record) => record.name === name)?.stored;
     return new PatchRecord(session, name, { fields: [], ...(stored && contentOf(stored)), target }, stored);
   }
 
@@ -60,15 +70,16 @@ export class PatchRecord {
     private stored?: Stored,
   ) {}
 
-  /** None for an object that has been created anew since. */
+  /** In an object that has been restored or created anew since, only those that still have the patch's value. */
   fieldsIn(object: KubeObject | undefined): Field[] {
-    return object && object.metadata.uid === this.content.uid ? this.content.fields : [];
+    const { uid, fields } = this.content;
+    return object ? fields.filter((field) => object.metadata.uid === uid || holds(object, field)) : [];
   }
 
   /** Fails with 409 if another patch has written it since it was read. */
   async save(uid: string | undefined, fields: Field[]): Promise<void> {
     const { client, input } = this.session;
-    const collection = secretsIn(input.marker.namespace);
+    const collection = secretsIn(this.stored?.metadata.namespace ?? input.marker.namespace);
     const resourceVersion = this.stored?.metadata.resourceVersion;
     const path = `${collection}/${this.name}`;
     if (fields.length === 0) {

@@ -9,7 +9,7 @@ import { pathOf } from "../kube/discovery";
 import { KubeObject } from "../kube/types";
 import { log } from "../output";
 import { mergePatch, valueAt, withValue } from "./fields";
-import { Field, PatchRecord } from "./record";
+import { Field, holds, PatchRecord } from "./record";
 
 /** Taking one of these back could let a destroy delete data. */
 const PROTECTIONS: Record<string, string> = {
@@ -32,12 +32,6 @@ export async function liveTarget({ client }: Session, target: TargetInput): Prom
     (await client.discovery.byVersion(apiVersion, kind)) ?? (await client.discovery.byGroup(groupOf(apiVersion), kind));
   const object = resource && (await client.get(pathOf(resource, namespace || "default", name)));
   return resource && object && { item: itemOf(resource, object), object };
-}
-
-/** Whether the field still has the patch's value. */
-export function holds(object: unknown, field: Field): boolean {
-  const present = valueAt(object, field.path);
-  return [field, field.previous].some((one) => one && isDeepStrictEqual(one.value, present));
 }
 
 function protectsData(object: KubeObject, { path, value }: Field): boolean {
@@ -102,6 +96,9 @@ export function restore(session: Session, isLeaving: (field: Field, record: Patc
       const live = await liveTarget(session, record.content.target);
       const fields = record.fieldsIn(live?.object);
       if (!live || fields.length === 0) {
+        const { kind, name } = record.content.target;
+        if (live)
+          log(`${kind} ${name} has been created anew and has none of its patched values, so nothing is put back.`);
         await record.save(undefined, []);
         continue;
       }
@@ -120,7 +117,7 @@ export function restore(session: Session, isLeaving: (field: Field, record: Patc
         if (!(error instanceof ApiError) || ![400, 422].includes(error.status)) throw error;
         log(`WARNING: ${names} stays as it was patched, as the API server does not accept the old value.`);
       }
-      await record.save(record.content.uid, staying);
+      await record.save(live.item.uid, staying);
     }
   });
 }

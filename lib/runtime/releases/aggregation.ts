@@ -3,13 +3,11 @@
  * An uninstall deletes the role and its parts together, so that write can create the role again, and Helm then waits
  * for it until it times out.
  */
-import { inParallel, insist } from "../cluster/calls";
+import { insist } from "../cluster/calls";
 import { Item, pathOfItem } from "../cluster/item";
 import { Session } from "../cluster/session";
 import { parseYaml } from "../yaml";
 import { Doc } from "./documents";
-import { History } from "./history";
-import { Holdings } from "./holdings";
 
 interface ClusterRole {
   readonly aggregationRule?: object;
@@ -29,12 +27,12 @@ export async function stopAggregating(session: Session, doc: Doc, item: Item): P
   if (aggregationRuleOf(doc) && !session.preview) await setRule(session, item, null);
 }
 
-/** For a release whose uninstall did not happen after all. */
-export async function resumeAggregating(holdings: Holdings, { current, namespace }: History): Promise<void> {
-  const { session } = holdings;
-  await inParallel(current.docs, async (doc) => {
-    const rule = aggregationRuleOf(doc);
-    const live = rule && (await session.waiter.retry(doc.metadata.name, () => holdings.live(doc, namespace)));
-    if (live && !(live.object as ClusterRole).aggregationRule) await setRule(session, live.item, rule);
-  });
+/** For an object whose uninstall did not happen after all. */
+export async function resumeAggregating(
+  session: Session,
+  doc: Doc,
+  live: { item: Item; object: object },
+): Promise<void> {
+  const rule = aggregationRuleOf(doc);
+  if (rule && !(live.object as ClusterRole).aggregationRule) await setRule(session, live.item, rule);
 }

@@ -3,7 +3,7 @@ import { RELEASE_STAGES } from "../../protocol/release-input";
 import { insist } from "../cluster/calls";
 import { groupOf, isCustomGroup } from "../cluster/item";
 import { Failure, ignoreForbidden } from "../errors";
-import { isSameRelease } from "../operators/operator";
+import { isSameRelease } from "../kube/helm";
 import { CRDS } from "../probe/object";
 import { releasesCheck } from "../probe/release";
 import type { Pending } from "../wait";
@@ -17,11 +17,11 @@ const FRESH_MS = 15_000;
 
 /** `docs` are the release's new objects. */
 export async function awaitKinds(rendering: Rendering, docs: Doc[]): Promise<void> {
-  const { holdings, declared } = rendering;
-  const { client, waiter } = holdings.session;
+  const { stack, declared } = rendering;
+  const { client, waiter } = stack.session;
   const custom = docs.filter(({ apiVersion }) => groupOf(apiVersion).includes("."));
   const kinds = [...new Map(custom.map((doc) => [`${doc.apiVersion} ${doc.kind}`, doc])).values()];
-  const sources = holdings.own.filter(
+  const sources = stack.own.filter(
     (other) =>
       other !== declared &&
       RELEASE_STAGES.indexOf(other.stage) <= RELEASE_STAGES.indexOf(declared.stage) &&
@@ -43,10 +43,10 @@ export async function awaitKinds(rendering: Rendering, docs: Doc[]): Promise<voi
     const neighbours = sources.filter(({ stage }) => stage === declared.stage);
     if (missing.length === 0 && (served.length === 0 || neighbours.length === 0)) return [];
 
-    holdings.forgetHistories();
+    stack.forgetHistories();
     const named = neighbours.flatMap(({ namespace, name }) => (namespace && name ? { namespace, name } : []));
-    const entries = holdings.ledger.entries.filter(({ id }) => neighbours.some((one) => one.id === id));
-    const found = await Promise.all([...named, ...entries].map((release) => holdings.history(release)));
+    const entries = stack.record.entries.filter(({ id }) => neighbours.some((one) => one.id === id));
+    const found = await Promise.all([...named, ...entries].map((release) => stack.history(release)));
     const histories = [...new Set(found)].filter((one): one is History => !!one && !isSameRelease(one, rendering));
     const isPending = ({ latest }: History): boolean => latest.status.startsWith("pending-");
     if (histories.some(isPending)) busyAt = performance.now();

@@ -18,8 +18,8 @@ const FOLLOWS = "kube-lifecycle/crds-of";
 const INSTALL_MS = 120_000;
 
 export async function upgradeCrds(rendering: Rendering, manifest: string): Promise<void> {
-  const { holdings, declared, namespace, name } = rendering;
-  const { session } = holdings;
+  const { stack, declared, namespace, name } = rendering;
+  const { session } = stack;
   const release = `${namespace}/${name}`;
   const found: { chart: string; doc: Doc; live?: KubeObject }[] = [];
   for (const [chart, text] of await crdFilesOf(declared, manifest)) {
@@ -46,7 +46,7 @@ export async function upgradeCrds(rendering: Rendering, manifest: string): Promi
   await inParallel(due, ({ doc }) => refusing(apply(session, doc, namespace, { dryRun: true }), doc));
   if (due.some(({ live }) => live))
     await followDefinitions(
-      holdings,
+      stack,
       due.map(({ doc }) => doc),
     );
   await inParallel(due, ({ doc }) => refusing(apply(session, doc, namespace), doc));
@@ -54,7 +54,7 @@ export async function upgradeCrds(rendering: Rendering, manifest: string): Promi
 }
 
 /** Whether the CRD is this release's to change. One that anybody else looks after may be newer. */
-async function follows({ holdings, history, namespace, name }: Rendering, live: KubeObject): Promise<boolean> {
+async function follows({ stack, history, namespace, name }: Rendering, live: KubeObject): Promise<boolean> {
   const { [FOLLOWS]: followed, [HELM_RELEASE]: holder } = live.metadata.annotations ?? {};
   if (
     holder ||
@@ -65,7 +65,7 @@ async function follows({ holdings, history, namespace, name }: Rendering, live: 
     return false;
   if (followed === `${namespace}/${name}`) return true;
   const [itsNamespace, itsName] = followed?.split("/") ?? [];
-  if (followed && (await holdings.history({ namespace: itsNamespace, name: itsName }).catch(() => true))) return false;
+  if (followed && (await stack.history({ namespace: itsNamespace, name: itsName }).catch(() => true))) return false;
   // One that is older than the release is somebody else's.
   return (
     history !== undefined &&

@@ -1,12 +1,18 @@
 /** Helm's records of one release. */
+import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import type { ReleaseInput } from "../../protocol/input";
-import { insist } from "../cluster/calls";
+import { inParallel, insist } from "../cluster/calls";
 import { Session } from "../cluster/session";
-import { hasStatus } from "../errors";
+import { hasStatus, Transient } from "../errors";
 import { KubeClient } from "../kube/client";
-import { crdFilesIn, HelmSecret, newestFirst, pack, secretsIn, StoredRelease, unpack } from "../kube/helm";
+import { crdFilesIn, DISARMED, HelmSecret, newestFirst, pack, secretsIn, StoredRelease, unpack } from "../kube/helm";
 import { Doc, readDocs } from "./documents";
 import { Stamp, stampOf, writeManifest } from "./stamp";
+
+/** Proxies limit the length of a URL. */
+const NAMES_AT_ONCE = 100;
+const MAX_CONFLICTS = 5;
 
 /** A parked record has this owner and this start of its name, and Helm does not see it. */
 const PARKED = "kube-lifecycle";
@@ -16,22 +22,42 @@ export function withData(client: KubeClient, { metadata }: HelmSecret): Promise<
   return insist(() => client.get<HelmSecret>(`${secretsIn(metadata.namespace!)}/${metadata.name}`));
 }
 
-export class Revision {
-  readonly stored: StoredRelease;
+/** A change to a record. */
+export interface Edit {
+  readonly docs?: Doc[];
+  readonly status?: string;
   readonly stamp?: Stamp;
+  /** Whether an uninstall runs its delete hooks. */
+  readonly armed?: boolean;
+}
+
+export class Revision {
+  stored!: StoredRelease;
+  stamp?: Stamp;
   private parsed?: Doc[];
   private defined?: string[];
 
   constructor(
     private readonly client: KubeClient,
-    readonly secret: HelmSecret,
+    public secret: HelmSecret,
   ) {
-    this.stored = unpack(secret, { namespace: secret.metadata.namespace!, name: secret.metadata.labels!.name });
-    this.stamp = stampOf(this.stored.manifest);
+    this.load(secret);
   }
 
   get status(): string {
     return this.stored.info?.status ?? "unknown";
+  }
+
+  get isBusy(): boolean {
+    return this.status.startsWith("pending-") || this.status === "uninstalling";
+  }
+
+  /** Tells it from every other revision, even of a release that has been installed anew. */
+  get key(): string {
+    return createHash("sha256")
+      .update(`${this.stored.version} ${this.stored.info?.last_deployed}`)
+      .digest("hex")
+      .slice(0, 8);
   }
 
   get docs(): Doc[] {
@@ -45,44 +71,86 @@ export class Revision {
     ));
   }
 
-  get withoutDeleteHooks(): StoredRelease["hooks"] {
-    return this.stored.hooks?.filter(({ events }) => !events?.some((event) => event.endsWith("-delete")));
+  /** Writes what `edit` changes, if anything. If somebody else has written it meanwhile, it edits what they wrote. */
+  async rewrite(edit: (revision: Revision) => Edit | Promise<Edit>): Promise<void> {
+    for (let attempt = 0; attempt < MAX_CONFLICTS; attempt++) {
+      const stored = this.edited(await edit(this));
+      if (isDeepStrictEqual(stored, this.stored)) return;
+      const { namespace, name, resourceVersion } = this.secret.metadata;
+      const patch = {
+        metadata: { resourceVersion, labels: { status: stored.info?.status } },
+        data: { release: pack(stored) },
+      };
+      const written = await insist(() =>
+        this.client.patch<HelmSecret>(`${secretsIn(namespace!)}/${name}`, patch),
+      ).catch((error: unknown) => {
+        if (!hasStatus(error, 409)) throw error;
+        return null;
+      });
+      const now = written === null ? await withData(this.client, this.secret) : written;
+      if (now) this.load(now);
+      if (written || !now) return;
+    }
+    throw new Transient(`Helm's record ${this.secret.metadata.name} keeps changing`, "Let the other run end.");
   }
 
-  /** Writes it back if that changes anything. With `ifUnchanged`, it fails if Helm has written it meanwhile. */
-  async save({
-    docs = this.docs,
-    status = this.status,
-    hooks = this.stored.hooks,
-    ifUnchanged = false,
-  } = {}): Promise<void> {
-    const sameDocs = docs.length === this.docs.length && docs.every((doc, index) => doc === this.docs[index]);
-    if (sameDocs && status === this.status && hooks?.length === this.stored.hooks?.length) return;
-    Object.assign(this.stored, { hooks, info: { ...this.stored.info, status } });
-    if (!sameDocs) this.stored.manifest = writeManifest(this.stamp, (this.parsed = docs));
-    const { namespace, name, uid } = this.secret.metadata;
-    const resourceVersion = ifUnchanged ? this.secret.metadata.resourceVersion : undefined;
-    const patch = { metadata: { uid, resourceVersion, labels: { status } }, data: { release: pack(this.stored) } };
-    await insist(() => this.client.patch(`${secretsIn(namespace!)}/${name}`, patch));
+  private edited({ docs, status, stamp = this.stamp, armed }: Edit): StoredRelease {
+    const { stored } = this;
+    const sameDocs = !docs || (docs.length === this.docs.length && docs.every((doc, at) => doc === this.docs[at]));
+    const isSame = sameDocs && JSON.stringify(stamp) === JSON.stringify(this.stamp);
+    const arm = (event: string): string => event.replace(/^(.*\/)?(?=(pre|post)-delete$)/, armed ? "" : DISARMED);
+    return {
+      ...stored,
+      ...(!isSame && { manifest: writeManifest(stamp, docs ?? this.docs) }),
+      ...(status && { info: { ...stored.info, status } }),
+      ...(armed !== undefined &&
+        stored.hooks && {
+          hooks: stored.hooks.map((hook) => ({ ...hook, ...(hook.events && { events: hook.events.map(arm) }) })),
+        }),
+    };
+  }
+
+  private load(secret: HelmSecret): void {
+    this.secret = secret;
+    this.stored = unpack(secret, { namespace: secret.metadata.namespace!, name: secret.metadata.labels!.name });
+    this.stamp = stampOf(this.stored.manifest);
+    this.parsed = this.defined = undefined;
   }
 }
 
 export class History implements ReleaseInput {
   /** Undefined if there is no such release. */
   static async read(session: Session, { namespace, name }: ReleaseInput): Promise<History | undefined> {
-    const options = { labelSelector: `owner in (helm,${PARKED}),name=${name}`, metadataOnly: true };
-    const listed = await insist(() => session.client.list(secretsIn(namespace), options));
-    const all = newestFirst(listed.filter(({ metadata }) => !session.preview?.gone.has(metadata.uid!)));
-    const history = new History(session, namespace, name, all);
-    const shown = history.visible.length > 0 ? history.visible : all;
-    const deployed = shown.find(({ metadata }) => metadata.labels?.status === "deployed");
-    for (const secret of new Set([shown[0], deployed])) {
-      const revision = secret && (await history.revision(secret));
-      if (revision) history.revisions.push(revision);
-    }
-    return history.revisions.length > 0 ? history : undefined;
+    return (await History.readAll(session, namespace, [name]))[0];
   }
 
+  /** Those that exist, in two requests for each hundred. */
+  static async readAll(session: Session, namespace: string, names: string[]): Promise<History[]> {
+    const histories: History[] = [];
+    for (let from = 0; from < names.length; from += NAMES_AT_ONCE) {
+      const some = names.slice(from, from + NAMES_AT_ONCE);
+      const selector = `owner in (helm,${PARKED}),name in (${some})`;
+      const list = (labelSelector: string, metadataOnly: boolean): Promise<HelmSecret[]> =>
+        insist(() => session.client.list<HelmSecret>(secretsIn(namespace), { labelSelector, metadataOnly }));
+      const [listed, recent] = await Promise.all([list(selector, true), list(`${selector},status!=superseded`, false)]);
+      const whole = new Map(recent.map((secret) => [secret.metadata.uid, secret]));
+      const all = newestFirst(listed.filter(({ metadata }) => !session.preview?.gone.has(metadata.uid!)));
+      await inParallel(some, async (name) => {
+        const history = new History(
+          session,
+          namespace,
+          name,
+          all.filter(({ metadata }) => metadata.labels?.name === name),
+        );
+        await history.load(whole);
+        if (history.revisions.length > 0) histories.push(history);
+      });
+    }
+    return histories;
+  }
+
+  /** The newest one there is. An upgrade by hand has none of its own. */
+  stamp?: Stamp;
   /** The latest, and then the deployed one if that is another. The objects of either may be in the cluster. */
   readonly revisions: Revision[] = [];
 
@@ -107,6 +175,10 @@ export class History implements ReleaseInput {
     return this.secrets.some(({ metadata }) => ["deployed", "superseded"].includes(metadata.labels?.status ?? ""));
   }
 
+  get isParked(): boolean {
+    return this.visible.length < this.secrets.length;
+  }
+
   private get visible(): HelmSecret[] {
     return this.secrets.filter(({ metadata }) => metadata.labels?.owner === "helm");
   }
@@ -118,13 +190,6 @@ export class History implements ReleaseInput {
   async revision(secret: HelmSecret): Promise<Revision | undefined> {
     const whole = await withData(this.session.client, secret);
     return whole && new Revision(this.session.client, whole);
-  }
-
-  /** An upgrade by hand has no stamp, so this looks further back. */
-  async lastStamp(): Promise<Stamp | undefined> {
-    let { stamp } = this.latest;
-    for (const secret of this.secrets) stamp ??= (await this.revision(secret))?.stamp;
-    return stamp;
   }
 
   /** Hides it from Helm, so that Terraform's uninstall of an old address finds nothing to do. */
@@ -153,6 +218,18 @@ export class History implements ReleaseInput {
       if (preview) preview.gone.add(metadata.uid!);
       else await insist(() => client.delete(`${secretsIn(this.namespace)}/${metadata.name}`, { uid: metadata.uid }));
     }
+  }
+
+  private async load(whole: Map<string | undefined, HelmSecret>): Promise<void> {
+    const shown = this.visible.length > 0 ? this.visible : this.secrets;
+    const deployed = shown.find(({ metadata }) => metadata.labels?.status === "deployed");
+    for (const secret of new Set([shown[0], deployed])) {
+      const known = secret && whole.get(secret.metadata.uid);
+      const revision = known ? new Revision(this.session.client, known) : secret && (await this.revision(secret));
+      if (revision) this.revisions.push(revision);
+    }
+    this.stamp = this.revisions[0]?.stamp;
+    for (const secret of shown.slice(1)) this.stamp ??= (await this.revision(secret))?.stamp;
   }
 
   private async copy(secret: HelmSecret, name: string, owner: string): Promise<void> {

@@ -2,16 +2,46 @@ import { readFileSync } from "node:fs";
 import { Inventory } from "../../protocol/release-input";
 import { isNamedBy, Item, kindOf } from "../cluster/item";
 import { Failure } from "../errors";
+import { readPlan } from "../input";
 
-/** By cluster. Terraform runs the program in the stack's folder. */
-export function readInventories(): Record<string, Inventory> {
-  type Stack = { "//"?: { kubeLifecycleInventory?: Record<string, Inventory> } };
-  const found = (JSON.parse(readFileSync("cdk.tf.json", "utf8")) as Stack)["//"]?.kubeLifecycleInventory;
-  if (found) return found;
+interface Config {
+  readonly "//"?: { kubeLifecycleInventory?: Record<string, Inventory> };
+  readonly resource?: { helm_release?: object };
+  readonly module?: object;
+  readonly removed?: { from: string; lifecycle?: { destroy?: boolean } }[];
+}
+
+let config: [string, Config] | undefined;
+
+/** Terraform runs the program in the stack's folder. */
+function readConfig(): Config {
+  if (config?.[0] !== process.cwd())
+    config = [process.cwd(), JSON.parse(readFileSync("cdk.tf.json", "utf8")) as Config];
+  return config[1];
+}
+
+/** Throws unless it is the inventory that this step's plan was made from. */
+export function plannedInventory(cluster: string): Inventory {
+  const found = readConfig()["//"]?.kubeLifecycleInventory?.[cluster];
+  const planned = readPlan()?.digest;
+  if (found && found.digest === (planned ?? found.digest)) return found;
   throw new Failure(
-    "cdk.tf.json does not list the app's releases in its comment, so nothing is deleted.",
-    "Run `cdktf synth`, and give Terraform the file as it was written.",
+    "The app was synthesized again after this plan was made, or cdk.tf.json has lost its comment. Nothing was deleted.",
+    "Synthesize the code that you mean, and plan again. Give Terraform the file as it was written.",
   );
+}
+
+/** Whether the code has a `helm_release` at this address, or the module around it. */
+export function isInConfig(address: string): boolean {
+  const [type, name] = address.split(/[.[]/);
+  return name in ((type === "module" ? readConfig().module : readConfig().resource?.helm_release) ?? {});
+}
+
+/** The addresses that the code takes out of state on purpose. */
+export function forgottenAddresses(): string[] {
+  return [readConfig().removed ?? []]
+    .flat()
+    .flatMap(({ from, lifecycle }) => ([lifecycle].flat()[0]?.destroy === false ? from : []));
 }
 
 /** Finds what an object's key leads to, even where the key has a namespace and the object has none. */

@@ -5,12 +5,13 @@ import { insist } from "../cluster/calls";
 import { isNamedBy, Item, nameOf } from "../cluster/item";
 import { Session } from "../cluster/session";
 import { Failure } from "../errors";
-import { HELM_NAMESPACE, HELM_RELEASE, STACK_NAME, stackOf } from "../gate/marks";
+import { areRelated, HELM_NAMESPACE, HELM_RELEASE, STACK_NAME, stackOf } from "../gate/marks";
 import { pathOf } from "../kube/discovery";
 import { KubeObject } from "../kube/types";
 import { Doc, keyOfDoc, marked } from "./documents";
 import { History } from "./history";
-import { Holdings } from "./holdings";
+import { Stack } from "./stack";
+import { ownerOf, Stamp } from "./stamp";
 
 /** The field manager under which an object is handed over. */
 const MANAGER = "kube-lifecycle";
@@ -24,25 +25,21 @@ interface FieldManager {
 
 /** One release, in the middle of its install or upgrade. */
 export interface Rendering extends ReleaseInput {
-  readonly holdings: Holdings;
+  readonly stack: Stack;
   readonly declared: DeclaredRelease;
   readonly history?: History;
+  readonly stamp: Stamp;
 }
 
 /** Throws unless a release of this name is absent, ours, or to be adopted. Returns whether it is adopted now. */
-export async function claimRelease({ holdings, declared, history }: Rendering): Promise<boolean> {
+export function claimRelease({ stack, declared, history }: Pick<Rendering, "stack" | "declared" | "history">): boolean {
   if (!history) return false;
-  const stamp = await history.lastStamp();
-  const rival = stamp?.stackId === holdings.ledger.stackId && holdings.own.find(({ id }) => id === stamp.id);
+  const { stamp } = history;
+  const rival = stamp?.stackId === stack.id && stack.own.find(({ id }) => id === stamp.id);
   if (rival && rival !== declared) {
     throw new Failure(`The release ${history} is that of ${rival.path}.`, "Give one of them another name.");
   }
-  if (
-    stamp
-      ? await holdings.mayTakeFrom(stamp.stackId, stamp.stack)
-      : declared.imported || (!holdings.isStamped && !declared.adopt)
-  )
-    return false;
+  if (stamp ? areRelated(stack.identity, ownerOf(stamp)) : declared.imported) return false;
   if (declared.adopt) return true;
   throw new Failure(
     `The release ${history} exists, and ${whose(stamp?.stack)}. Nothing was changed.`,
@@ -52,26 +49,23 @@ export async function claimRelease({ holdings, declared, history }: Rendering): 
 
 /** Throws unless the object is ours or to be adopted. Returns whether it is adopted now. */
 export async function claimObject(rendering: Rendering, item: Item): Promise<boolean> {
-  const { holdings, declared, namespace, name } = rendering;
-  const { [HELM_NAMESPACE]: itsNamespace, [HELM_RELEASE]: itsRelease, [STACK_NAME]: stack } = item.annotations;
+  const { stack, declared, namespace, name } = rendering;
+  const { [HELM_NAMESPACE]: itsNamespace, [HELM_RELEASE]: itsRelease, [STACK_NAME]: itsStack } = item.annotations;
   const stackId = stackOf(item);
   const isHere = itsNamespace === namespace && itsRelease === name;
-  if (stackId ? !(await holdings.mayTakeFrom(stackId, stack)) : !isHere) {
+  if (stackId ? !stack.mayTake(item) : !isHere) {
     if (declared.adopt) return true;
     const owner =
-      stackId || !itsRelease ? whose(stackId && stack) : `belongs to the release ${itsNamespace}/${itsRelease}`;
+      stackId || !itsRelease ? whose(stackId && itsStack) : `belongs to the release ${itsNamespace}/${itsRelease}`;
     throw new Failure(
       `${nameOf(item)} exists, and ${owner}. Nothing was changed.`,
       "Leave it out. To take it over, set adopt: true.",
     );
   }
-  const holder =
-    isHere || !itsRelease ? undefined : await holdings.history({ namespace: itsNamespace, name: itsRelease });
+  const holder = isHere || !itsRelease ? undefined : await stack.history({ namespace: itsNamespace, name: itsRelease });
   const { stamp, docs = [] } = holder?.latest ?? {};
   // A release that is about to change may be giving it up. If it is not, its own rendering finds the conflict.
-  const rival = holdings.inventory.releases.find(
-    (one) => one.fingerprint === stamp?.fingerprint && one.open !== "token",
-  );
+  const rival = stack.inventory.releases.find((one) => one.fingerprint === stamp?.fingerprint && one.open !== "token");
   if (rival && rival !== declared && docs.some((doc) => isNamedBy(keyOfDoc(doc, holder!.namespace), item))) {
     throw new Failure(
       `${nameOf(item)} is declared by ${rival.path} too. Nothing was changed.`,
@@ -89,8 +83,8 @@ function whose(stack: string | undefined): string {
  * Makes the object this release's, and what the document says. Helm would only add to a built-in object that it takes
  * over, and would leave a custom one as it is.
  */
-export async function takeOver({ holdings, namespace, name }: Rendering, doc: Doc, live?: KubeObject): Promise<void> {
-  const { session } = holdings;
+export async function takeOver({ stack, namespace, name }: Rendering, doc: Doc, live?: KubeObject): Promise<void> {
+  const { session } = stack;
   const all = live ? managersOf(live) : [];
   const helms = all.filter(({ manager, subresource }) => HELM_MANAGERS.test(manager) && !subresource);
   if (helms.length > 0) {

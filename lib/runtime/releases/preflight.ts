@@ -16,7 +16,7 @@ const SAFE =
   /unknown field "[^"]*"|duplicate field "[^"]*"|cannot unmarshal \w+|into Go struct field \S+ of type \S+|illegal base64 data|quantities must match|field is immutable|^(Invalid|Required|Unsupported|Duplicate) value|^Forbidden|^Too (long|many)/g;
 
 /** Throws if the object is not valid. A manifest's is held to its schema, as kubectl would. */
-export async function checkValid({ holdings: { session }, declared, namespace }: Rendering, doc: Doc): Promise<void> {
+export async function checkValid({ stack: { session }, declared, namespace }: Rendering, doc: Doc): Promise<void> {
   const path = await pathOfDoc(session, doc, namespace);
   const query = { dryRun: "All", fieldValidation: declared.chart ? "Ignore" : "Strict" };
   try {
@@ -41,14 +41,14 @@ export async function needsRecreating(
   live: KubeObject,
   before: Doc | undefined,
 ): Promise<boolean> {
-  const { holdings, declared, namespace } = rendering;
+  const { stack, declared, namespace } = rendering;
   const kind = groupKind(doc);
   const isJob = kind === "batch/Job";
   // What a failed deploy left is tried again.
   if (isJob && !before && conditionOf(live as WithConditions, "Failed")?.status === "True") return true;
   if (isJob && before) return !isDeepStrictEqual(workOf(before), workOf(doc));
   try {
-    await apply(holdings.session, doc, namespace, { dryRun: true });
+    await apply(stack.session, doc, namespace, { dryRun: true });
     return false;
   } catch (error) {
     if (!hasStatus(error, 422) || !error.causes.some(({ message = "" }) => IMMUTABLE.test(message))) return false;

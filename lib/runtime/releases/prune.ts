@@ -2,99 +2,89 @@
 import type { ReleaseInput } from "../../protocol/input";
 import { DATA_KINDS, STACK_LABEL } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
-import {
-  deleteCommand,
-  groupOf,
-  isCustomGroup,
-  isNamedBy,
-  Item,
-  keyOf,
-  kindOf,
-  nameOf,
-  pathOfItem,
-} from "../cluster/item";
+import { deleteCommand, groupOf, isCustomGroup, Item, keyOf, kindOf, nameOf, pathOfItem } from "../cluster/item";
 import { Remover, Target } from "../cluster/remover";
 import { Session } from "../cluster/session";
 import { Gate } from "../gate/gate";
-import { NAMESPACE } from "../gate/kinds";
-import { HELM_POLICY, isKeptByHand, releaseOf, RETENTION, stackOf } from "../gate/marks";
-import { isSameRelease, isWorkload, Operator, operatorsOf } from "../operators/operator";
+import { CLAIM, DEFINITION, NAMESPACE, SECRET, VOLUME } from "../gate/kinds";
+import { HELM_POLICY, releaseOf, RETENTION, stackOf } from "../gate/marks";
+import { isSameRelease, labelOf } from "../kube/helm";
+import { isWorkload, Operator, operatorsOf } from "../operators/operator";
 import { outlive, stillNeeded } from "../operators/outlive";
 import { log } from "../output";
 import { reasonOf, WithConditions } from "../probe/check";
-import { Doc, Head, keyOfDoc } from "./documents";
+import { Head } from "./documents";
 import { History } from "./history";
-import { Holdings, Intent } from "./holdings";
-import { entryKey } from "./ledger";
-import { Rendering } from "./ownership";
-import { retained } from "./stamp";
+import { keepWish } from "./protect";
+import { Intent, Progress, Stack } from "./stack";
 
 interface PruneOptions extends Intent {
   readonly wait?: boolean;
 }
 
-/** What may need a controller or a webhook to let go comes first, and containers come last. */
+/** A Secret waits for the claims that it may unlock, and containers for all else. */
+const LATE = [CLAIM, VOLUME, SECRET, DEFINITION, NAMESPACE];
+
+/** What may need a controller or a webhook to let go comes first. */
 function phaseOf(item: Item): number {
-  const kind = kindOf(item);
-  if (DATA_KINDS.includes(kind)) return 2 + DATA_KINDS.indexOf(kind);
-  return item.finalizers.length > 0 || isCustom(item) ? 0 : 1;
+  const late = LATE.indexOf(kindOf(item));
+  return late >= 0 ? 2 + late : item.finalizers.length > 0 || isCustom(item) ? 0 : 1;
 }
 
 function isCustom({ resource }: Item): boolean {
   return isCustomGroup(groupOf(resource.apiVersion));
 }
 
-/** Returns what stays, each with its reason as a note. */
-export async function prune(holdings: Holdings, options: PruneOptions): Promise<Item[]> {
-  const { session } = holdings;
-  const orphans = await session.waiter.retry("the stack's objects", () => findOrphans(holdings, options));
+/** `objects` are the stack's. Returns those that stay with no release, each with its reason as a note. */
+export async function prune(stack: Stack, objects: Item[], options: PruneOptions): Promise<Item[]> {
+  const { session } = stack;
+  const orphans = (await findOrphans(stack, objects)).filter(
+    (item) => options.mode === "destroy" || !stack.isInUse(item),
+  );
   if (orphans.length === 0) return [];
-  const gate = await holdings.gates(options);
+  const gate = await stack.gates(options);
   const kept: Item[] = [];
   for (const phase of [...new Set(orphans.map(phaseOf))].sort()) {
     const items = orphans.filter((item) => phaseOf(item) === phase);
-    if (options.wait !== false) await outlive(holdings, await operatorsAmong(holdings, items), options);
+    if (options.wait !== false) await outlive(stack, await operatorsAmong(stack, items), options);
     kept.push(...(await removeIfPermitted(session, items, gate, options.wait)));
   }
   // So that a destroy does not take a claim that left the code for one of its own.
   await inParallel(kept, async (item) => {
-    const hasLeft = options.finished || (await historyOf(holdings, item));
-    if (hasLeft && !session.preview) await hold(session, item, "dropped");
+    const release = releaseOf(item);
+    const hasLeft = options.finished || (release && (await stack.history(release)));
+    if (hasLeft && !session.preview) await holdDropped(session, item);
   });
   return kept;
 }
 
 /** What a removed release has left may hold a port or a host name that its successor needs, so it goes first. */
-export async function clearTheWay({ holdings, declared, namespace }: Rendering, docs: Doc[]): Promise<void> {
-  if (holdings.ledger.entries.every((entry) => holdings.isInCode(entry))) return;
-  const renders = (item: Item): boolean => docs.some((doc) => isNamedBy(keyOfDoc(doc, namespace), item));
-  const intent = { mode: "deploy", rendered: declared, renders } as const;
-  const orphans = await holdings.session.waiter.retry("the stack's objects", () => findOrphans(holdings, intent));
-  const ours = orphans.filter(
-    (item) => !DATA_KINDS.includes(kindOf(item)) && stackOf(item) === holdings.ledger.stackId,
-  );
+export async function clearTheWay(stack: Stack, progress: Progress): Promise<void> {
+  const orphans = await findOrphans(stack, await stack.objects());
+  const ours = orphans.filter((item) => !DATA_KINDS.includes(kindOf(item)) && stackOf(item) === stack.id);
   // These run on until `finish` sees whether they have a successor.
-  const needed = await stillNeeded(holdings, await operatorsAmong(holdings, ours));
+  const needed = await stillNeeded(stack, await operatorsAmong(stack, ours));
   const inTheWay = ours.filter((item) => !needed.some((operator) => isSameRelease(operator, releaseOf(item))));
-  if (inTheWay.length > 0) await removeIfPermitted(holdings.session, inTheWay, await holdings.gates(intent));
+  if (inTheWay.length > 0)
+    await removeIfPermitted(stack.session, inTheWay, await stack.gates({ mode: "deploy", progress }));
 }
 
 /**
  * Before a deploy uninstalls a controller: deletes the holders of its finalizers that have left the code as well.
  * Without `find`, any release that leaves may be the controller of any custom object.
  */
-export async function pruneHolders(holdings: Holdings, find?: () => Promise<Item[]>): Promise<void> {
-  const { session, own, ledger } = holdings;
+export async function pruneHolders(stack: Stack, find?: () => Promise<Item[]>): Promise<void> {
+  const { session, own } = stack;
   const anyOfOurs = async (): Promise<Item[]> => {
-    const where = { labelSelector: `${STACK_LABEL}=${ledger.stackId}`, fallbackNamespaces: ledger.namespaces };
+    const where = { labelSelector: `${STACK_LABEL}=${stack.id}`, fallbackNamespaces: stack.namespaces };
     return (await session.survey(where, (item) => isCustom(item) && item.finalizers.length > 0)).items;
   };
   const holders = await session.waiter.retry("the holders of finalizers", find ?? anyOfOurs);
   if (holders.length === 0) return;
   // A manifest's next revision is known. A chart that is unchanged, or yet to be rendered, keeps what it has.
   const leaving = ({ latest: { stamp } }: History): boolean =>
-    stamp?.stackId === holdings.ledger.stackId && own.some(({ id, open }) => id === stamp.id && !open);
-  await removeIfPermitted(session, holders, await holdings.gates({ mode: "deploy", leaving, certain: !!find }));
+    stamp?.stackId === stack.id && own.some(({ id, open }) => id === stamp.id && !open);
+  await removeIfPermitted(session, holders, await stack.gates({ mode: "deploy", leaving, certain: !!find }));
 }
 
 export async function removeIfPermitted(
@@ -131,12 +121,13 @@ export async function removeIfPermitted(
   return kept;
 }
 
-/** Makes sure that no upgrade deletes it either. */
-export async function hold(session: Session, item: Item, retention: "held" | "dropped"): Promise<void> {
-  const { [RETENTION]: present, [HELM_POLICY]: policy } = item.annotations;
-  if (present === "own" || isKeptByHand(item) || (present === retention && policy === "keep")) return;
-  const patch = { metadata: { uid: item.uid, annotations: retained(retention) } };
-  await insist(() => session.client.patch(pathOfItem(item), patch));
+/** Notes that it has left its release, and makes sure that no upgrade deletes it. */
+export async function holdDropped(session: Session, item: Item): Promise<void> {
+  const { [RETENTION]: retention, [HELM_POLICY]: policy } = item.annotations;
+  if (policy === "keep" && (retention === "own" || retention === "dropped")) return;
+  await keepWish(session, item);
+  const annotations = { [HELM_POLICY]: "keep", [RETENTION]: retention === "own" ? retention : "dropped" };
+  await insist(() => session.client.patch(pathOfItem(item), { metadata: { uid: item.uid, annotations } }));
 }
 
 export function reportKept(kept: Item[]): void {
@@ -147,37 +138,25 @@ export function reportKept(kept: Item[]): void {
   }
 }
 
-export async function findOrphans(holdings: Holdings, { mode }: Intent): Promise<Item[]> {
-  const { session, ledger } = holdings;
-  const stackIds = mode === "deploy" ? await holdings.stackIds() : [ledger.stackId];
-  // Another stack's are only those that it has left for this one's charts to claim.
-  const isOurs = (item: Item): boolean =>
-    stackOf(item) === ledger.stackId || (!!stackOf(item) && item.annotations[RETENTION] === "dropped");
-  const labelSelector = `${STACK_LABEL} in (${stackIds})`;
-  const { items } = await session.survey({ labelSelector, fallbackNamespaces: ledger.namespaces }, isOurs);
-  // Whoever's release it is in now.
-  await inParallel(items, (item) => historyOf(holdings, item));
-  const listings = await holdings.listings();
-  return items.filter((item) => listings.of(item).length === 0);
-}
-
-async function historyOf(holdings: Holdings, item: Item): Promise<History | undefined> {
-  const release = releaseOf(item);
-  return release && holdings.history(release);
+/** Those that no release lists, or lives in. */
+export async function findOrphans(stack: Stack, objects: Item[]): Promise<Item[]> {
+  const installed = await stack.installed();
+  const listings = await stack.listings(installed);
+  const isHome = (item: Item): boolean =>
+    kindOf(item) === NAMESPACE && installed.some(({ namespace }) => namespace === item.name);
+  return objects.filter((item) => listings.of(item).length === 0 && !isHome(item));
 }
 
 /** The releases that Helm has uninstalled, and whose pods still run. */
-async function operatorsAmong(holdings: Holdings, orphans: Item[]): Promise<Operator[]> {
+async function operatorsAmong(stack: Stack, orphans: Item[]): Promise<Operator[]> {
   const releases = new Map<string, [ReleaseInput, Head[]]>();
   for (const item of orphans.filter(({ resource }) => isWorkload(resource))) {
     const release = releaseOf(item);
-    if (!release || (await holdings.history(release))) continue;
-    const [, heads = []] = releases.get(entryKey(release)) ?? [];
-    releases.set(entryKey(release), [release, [...heads, { ...item.resource, metadata: item }]]);
+    if (!release || (await stack.history(release))) continue;
+    const [, heads = []] = releases.get(labelOf(release)) ?? [];
+    releases.set(labelOf(release), [release, [...heads, { ...item.resource, metadata: item }]]);
   }
-  return holdings.session.waiter.retry("the releases' pods", () =>
-    operatorsOf(holdings.session, [...releases.values()]),
-  );
+  return stack.session.waiter.retry("the releases' pods", () => operatorsOf(stack.session, [...releases.values()]));
 }
 
 /** A namespace says why it cannot finish. */

@@ -6,52 +6,60 @@ import { muteLog } from "../output";
 import { processOf } from "../terraform-run";
 import { admit } from "./admit";
 import { readDocs } from "./documents";
-import { readHandOff } from "./hand-off";
-import { Holdings } from "./holdings";
-import { readInventories } from "./inventory";
-import { Stamp, stampDoc, writeManifest } from "./stamp";
+import { plannedInventory } from "./inventory";
+import { claimRelease } from "./ownership";
+import { readRunFile } from "./run-file";
+import { Stack } from "./stack";
+import { Stamp, stampDocs, writeManifest } from "./stamp";
 
 /** The manifest chart says which release it is in, as only Terraform's state knows a manifest's name. */
 const NAMED = /^# kube-lifecycle release (\S+)\/(\S+)$/m;
 
 /** `render`: Helm's post-renderer, which stamps a manifest. `chained` is a post-renderer of the user's, and runs first. */
-export async function run([stackId, fingerprint, givenNamespace, givenName, ...chained]: string[]): Promise<void> {
+export async function run([
+  stackId,
+  fingerprint,
+  givenNamespace,
+  givenName,
+  attempt,
+  ...chained
+]: string[]): Promise<void> {
   // Standard output is the manifest.
   muteLog();
   const rendered = await text(process.stdin);
-  const [inventory, declared] =
-    Object.values(readInventories())
-      .flatMap((one) => one.releases.map((release) => [one, release] as const))
-      .find(([{ stack }, release]) => release.fingerprint === fingerprint && release.stack === stack) ?? [];
-  if (!inventory || !declared) {
+  const file = readRunFile(stackId);
+  if (!file) {
+    throw new Failure(
+      "No step has prepared this release, so nothing can check what Helm would do. Nothing was changed.",
+      "Deploy again, with no -target. If it fails again, run `kube-lifecycle repair` first.",
+    );
+  }
+  Object.assign(process.env, file.env);
+  const inventory = plannedInventory(file.input.cluster);
+  const declared = inventory.releases.find((one) => one.fingerprint === fingerprint && one.stack === inventory.stack);
+  if (!declared) {
     throw new Failure("The app was synthesized again after this plan was made. Nothing was changed.", "Deploy again.");
   }
   const [, namespace = givenNamespace, name = givenName] = (!declared.chart && NAMED.exec(rendered)) || [];
   const options = { input: rendered, encoding: "utf8", maxBuffer: Infinity } as const;
   const manifest = chained.length > 0 ? execFileSync(chained[0], chained.slice(1), options) : rendered;
 
-  const { id, stage, chart } = declared;
-  const stamp: Stamp = {
-    stackId,
-    stack: inventory.stack,
-    id,
-    stage,
-    fingerprint,
-    chart,
-    process: processOf(process.ppid)?.id,
-  };
-  let docs = readDocs(manifest).map((doc) => stampDoc(doc, namespace, stamp));
-  const input = readHandOff(stackId);
-  if (input) {
-    const session = await Session.open(declared.path, { ...input, timeoutSeconds: declared.timeoutSeconds });
-    const holdings = (await Holdings.open(session))!;
-    const history = await holdings.history({ namespace, name });
-    const own = holdings.own.find((release) => release.fingerprint === fingerprint)!;
-    docs = await admit({ holdings, declared: own, history, namespace, name }, docs, rendered).catch(
-      (error: unknown) => {
-        throw error instanceof Failure ? new Failure(`[${declared.path}] ${error.problem}`, error.remedy) : error;
-      },
-    );
+  try {
+    const session = await Session.open(declared.path, { ...file.input, timeoutSeconds: declared.timeoutSeconds });
+    const stack = (await Stack.open(session))!;
+    const history = await stack.history({ namespace, name });
+    const adopted = claimRelease({ stack, declared, history });
+    const { id, stage, chart } = declared;
+    const stamp: Stamp = {
+      ...{ stackId, stack: inventory.stack, id, stage, fingerprint, attempt, chart },
+      follows: stack.identity.follows?.length ? stack.identity.follows : undefined,
+      process: processOf(process.ppid)?.id,
+      kept: ((adopted || history?.stamp?.kept) && !declared.deleteAdopted) || undefined,
+    };
+    const docs = stampDocs(readDocs(manifest), namespace, stamp);
+    const rendering = { stack, declared, history, namespace, name, stamp };
+    process.stdout.write(writeManifest(stamp, await admit(rendering, docs, rendered, file, adopted)));
+  } catch (error) {
+    throw error instanceof Failure ? new Failure(`[${declared.path}] ${error.problem}`, error.remedy) : error;
   }
-  process.stdout.write(writeManifest(stamp, docs));
 }

@@ -1,15 +1,19 @@
 /** Helm says only "context deadline exceeded", and its rollback removes the evidence. So this looks on while it waits. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { WATCHED, WatchInput } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
 import { Session } from "../cluster/session";
-import { Failure, hasStatus } from "../errors";
+import { Failure, isTransient } from "../errors";
 import { HelmSecret, secretsIn } from "../kube/helm";
 import { log } from "../output";
-import { Revision, withData } from "./history";
-import { Holdings } from "./holdings";
+import { run as probe } from "../probe/command";
+import { terraformProcess } from "../terraform-run";
+import { Edit, History, Revision, withData } from "./history";
+import { releasesOf } from "./releases";
+import { Stack } from "./stack";
 import { troublesOf } from "./troubles";
 
-const POLL_MS = 500;
+const POLL_MS = 250;
 const LOOK_MS = 2_000;
 /** Terraform does not say when a release will never start, as when a template is broken or what it needs has failed. */
 const IDLE_MS = 15_000;
@@ -29,19 +33,41 @@ interface Seen {
   troubles: string[];
 }
 
-/** Fails if a release of the stage does, with what kept its objects from becoming ready. */
-export async function watchStage(holdings: Holdings, stage: string): Promise<void> {
-  const { session, own } = holdings;
-  const due = new Set(own.filter((release) => release.stage === stage).map(({ fingerprint }) => fingerprint));
-  const namespaces = new Set(own.flatMap((release) => (release.stage === stage && release.namespace) || []));
-  const [read, running] = [new Set<string>(), new Map<string, Seen>()];
+/** `watch`. Only a release's failure is its own: whatever else goes wrong while it looks on, the deploy does not need it. */
+export async function watch(input: WatchInput): Promise<void> {
+  // It would hold the only slot, and no release could start.
+  if (terraformProcess()?.args.some((argument) => /^--?parallelism=1$/.test(argument))) return;
+  const stack = (await Stack.open(await Session.open(`Watching the ${input.stage} stage`, input)))!;
+  const isDone = await watchStage(stack, input.stage).catch((error: unknown) => {
+    if (!isTransient(error)) throw error;
+  });
+  if (!isDone || !input.probe) return;
+  // A first install has the stage's probe after it, which an upgrade does not run again.
+  stack.forgetHistories();
+  const covered = await stack.installed(stack.own.filter(({ stage }) => WATCHED[input.stage].includes(stage)));
+  const isUpgraded = ({ latest }: History): boolean =>
+    latest.stored.version > 1 &&
+    latest.stamp?.stackId === stack.id &&
+    WATCHED[input.stage].includes(latest.stamp.stage);
+  if (covered.some(isUpgraded)) await probe({ ...input, ...input.probe });
+}
+
+/** Whether all of the stage's releases are through. Fails if one does, with what kept its objects from becoming ready. */
+async function watchStage(stack: Stack, stage: string): Promise<boolean> {
+  const { session } = stack;
+  const here = (await releasesOf(stack, { afterUninstalls: true })).filter(({ declared }) => declared?.stage === stage);
+  const awaited = here.filter(({ state }) => state !== "current").map(({ declared }) => declared!);
+  const due = new Set(awaited.map(({ fingerprint }) => fingerprint));
+  const namespaces = new Set(awaited.flatMap(({ namespace }) => namespace ?? []));
+  const settled = here
+    .filter(({ state }) => state === "current")
+    .map(({ history }) => history!.latest.secret.metadata.uid!);
+  const [read, running] = [new Set(settled), new Map<string, Seen>()];
+  let hasFailed = false;
   const failures: string[] = [];
 
-  for (
-    let busyAt = performance.now();
-    due.size + running.size > 0 && performance.now() - busyAt < IDLE_MS;
-    await sleep(POLL_MS)
-  ) {
+  for (let busyAt = performance.now(); due.size + running.size > 0 && performance.now() - busyAt < IDLE_MS;) {
+    await sleep(POLL_MS);
     const options = { labelSelector: "owner=helm,status!=superseded", metadataOnly: true };
     const lists = [...namespaces].map((namespace) =>
       insist(() => session.client.list<HelmSecret>(secretsIn(namespace), options)),
@@ -52,7 +78,7 @@ export async function watchStage(holdings: Holdings, stage: string): Promise<voi
       read.add(uid);
       const whole = await withData(session.client, secret);
       const revision = whole && new Revision(session.client, whole);
-      if (revision?.stamp?.stackId !== holdings.ledger.stackId) return;
+      if (revision?.stamp?.stackId !== stack.id) return;
       if (due.delete(revision.stamp.fingerprint)) busyAt = performance.now();
       const now = performance.now();
       if (statusOf(secret) !== "deployed")
@@ -70,17 +96,19 @@ export async function watchStage(holdings: Holdings, stage: string): Promise<voi
     for (const [uid, seen] of running) {
       busyAt = performance.now();
       const status = statusOf(secrets.get(uid));
-      if (status === "pending-install") await disarm(session, seen);
+      if (status === "pending-install") await seen.revision.rewrite(disarm);
       if (status.startsWith("pending-")) await look(session, seen);
-      if (!status.startsWith("pending-") || (await hasHelmLeft(holdings, seen, secrets.get(uid)!))) running.delete(uid);
+      if (!status.startsWith("pending-") || (await hasHelmLeft(stack, seen, secrets.get(uid)!))) running.delete(uid);
       if (status.startsWith("pending-") || status === "deployed") continue;
       // What depends on it will never start.
       due.clear();
+      hasFailed = true;
       if (seen.troubles.length > 0)
         failures.push([`${nameOfRelease(seen)} failed, while it waited for:`, ...seen.troubles].join("\n"));
     }
   }
   if (failures.length > 0) throw new Failure(failures.join("\n"), "Fix that, and deploy again.");
+  return !hasFailed && due.size === 0;
 }
 
 const statusOf = (secret: HelmSecret | undefined): string => secret?.metadata.labels?.status ?? "";
@@ -90,8 +118,8 @@ function nameOfRelease({ secret: { metadata } }: Seen): string {
 }
 
 /** A record stays pending for good if Helm's last write to it fails, and Terraform would wait for this step forever. */
-async function hasHelmLeft(holdings: Holdings, seen: Seen, { metadata }: HelmSecret): Promise<boolean> {
-  const { session, own } = holdings;
+async function hasHelmLeft(stack: Stack, seen: Seen, { metadata }: HelmSecret): Promise<boolean> {
+  const { session, own } = stack;
   const now = performance.now();
   if (seen.version !== metadata.resourceVersion)
     Object.assign(seen, { version: metadata.resourceVersion, writtenAt: now });
@@ -109,14 +137,8 @@ async function hasHelmLeft(holdings: Holdings, seen: Seen, { metadata }: HelmSec
  * Helm uninstalls a first install that fails. Its objects stay, and may have been another release's, so its delete hooks
  * must not run. Helm writes them back when the install succeeds.
  */
-async function disarm({ client }: Session, { secret, revision }: Seen): Promise<void> {
-  if (revision.withoutDeleteHooks?.length === revision.stored.hooks?.length) return;
-  const whole = await withData(client, secret);
-  if (!whole || statusOf(whole) !== "pending-install") return;
-  const now = new Revision(client, whole);
-  await now.save({ hooks: now.withoutDeleteHooks, ifUnchanged: true }).catch((error: unknown) => {
-    if (!hasStatus(error, 409)) throw error;
-  });
+function disarm({ status }: Revision): Edit {
+  return status === "pending-install" ? { armed: false } : {};
 }
 
 async function look(session: Session, seen: Seen): Promise<void> {

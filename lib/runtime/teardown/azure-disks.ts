@@ -4,7 +4,7 @@ import { Session } from "../cluster/session";
 import { describeVolume, Storage, Volume } from "../cluster/storage";
 import { Failure } from "../errors";
 import { History } from "../releases/history";
-import { Holdings } from "../releases/holdings";
+import { Stack } from "../releases/stack";
 import { DrainContext } from "./context";
 
 type Loss = Pick<TeardownInput, "diskLoss" | "nodeResourceGroup">;
@@ -18,16 +18,12 @@ export function goesWithCluster({ driver = "", handle = "" }: Volume, { diskLoss
 }
 
 /** Stops a destroy that would lose a volume which nobody has asked to delete. */
-export async function refuseDiskLoss(
-  session: Session,
-  input: TeardownInput,
-  holdings: Holdings | undefined,
-): Promise<void> {
+export async function refuseDiskLoss(session: Session, input: TeardownInput, stack: Stack | undefined): Promise<void> {
   if (input.diskLoss !== "refuse") return;
   const storage = await session.waiter.retry("the list of volumes", () => Storage.read(session));
-  const isOwn = ({ latest }: History): boolean => latest.stamp?.stackId === holdings?.ledger.stackId;
+  const isOwn = ({ latest }: History): boolean => latest.stamp?.stackId === stack?.id;
   const gates = [
-    (await holdings?.gates({ mode: "destroy", leaving: isOwn }))?.(),
+    (await stack?.gates({ mode: "destroy", leaving: isOwn }))?.(),
     input.drain && new DrainContext(session, input.drain).gate(),
   ];
   const atRisk: Volume[] = [];
@@ -38,7 +34,7 @@ export async function refuseDiskLoss(
       : [];
     if (!verdicts.some((verdict) => verdict?.action === "delete")) atRisk.push(volume);
   }
-  if (atRisk.length === 0 || !(await session.marker.isWholeDestroy())) return;
+  if (atRisk.length === 0 || !(await session.destroy.isWhole())) return;
 
   const { preview } = session;
   if (preview)

@@ -1,11 +1,11 @@
 import type { ReleaseInput, TeardownInput } from "../../protocol/input";
-import { PartialDestroy } from "../cluster/marker";
+import { PartialDestroy } from "../gate/whole-destroy";
 import { Session } from "../cluster/session";
 import { isSkipped } from "../cluster/skip";
-import { isSameRelease } from "../operators/operator";
+import { isSameRelease } from "../kube/helm";
 import { log } from "../output";
-import { Holdings } from "../releases/holdings";
-import { beforeOperatorsGo, beforeStageGoes, pruneUninstalled } from "../releases/uninstall";
+import { Stack } from "../releases/stack";
+import { beforeOperatorsGo, beforeStageGoes, pruneUninstalled, releasesIn } from "../releases/uninstall";
 import { refuseDiskLoss } from "./azure-disks";
 import { DrainContext } from "./context";
 import { listRemains, runDrain } from "./drain";
@@ -19,9 +19,9 @@ export async function run(input: TeardownInput): Promise<void> {
 
 export async function tearDown(session: Session, input: TeardownInput): Promise<void> {
   const { stage } = input;
-  const holdings = await Holdings.open(session);
-  await refuseDiskLoss(session, input, holdings);
-  if (holdings) await pruneUninstalled(holdings, stage);
+  const stack = await Stack.open(session);
+  await refuseDiskLoss(session, input, stack);
+  if (stack) await pruneUninstalled(stack, stage);
   const drain = input.drain && new DrainContext(session, input.drain);
   if (drain) {
     try {
@@ -35,27 +35,29 @@ export async function tearDown(session: Session, input: TeardownInput): Promise<
     if (stage === "nodes") await listRemains(drain, input);
   }
   await checkDeleteHooks(session, input.releases ?? []);
-  if (!holdings) return;
-  if (!input.withoutNodes) await beforeOperatorsGo(holdings, unguarded(holdings, input), { drain, plain: input.plain });
-  await beforeStageGoes(holdings, stage);
-}
-
-/** Terraform runs a guard only if both the state and today's code have it. */
-function unguarded(holdings: Holdings, { stage, plain = [], guarded = [] }: TeardownInput): ReleaseInput[] {
-  const hasGuard = (release: ReleaseInput): boolean =>
-    guarded.some((one) => isSameRelease(one, release)) &&
-    (!holdings.ledger.entryOf(release) || holdings.declarationOf(release)?.guarded === true);
-  return [...holdings.ledger.entries.filter((entry) => entry.stage === stage), ...plain].filter(
-    (one) => !hasGuard(one),
-  );
+  if (!stack) return;
+  const releases = await releasesIn(stack, stage);
+  if (!input.withoutNodes) {
+    // Terraform runs a guard only if both the state and today's code have it.
+    const inState = (release: ReleaseInput): boolean => !!input.guarded?.some((one) => isSameRelease(one, release));
+    const unguarded = releases.filter(({ history }) => !inState(history) || !stack.declarationOf(history)?.guarded);
+    const plain = input.plain ?? [];
+    await beforeOperatorsGo(
+      stack,
+      unguarded,
+      plain.filter((one) => !inState(one)),
+      { drain, plain },
+    );
+  }
+  await beforeStageGoes(stack, releases);
 }
 
 /** Even past a skipped teardown, the stack's own objects should go with their releases, if the cluster is still there. */
 async function letHelmUninstall(input: TeardownInput): Promise<void> {
-  if (!input.ledger) return;
+  if (!input.stack) return;
   try {
-    const holdings = await Holdings.open(await Session.open("The teardown", { ...input, timeoutSeconds: 10 }));
-    if (holdings) await beforeStageGoes(holdings, input.stage);
+    const stack = (await Stack.open(await Session.open("The teardown", { ...input, timeoutSeconds: 10 })))!;
+    await beforeStageGoes(stack, await releasesIn(stack, input.stage));
   } catch {
     log("WARNING: The objects of this stage's charts and manifests stay in the cluster, if it still exists.");
   }

@@ -20,9 +20,9 @@ export class DrainContext {
     readonly session: Session,
     readonly input: DrainInput,
   ) {
-    this.permit = drainPermit(input, { firstRelease: !session.input.ledger });
+    this.permit = drainPermit(input);
     this.scope = this.permit.scope;
-    this.remover = new Remover(session, "the drain", (wanted) => session.marker.requireWholeDestroy(wanted));
+    this.remover = new Remover(session, "the drain", (wanted) => session.destroy.requireWhole(wanted));
   }
 
   get harmlessKinds(): readonly string[] {

@@ -85,7 +85,7 @@ async function judge(gate: Gate, one: Found, orphan?: boolean): Promise<Verdict>
 }
 
 async function announce(drain: DrainContext, one: Found, reason: string): Promise<void> {
-  await drain.session.marker.requireWholeDestroy(nameOf(one));
+  await drain.session.destroy.requireWhole(nameOf(one));
   const subject = isFluxApplication(one) ? `What ${nameOf(one)} deployed` : nameOf(one);
   if (!drain.left.has(one.uid)) log(`${subject} is not deleted, because ${reason}`);
 }

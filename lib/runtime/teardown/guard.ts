@@ -1,11 +1,11 @@
 import type { GuardInput } from "../../protocol/input";
 import { Item, summarize } from "../cluster/item";
-import { PartialDestroy } from "../cluster/marker";
+import { PartialDestroy } from "../gate/whole-destroy";
 import { Session } from "../cluster/session";
 import { isSkipped, skipWith } from "../cluster/skip";
 import { CLAIMS, Storage, VOLUMES } from "../cluster/storage";
 import { log } from "../output";
-import { Holdings } from "../releases/holdings";
+import { Stack } from "../releases/stack";
 import { pruneUninstalled } from "../releases/uninstall";
 import { DrainContext } from "./context";
 import { runDrain } from "./drain";
@@ -22,8 +22,8 @@ export async function run(input: GuardInput): Promise<void> {
 
 export async function holdBack(session: Session, input: GuardInput): Promise<void> {
   const { controller } = input;
-  const holdings = await Holdings.open(session);
-  const kept = holdings ? await pruneUninstalled(holdings) : [];
+  const stack = await Stack.open(session);
+  const kept = stack ? await pruneUninstalled(stack) : [];
   const drain = input.drain && new DrainContext(session, input.drain);
   try {
     if (drain) await runDrain(drain);

@@ -1,8 +1,9 @@
 import type { OperatorGuardInput } from "../../protocol/input";
 import { Session } from "../cluster/session";
 import { isSkipped } from "../cluster/skip";
-import { Holdings } from "../releases/holdings";
-import { beforeOperatorsGo } from "../releases/uninstall";
+import { isSameRelease } from "../kube/helm";
+import { Stack } from "../releases/stack";
+import { beforeOperatorsGo, releasesIn } from "../releases/uninstall";
 import { DrainContext } from "./context";
 
 /** `operator-guard` */
@@ -12,10 +13,12 @@ export async function run(input: OperatorGuardInput): Promise<void> {
     await guardOperator(await Session.open(`The ${subject}`, input), input);
 }
 
-export async function guardOperator(session: Session, { release, drain }: OperatorGuardInput): Promise<void> {
-  const holdings = (await Holdings.open(session))!;
-  const plain = holdings.ledger.entryOf(release) ? [] : [release];
-  await beforeOperatorsGo(holdings, [release], {
+export async function guardOperator(session: Session, { release, stage, drain }: OperatorGuardInput): Promise<void> {
+  const stack = (await Stack.open(session))!;
+  await stack.history(release);
+  const releases = (await releasesIn(stack, stage)).filter(({ history }) => isSameRelease(history, release));
+  const plain = (await stack.history(release))?.stamp ? [] : [release];
+  await beforeOperatorsGo(stack, releases, plain, {
     certain: true,
     plain,
     drain: drain && new DrainContext(session, drain),

@@ -1,6 +1,6 @@
 import { json } from "node:stream/consumers";
 import type { GuardInput, OperatorGuardInput, SessionInput, TeardownInput } from "../../protocol/input";
-import { ManagedInput, PreviewInput, RELEASE_STAGES, StackInput } from "../../protocol/release-input";
+import { LastTeardownInput, ManagedInput, PreviewInput, RELEASE_STAGES } from "../../protocol/release-input";
 import { groupOf, Item, nameOf } from "../cluster/item";
 import { Preview } from "../cluster/preview";
 import { Session } from "../cluster/session";
@@ -11,12 +11,12 @@ import { LiveView } from "../gate/live-view";
 import { HELM_POLICY } from "../gate/marks";
 import { muteLog } from "../output";
 import { History } from "../releases/history";
-import { Holdings } from "../releases/holdings";
-import { readInventories } from "../releases/inventory";
+import { Stack } from "../releases/stack";
+import { plannedInventory } from "../releases/inventory";
 import { tearDown } from "./command";
 import { holdBack } from "./guard";
 import { guardOperator } from "./operator-guard";
-import { endStack } from "./stack";
+import { endStack } from "./last";
 
 /** `preview-destroy`: runs the steps' own code in the order of a destroy, on a client that can only read. */
 export async function run(): Promise<void> {
@@ -32,7 +32,7 @@ export async function run(): Promise<void> {
 }
 
 async function previewCluster(preview: Preview, { steps, managed }: PreviewInput, cluster: string): Promise<void> {
-  const { drain, diskLoss } = readInventories()[cluster] ?? {};
+  const { drain, diskLoss } = plannedInventory(cluster);
   const open = async <T extends SessionInput>(command: string, stage?: string): Promise<[Session, T][]> => {
     const opened: [Session, T][] = [];
     for (const step of steps.filter((one) => one.command === command && one.input.cluster === cluster)) {
@@ -61,8 +61,8 @@ async function previewCluster(preview: Preview, { steps, managed }: PreviewInput
     if (stage !== "controllers") continue;
     for (const [guard, input] of await open<GuardInput>("guard")) await holdBack(guard, input);
   }
-  for (const [session, input] of await open<StackInput>("last-teardown"))
-    await endStack((await Holdings.open(session))!, input);
+  for (const [session, input] of await open<LastTeardownInput>("last-teardown"))
+    await endStack((await Stack.open(session))!, input);
   for (const [session] of (await open("teardown")).slice(0, 1)) await followClaims(session);
 }
 
@@ -78,7 +78,7 @@ async function destroyManaged(session: Session, managed: ManagedInput[]): Promis
   }
   for (const { release, address } of managed) {
     const history = release && (await History.read(session, release));
-    if (!history || history.latest.stamp) continue;
+    if (!history || history.stamp) continue;
     for (const { apiVersion, kind, metadata } of history.latest.docs) {
       const found = await session.get(
         { apiGroup: groupOf(apiVersion), kind },

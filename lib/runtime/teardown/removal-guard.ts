@@ -4,7 +4,7 @@ import { Session } from "../cluster/session";
 import { isSkipped, skipWith } from "../cluster/skip";
 import { Failure } from "../errors";
 import { jsonFromEnv } from "../input";
-import { Holdings } from "../releases/holdings";
+import { Stack } from "../releases/stack";
 import { pruneHolders } from "../releases/prune";
 import { findHolders } from "./holders";
 
@@ -22,8 +22,8 @@ export async function run(input: GuardInput): Promise<void> {
   if (isSkipped(`the removal guard of ${controller}`, input.cluster, controller)) return;
 
   const session = await Session.open(`The removal of ${controller}`, input);
-  const holdings = await Holdings.open(session);
-  if (holdings) await pruneHolders(holdings, () => findHolders(session, input.finalizes, declared.finalizers));
+  const stack = await Stack.open(session);
+  if (stack) await pruneHolders(stack, () => findHolders(session, input.finalizes, declared.finalizers));
   const remedy = [
     `${controller} is still installed. Delete these objects, or hand them to another controller, and deploy again.`,
     `To keep it, put it back in the code. To remove it and orphan them, set ${skipWith(controller)}.`,

@@ -10,14 +10,14 @@ import { DrainContext } from "./context";
 const SUSPENDED = "kube-lifecycle/suspended";
 
 interface Suspension {
-  /** The UID of the marker of the stack that suspended it. */
+  /** The name, or in older state the UID, of the marker of the stack that suspended it. */
   readonly by: string;
   readonly undo: KubeObject;
 }
 
 /** A merge patch that suspends the object, and records how to undo that. */
 export function suspension({ input }: Session, patch: object, object: KubeObject): object {
-  return annotated(patch, JSON.stringify({ by: input.marker.uid, undo: inverse(patch, object) }));
+  return annotated(patch, JSON.stringify({ by: input.marker.name, undo: inverse(patch, object) }));
 }
 
 export async function liftSuspensions(drain: DrainContext): Promise<void> {
@@ -25,7 +25,7 @@ export async function liftSuspensions(drain: DrainContext): Promise<void> {
   for (const rule of drain.rules("gitops").filter(({ suspendPatch }) => suspendPatch)) {
     for (const item of await drain.collect(rule, (one) => SUSPENDED in one.annotations && one)) {
       const { by, undo } = JSON.parse(item.annotations[SUSPENDED]) as Suspension;
-      if (by !== input.marker.uid) continue;
+      if (by !== input.marker.name && by !== input.marker.uid) continue;
       await client.patch(pathOfItem(item), annotated(undo, null));
       log(`Resumed ${nameOf(item)}, which an unfinished destroy had suspended.`);
     }

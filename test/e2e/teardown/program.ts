@@ -1,5 +1,6 @@
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { crd, KubeCluster, type KubeObject, repositoryRoot, startProcess, waitFor } from "../../sandbox";
+import { crd, KubeCluster, type KubeObject, repositoryRoot, startProcess, tempDir, waitFor } from "../../sandbox";
 import { namespace, object } from "./objects";
 
 export const CLUSTER = "app/cluster";
@@ -13,7 +14,11 @@ export class Program {
     return new Program(kube, marker.metadata.uid);
   }
 
+  /** What the user has said of the destroy, as there is no Terraform to ask. */
+  extent: "whole" | "part" | undefined = "whole";
   private created: string[] = [];
+  private time = randomUUID();
+  private readonly folder = tempDir("program");
 
   private constructor(
     readonly kube: KubeCluster,
@@ -36,7 +41,14 @@ export class Program {
     };
     const args = [...nodeArgs, join(repositoryRoot, "dist/program/kube-lifecycle.cjs"), command];
     const child = startProcess(process.execPath, args, {
-      env: { TOKEN: this.kube.adminToken, KUBE_LIFECYCLE_INPUT: JSON.stringify(input), ...env },
+      cwd: this.folder.path,
+      env: {
+        TOKEN: this.kube.adminToken,
+        KUBE_LIFECYCLE_INPUT: JSON.stringify(input),
+        KUBE_LIFECYCLE_PLAN: JSON.stringify({ time: this.time }),
+        KUBE_LIFECYCLE_DESTROY: `${this.extent}:${CLUSTER}`,
+        ...env,
+      },
     });
     const ended = async (code: number) => {
       if ((await child.exited) !== code) throw new Error(`Expected exit code ${code}:\n${child.output}`);
@@ -59,10 +71,9 @@ export class Program {
     return this.start("teardown", { stage: "config", releases: [], drain: drain && drainOf(drain), ...fields }, env);
   }
 
-  seal(standing = true): Promise<unknown> {
-    return this.kube.api.patch(MARKER, {
-      metadata: { annotations: { "kube-lifecycle/standing": standing ? "" : null } },
-    });
+  /** What the step that only a whole destroy reaches does. */
+  permit(): Promise<string> {
+    return this.start("permit", {}).passes();
   }
 
   /** Creates objects that `reset` removes. Returns the last. */
@@ -90,7 +101,8 @@ export class Program {
     const { api, door, timeline } = this.kube;
     door.faults = undefined;
     door.intercept = undefined;
-    await this.seal(false);
+    this.extent = "whole";
+    this.time = randomUUID();
     const paths = this.created.splice(0).reverse();
     for (const path of paths) await api.delete(path);
     for (const path of paths) {

@@ -2,9 +2,11 @@ import fc from "fast-check";
 import { Item, itemOf, keyOf, kindOf } from "../../../lib/runtime/cluster/item";
 import { ClusterView, Gate, objectionInCloud } from "../../../lib/runtime/gate/gate";
 import { drainPermit, Permit } from "../../../lib/runtime/gate/permit";
+import { upgradeInput } from "../../../lib/runtime/old-state";
 
 const KINDS = {
   ConfigMap: "v1",
+  Secret: "v1",
   Service: "v1",
   Deployment: "apps/v1",
   PersistentVolumeClaim: "v1",
@@ -59,6 +61,8 @@ function worldOf(specs: any[]) {
       CustomResourceDefinition: items.filter(({ resource }) => resource.kind === "DBInstance"),
       Application: (factsOf(item).deployed ?? []).flatMap((at) => items[at] ?? []),
     })[item.resource.kind];
+  const claimsIn = (namespace?: string) =>
+    items.filter((item) => item.resource.kind === "PersistentVolumeClaim" && item.namespace === namespace);
   const view: ClusterView = {
     dependentsOf: async (item) => ({ via: "owner", items: owned(item) }),
     contentsOf: async (item) => {
@@ -68,6 +72,7 @@ function worldOf(specs: any[]) {
     },
     isAbandoned: async () => false,
     usersOf: async () => [],
+    claimsBeside: async (secret) => claimsIn(secret.namespace),
     isRetained: async (item) => factsOf(item).retained,
   };
   const lostWith = (root: Item, orphan: boolean) => {
@@ -76,7 +81,7 @@ function worldOf(specs: any[]) {
       for (const next of [...(inside(item) ?? []), ...(orphan && item === root ? [] : owned(item))]) lost.add(next);
     return [...lost];
   };
-  return { items, view, factsOf, lostWith, inside };
+  return { items, view, factsOf, lostWith, inside, claimsIn };
 }
 
 const worlds = fc.array(spec, { minLength: 1, maxLength: 10 }).map(worldOf);
@@ -129,16 +134,18 @@ test("whatever the drain may delete is in scope, with all that would go along", 
 });
 
 test("a release's object goes only if nothing wanted, foreign or holding data would go along", async () => {
+  const runs = fc.record({ operation: fc.constantFrom("deploy", "destroy" as const), keepClaims: seldom });
   let cascades = 0;
   await fc.assert(
-    fc.asyncProperty(worlds, fc.constantFrom("deploy", "destroy" as const), async (world, operation) => {
+    fc.asyncProperty(worlds, runs, async (world, { operation, keepClaims }) => {
       const whyWanted = (item: Item) => (world.factsOf(item).wanted ? "is declared" : undefined);
-      const permit = { operation, stackIds: ["ours"], harmlessKinds: [], whyWanted, isDeclared: () => true } as Permit;
+      const permit = { operation, keepClaims, stack: { id: "ours" }, harmlessKinds: [], whyWanted, isDeclared: () => true };
       cascades += await eachLoss(world, permit, (item, root) => {
         const { kind, ours, wanted } = world.factsOf(item);
         expect(ours && wanted).toBe(false);
         if (item === root) expect(ours).toBe(true);
-        if (kind.startsWith("PersistentVolume")) expect([operation, ours]).toEqual(["destroy", true]);
+        if (kind.startsWith("PersistentVolume")) expect([operation, ours, keepClaims]).toEqual(["destroy", true, false]);
+        if (kind === "Secret" && ours) expect(world.claimsIn(item.namespace)).toEqual([]);
         if (kind === "DBInstance" && !ours) expect(item.owners).toHaveLength(1);
         if (/Namespace|Definition/.test(kindOf(item))) {
           const isMade = (one: Item) => world.factsOf(one).ours || one.owners.length > 0 || one === item;
@@ -153,17 +160,17 @@ test("a release's object goes only if nothing wanted, foreign or holding data wo
 
 test("a drain with no scope permits nothing unless it says so, or is the first release's", async () => {
   const { items, view } = worldOf([{ kind: "Service", namespace: "a" }]);
-  const action = async (...args: Parameters<typeof drainPermit>) =>
-    (await new Gate(drainPermit(...args), view).judge(items[0])).action;
+  const action = async (input: any) =>
+    (await new Gate(drainPermit(upgradeInput(input).drain), view).judge(items[0])).action;
   const drain = { deleteVolumeClaims: false, rules: [] };
-  expect(await action(drain)).toBe("keep");
-  expect(await action({ ...drain, wholeCluster: false }, { firstRelease: true })).toBe("keep");
-  expect(await action({ ...drain, wholeCluster: true })).toBe("delete");
-  expect(await action(drain, { firstRelease: true })).toBe("delete");
+  expect(await action({ drain, stack: { id: "a" } })).toBe("keep");
+  expect(await action({ drain, ledger: { stackId: "a" } })).toBe("keep");
+  expect(await action({ drain: { ...drain, wholeCluster: false } })).toBe("keep");
+  expect(await action({ drain: { ...drain, wholeCluster: true }, stack: { id: "a" } })).toBe("delete");
+  expect(await action({ drain })).toBe("delete");
 });
 
-test("a cloud resource goes only with a permit, and never with the keep tag", () => {
-  expect(objectionInCloud(true, { Name: "a" })).toBeUndefined();
-  expect(objectionInCloud(undefined, {})).toMatch(/not permitted/);
-  expect(objectionInCloud(true, { "kube-lifecycle/keep": "true" })).toMatch(/tagged/);
+test("a cloud resource with the keep tag stays", () => {
+  expect(objectionInCloud({ Name: "a" })).toBeUndefined();
+  expect(objectionInCloud({ "kube-lifecycle/keep": "true" })).toMatch(/tagged/);
 });

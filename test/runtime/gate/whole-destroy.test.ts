@@ -1,36 +1,43 @@
-import { isWholeDestroy } from "../../../lib/runtime/gate/whole-destroy";
+import { Evidence, extentOf } from "../../../lib/runtime/gate/whole-destroy";
 import { commandOf } from "../../../lib/runtime/terraform-run";
 
-const run = (line: string, env = {}) => ({ command: commandOf(["terraform", ...line.split(" ")], env) });
-const CHECKPOINT = "destroy -target=null_resource.cluster_cluster_ready";
+const checkpoint = "null_resource.cluster_cluster_ready";
+const PLANS = { "whole.out": true, "part.out": false };
+
+function extent(line: string | undefined, more: Partial<Evidence> = {}, env = {}) {
+  const command = line === undefined ? undefined : commandOf(["terraform", ...line.split(" ")], env);
+  return extentOf({ command, checkpoint, permitted: false, planDeletes: (plan) => PLANS[plan], ...more });
+}
 
 test.each([
-  ["destroy -auto-approve", undefined, true],
-  ["-chdir=x apply -destroy", undefined, true],
-  ["apply -auto-approve", "destroy", false],
-  ["apply -var-file a.tfvars", "destroy", false],
-  ["apply -parallelism 3", "destroy", false],
-  ["apply -lock-timeout 5m", "destroy", false],
-  ["apply -state-out out.tfstate", "destroy", false],
-  ["destroy -target helm_release.a", "destroy", undefined],
-  ["destroy -exclude=helm_release.a", "destroy", undefined],
-  ["apply plan.out", "destroy", undefined],
-  ["apply plan.out", undefined, undefined],
-  ["apply -input=false plan.out", "apply plan.out", true],
-  [CHECKPOINT, undefined, undefined],
-  [CHECKPOINT, CHECKPOINT, true],
-])("`%s` after a permit from `%s` is a whole destroy: %s", (line, permit, expected) => {
-  expect(isWholeDestroy({ run: run(line), permit: permit ? run(permit) : undefined })).toBe(expected);
+  ["destroy -auto-approve", "whole"],
+  ["-chdir=x apply -destroy", "whole"],
+  [`destroy -target=${checkpoint}`, "whole"],
+  ["apply -input=false whole.out", "whole"],
+  ["apply -auto-approve", "part"],
+  ["apply -var-file a.tfvars", "part"],
+  ["apply -parallelism 3", "part"],
+  ["apply -lock-timeout 5m", "part"],
+  ["apply -state-out out.tfstate", "part"],
+  ["destroy -target helm_release.a", "part"],
+  ["destroy -exclude=helm_release.a", "part"],
+  ["apply part.out", "part"],
+  ["apply -destroy part.out", "part"],
+])("`%s` destroys the %s, whatever the user says", (line, expected) => {
+  for (const said of [undefined, "whole", "part"] as const) expect(extent(line, { said })).toBe(expected);
 });
 
 test("a target in the environment counts", () => {
-  expect(isWholeDestroy({ run: run("destroy", { TF_CLI_ARGS_destroy: "-target='helm_release.a'" }) })).toBeUndefined();
+  expect(extent("destroy", {}, { TF_CLI_ARGS_destroy: "-target='helm_release.a'" })).toBe("part");
 });
 
-test.each([
-  ["apply plan.out", true],
-  [CHECKPOINT, true],
-  ["destroy -target=helm_release.a", undefined],
-])("on the first release's state, with the seal gone, `%s` is one: %s", (line, expected) => {
-  expect(isWholeDestroy({ run: run(line), sealRemoved: true })).toBe(expected);
+test.each([undefined, "apply unreadable.out"])("with the command %s, only a permit or a word tells", (line) => {
+  expect(extent(line)).toBeUndefined();
+  expect(extent(line, { permitted: true })).toBe("whole");
+  expect(extent(line, { said: "whole" })).toBe("whole");
+  expect(extent(line, { said: "part" })).toBe("part");
+});
+
+test("a deploy that replaces the permit step is no destroy", () => {
+  expect(extent("apply -replace=terraform_data.permit", { permitted: true })).toBe("part");
 });

@@ -51,16 +51,18 @@ export function withoutOrder(config: any): any {
     delete types[type][name];
     if (Object.keys(types[type]).length === 0) delete types[type];
   }
-  for (const [name, value] of Object.entries(result.locals ?? {})) if (dangles(value)) delete result.locals[name];
+  for (const provider of result.provider?.helm ?? []) delete provider.helm_driver;
+  delete result.terraform.required_providers.external;
+  for (const section of ["locals", "output"])
+    for (const [name, value] of Object.entries(result[section] ?? {})) if (dangles(value)) delete result[section][name];
   for (const section of ["resource", "data", "locals"])
     if (Object.keys(result[section] ?? {}).length === 0) delete result[section];
   return result;
 }
 
-/** Takes out the post-renderer, and what a release reads from the ledger when it is created. */
+/** Takes out the post-renderer, and what a release reads from `look` when it is created. */
 function asPlainRelease(block: any): void {
   block.timeout = HELM_TIMEOUT_SECONDS;
-  if (block.lifecycle?.ignore_changes?.includes("version")) delete block.version;
   delete block.upgrade_install;
   delete block.postrender;
 }
