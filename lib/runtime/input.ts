@@ -1,6 +1,6 @@
 import type { BaseInput, DrainInput, PlanInput } from "../protocol/input";
 import { Failure } from "./errors";
-import { upgradeInput } from "./old-state";
+import { upgradeInput } from "./old-state/input";
 
 const RUN_BY_TERRAFORM = "This program is run by Terraform, which sets it.";
 

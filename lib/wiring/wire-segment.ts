@@ -1,4 +1,4 @@
-import { CHECKPOINT_IDS, CHECKPOINTS, CLUSTER, CONFIG, CONTROLLERS, NODES, PLUGINS, STAGES } from "../model/names";
+import { CHECKPOINT_IDS, CHECKPOINTS, CLUSTER, CONFIG, CONTROLLERS, NODES, PLUGINS } from "../model/names";
 import { placementOf } from "../model/placement";
 import { Segment } from "../model/segment";
 import { CheckInput } from "../protocol/input";

@@ -45,7 +45,11 @@ export class Bench {
   program(kube: KubeCluster, command: string, fields: object): () => Promise<Sample> {
     const connection = { host: kube.host, kubeconfig: { paths: [kube.writeKubeconfig()], context: kube.name } };
     const input = { version: 1, cluster: "bench/cluster", connection, timeoutSeconds: 240, ...fields };
-    const env = { HOME: this.dir, KUBE_LIFECYCLE_INPUT: JSON.stringify(input) };
+    const env = {
+      HOME: this.dir,
+      KUBE_LIFECYCLE_INPUT: JSON.stringify(input),
+      KUBE_LIFECYCLE_DESTROY: "whole:bench/cluster",
+    };
     return () => measure([join(this.installed, "dist/program/kube-lifecycle.cjs"), command], { cwd: this.dir, env });
   }
 

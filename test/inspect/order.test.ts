@@ -58,9 +58,7 @@ describe("order", () => {
 
   test("shows the plumbing only when asked", () => {
     expect(cli("order").stdout).not.toContain("(probe)");
-    expect(cli("order", "--plumbing").stdout).toMatch(
-      /cluster\/nodes_probe +\(probe\)\n +== checkpoint nodes/,
-    );
+    expect(cli("order", "--plumbing").stdout).toMatch(/cluster\/nodes_probe +\(probe\)\n +== checkpoint nodes/);
   });
 
   test("as JSON", () => {

@@ -47,7 +47,11 @@ test.each<[string, object, string]>([
     { data: { external: { one: { program: ["sh", "look"] } } } },
     "[app/data.external.one] It runs a program",
   ],
-  ["another command of ours", { data: { external: { one: { program: ["node", PROGRAM, "probe"] } } } }, "It runs a program"],
+  [
+    "another command of ours",
+    { data: { external: { one: { program: ["node", PROGRAM, "probe"] } } } },
+    "It runs a program",
+  ],
   ["a module", { module: { vpc: { source: "acme/vpc/aws" } } }, "[app/module.vpc] It is a module"],
   ["an ephemeral resource", { ephemeral: { aws_kms_secrets: { one: {} } } }, "ephemeral"],
   ["an unknown block", { action: {} }, "[app/action]"],

@@ -22,8 +22,8 @@ describe.each(Object.entries(WAYS))("in %s, an Aspect that adds no construct", (
   });
 
   test("can make a resource depend on a checkpoint", () => {
-    const { json, member } = withAspect((member, cluster) => member.node.addDependency(cluster.checkpoints.nodes));
-    expect(step(json, "controllers_probe").depends_on).toContain(address(member));
+    const { json, member, cluster } = withAspect((one, { checkpoints }) => one.node.addDependency(checkpoints.nodes));
+    expect(dependsOn(json, cluster.checkpoints.controllers)).toContain(address(member));
   });
 
   test("can add a check", () => {

@@ -1,6 +1,6 @@
 import type { SessionInput } from "../../protocol/input";
 import type { PreviewInput } from "../../protocol/release-input";
-import { upgradeInput } from "../old-state";
+import { upgradeInput } from "../old-state/input";
 
 /** The input of a step in the state, as the step itself would get it. Its secrets become this process's. */
 export function loadStoredStep<T extends SessionInput>({ input, secrets }: PreviewInput["steps"][number]): T {

@@ -1,7 +1,7 @@
 /** The one place that decides whether the library may delete something. */
 import { DATA_KINDS } from "../../protocol/release-input";
 import { Item, kindOf, nameOf } from "../cluster/item";
-import { isKeptByHand } from "../old-state";
+import { isKeptByHand } from "../old-state/marks";
 import { CLAIM, isAmbient, isHarmless, isPart, NAMESPACE, SECRET, VOLUME } from "./kinds";
 import { ADOPTED, areRelated, hasKeepMark, HELM_POLICY, identityOf, KEEP, RETENTION, stackOf } from "./marks";
 import { DrainPermit, Permit } from "./permit";

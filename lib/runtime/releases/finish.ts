@@ -5,7 +5,7 @@ import { Session } from "../cluster/session";
 import { repairIfRequested } from "../drift/repair";
 import { Failure, ignoreForbidden } from "../errors";
 import { KEEP } from "../gate/marks";
-import { removeLedger } from "../old-state";
+import { removeLedger } from "../old-state/ledger";
 import { log } from "../output";
 import { endPatches } from "../patches/commands";
 import { run as probe } from "../probe/command";

@@ -1,11 +1,12 @@
 /** `look`: compares the stack's releases with its code, in every plan. It changes nothing in the cluster. */
 import { createHash, randomUUID } from "node:crypto";
-import { LOOK, Orders, STAMPED_LABEL, StackInput, WATCHED } from "../../protocol/release-input";
+import { LOOK, Orders, StackInput, WATCHED } from "../../protocol/release-input";
 import { Session } from "../cluster/session";
 import { labelOf } from "../kube/helm";
+import { refusalOfUpgrade } from "../old-state/releases";
 import { some } from "../output";
-import { releasesInState, Tracked } from "../terraform-state";
-import { forgottenAddresses, isInConfig } from "./inventory";
+import { releasesInState } from "../terraform-state";
+import { forgottenAddresses } from "./inventory";
 import { Installed, isInstalled, Release, releasesOf } from "./releases";
 import { writeRunFile } from "./run-file";
 import { Stack } from "./stack";
@@ -110,32 +111,5 @@ async function ordersFor(stack: Stack): Promise<Orders> {
       stack,
       tracked?.filter(({ address }) => !forgotten.includes(address)),
     ),
-  };
-}
-
-/** In format 1 no release is protected, and nothing orders its uninstall before the steps that follow. */
-async function refusalOfUpgrade(stack: Stack, tracked: Tracked[] | undefined): Promise<Orders["refusal"]> {
-  const { record, session } = stack;
-  const { metadata } = session.marker;
-  if (record.deployed || record.ledger || !metadata || STAMPED_LABEL in (metadata.labels ?? {})) return undefined;
-  if (!tracked) {
-    return {
-      problem:
-        "An earlier release of the library deployed this stack, and `terraform state pull` fails, so its releases cannot be told.",
-      remedy:
-        "Set TERRAFORM_BINARY_NAME to Terraform's path. On Windows with local state, deploy once with -lock=false.",
-    };
-  }
-  const leaves = ({ address, namespace, name }: Tracked): boolean => {
-    const declared = stack.own.find((one) => one.address === address);
-    if (!declared) return !isInConfig(address);
-    // A manifest keeps the name that it was first given.
-    return (declared.namespace ?? namespace) !== namespace || (!declared.keepsName && (declared.name ?? name) !== name);
-  };
-  const leaving = (await stack.load(tracked.filter(leaves))).map(labelOf);
-  if (leaving.length === 0) return undefined;
-  return {
-    problem: `This deploy upgrades the library, and also removes or renames the release ${some(leaving)}. Nothing was changed in it.`,
-    remedy: "Deploy the upgrade alone, and then the edit.",
   };
 }

@@ -4,7 +4,7 @@ import { Item, pathOfItem } from "../cluster/item";
 import { Session } from "../cluster/session";
 import { HELM_POLICY, KEEP, releaseOf, RETENTION, UNLOCKS } from "../gate/marks";
 import { isSameRelease } from "../kube/helm";
-import { isKeptByHand } from "../old-state";
+import { isKeptByHand } from "../old-state/marks";
 import { resumeAggregating } from "./aggregation";
 import { Doc, marked } from "./documents";
 import { History } from "./history";

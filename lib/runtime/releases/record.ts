@@ -3,7 +3,7 @@ import type { ReleaseInput } from "../../protocol/input";
 import { RECORD_PREFIX } from "../../protocol/release-input";
 import { Session } from "../cluster/session";
 import { labelOf } from "../kube/helm";
-import { Ledger, readLedger } from "../old-state";
+import { Ledger, readLedger } from "../old-state/ledger";
 
 const DEPLOYED = `${RECORD_PREFIX}deployed`;
 const UNFINISHED = `${RECORD_PREFIX}unfinished`;

@@ -2,6 +2,7 @@
 import { DeclaredRelease, Orders } from "../../protocol/release-input";
 import { areRelated, KEEP } from "../gate/marks";
 import { labelOf } from "../kube/helm";
+import { isKeptByLedger } from "../old-state/releases";
 import { History } from "./history";
 import { Stack } from "./stack";
 import { ownerOf } from "./stamp";
@@ -70,17 +71,13 @@ function describe(stack: Stack, history: History, moment: Moment): Installed {
     address: whereInState(),
     reinstalls: isOwn && !!heir && !heir.upgrades && (!!declared || !isHere),
     kept:
-      !!stamp?.kept || latest.secret.metadata.labels?.[KEEP] === "true" || isKeptBefore(stack, history, moment, !!heir),
+      !!stamp?.kept ||
+      latest.secret.metadata.labels?.[KEEP] === "true" ||
+      !!moment.kept?.includes(labelOf(history)) ||
+      isKeptByLedger(stack, history, !!heir),
     lost: !!stamp?.dropped || !!stack.record.entryOf(history)?.fresh,
   };
   return { state: stateOf(facts), facts, declared, history };
-}
-
-function isKeptBefore({ record: { ledger } }: Stack, history: History, { kept }: Moment, isInCode: boolean): boolean {
-  if (kept?.includes(labelOf(history))) return true;
-  // Format 2 noted an adoption in its ledger, and left installed what it no longer listed there.
-  const entry = ledger?.entries.find((one) => labelOf(one) === labelOf(history));
-  return !!ledger && history.stamp?.attempt === undefined && !!history.stamp && (entry ? !!entry.adopted : !isInCode);
 }
 
 function isUpToDate(stack: Stack, history: History, declared: DeclaredRelease, { attempts }: Moment): boolean {

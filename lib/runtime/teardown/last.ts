@@ -5,7 +5,7 @@ import { pathOfItem } from "../cluster/item";
 import { Session } from "../cluster/session";
 import { isSkipped } from "../cluster/skip";
 import { ABANDONED, stackOf } from "../gate/marks";
-import { removeLedger } from "../old-state";
+import { removeLedger } from "../old-state/ledger";
 import { endPatches } from "../patches/commands";
 import { protect } from "../releases/protect";
 import { reportKept } from "../releases/prune";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { Item, itemOf, keyOf, kindOf } from "../../../lib/runtime/cluster/item";
 import { ClusterView, Gate, objectionInCloud } from "../../../lib/runtime/gate/gate";
 import { drainPermit, Permit } from "../../../lib/runtime/gate/permit";
-import { upgradeInput } from "../../../lib/runtime/old-state";
+import { upgradeInput } from "../../../lib/runtime/old-state/input";
 
 const KINDS = {
   ConfigMap: "v1",
@@ -139,12 +139,20 @@ test("a release's object goes only if nothing wanted, foreign or holding data wo
   await fc.assert(
     fc.asyncProperty(worlds, runs, async (world, { operation, keepClaims }) => {
       const whyWanted = (item: Item) => (world.factsOf(item).wanted ? "is declared" : undefined);
-      const permit = { operation, keepClaims, stack: { id: "ours" }, harmlessKinds: [], whyWanted, isDeclared: () => true };
+      const permit = {
+        operation,
+        keepClaims,
+        stack: { id: "ours" },
+        harmlessKinds: [],
+        whyWanted,
+        isDeclared: () => true,
+      };
       cascades += await eachLoss(world, permit, (item, root) => {
         const { kind, ours, wanted } = world.factsOf(item);
         expect(ours && wanted).toBe(false);
         if (item === root) expect(ours).toBe(true);
-        if (kind.startsWith("PersistentVolume")) expect([operation, ours, keepClaims]).toEqual(["destroy", true, false]);
+        if (kind.startsWith("PersistentVolume"))
+          expect([operation, ours, keepClaims]).toEqual(["destroy", true, false]);
         if (kind === "Secret" && ours) expect(world.claimsIn(item.namespace)).toEqual([]);
         if (kind === "DBInstance" && !ours) expect(item.owners).toHaveLength(1);
         if (/Namespace|Definition/.test(kindOf(item))) {
