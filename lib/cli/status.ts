@@ -40,7 +40,7 @@ with 1 on anything but a kept object. A stack's name may hold *.
 export const repair: Command = {
   usage: "repair [stack...]",
   summary: "Have the next deploy set back what was edited or deleted by hand.",
-  help: `Leaves a request on each stack's marker in the cluster, and changes nothing else. The next deploy then repairs
+  help: `Leaves a request in each stack's own ConfigMap in the cluster, and changes nothing else. The next deploy then repairs
 what \`status\` lists, and deletes nothing for it. A stack's name may hold *.`,
   options: {},
   run({ positionals, load }) {

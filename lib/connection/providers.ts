@@ -3,7 +3,6 @@ import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { Lazy, TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
 import { BaseInput, ExecInput } from "../protocol/input";
-import { RECORD_PREFIX } from "../protocol/release-input";
 import { pem } from "../terraform/pem";
 import { programAsset } from "../terraform/program";
 import { pathAtSynth } from "../terraform/project-path";
@@ -87,14 +86,16 @@ export class Providers {
     this.toleratesConfigPath = !link.kubeconfig || (!settings.configPaths && isTheShellsFile(link));
 
     const alias = `lifecycle_${slug(scope.node.id, 40)}_${shortHash(pathInStack(scope))}`.replaceAll("-", "_");
-    const ignored = (ours: string[], extra: string[] = []): string[] =>
-      Token.isUnresolved(extra) ? Token.asList(hcl`concat(${ours}, ${extra})`) : deepText([...ours, ...extra]);
+    const ignored = (extra: string[] = []): string[] =>
+      Token.isUnresolved(extra)
+        ? Token.asList(hcl`concat(${PLATFORM_KEYS}, ${extra})`)
+        : deepText([...PLATFORM_KEYS, ...extra]);
     this.kubernetes = new OwnKubernetesProvider(scope, "kubernetes_provider", {
       ...settings,
       alias,
       exec: exec && [exec],
-      ignoreAnnotations: ignored([...PLATFORM_KEYS, `^${RECORD_PREFIX}`], options.ignoreAnnotations),
-      ignoreLabels: ignored(PLATFORM_KEYS, options.ignoreLabels),
+      ignoreAnnotations: ignored(options.ignoreAnnotations),
+      ignoreLabels: ignored(options.ignoreLabels),
     });
     this.helm = new OwnHelmProvider(scope, "helm_provider", {
       alias,

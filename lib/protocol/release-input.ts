@@ -26,9 +26,6 @@ export const STACK_LABEL = "kube-lifecycle/stack";
 /** On every marker but one that state of format 1 began with. */
 export const STAMPED_LABEL = "kube-lifecycle/stamped";
 
-/** The start of the marker's annotations that hold the stack's record. The kubernetes provider is told to ignore them. */
-export const RECORD_PREFIX = "record.kube-lifecycle/";
-
 /** The keys of what `look` returns. */
 export const LOOK = {
   /** It changes when the steps have to run, and says why. */

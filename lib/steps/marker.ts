@@ -62,7 +62,10 @@ export class Marker extends Construct {
         namespace,
         generateName: "kube-lifecycle-",
         labels: chain.options.orderingOnly ? undefined : { [STAMPED_LABEL]: "true" },
+        annotations: {},
       },
+      // Left out, these two would read back as empty, which Terraform counts as a change outside of it.
+      binaryData: {},
       data: { stack: text(stack.node.id), cluster: hcl`${same} ? ${recorded} : ""` },
     });
     addLifecycle(this.resource, { ignoreChanges: ["metadata[0].annotations", "metadata[0].labels"] });

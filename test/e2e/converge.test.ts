@@ -252,7 +252,7 @@ describe("the library's steps", () => {
 
     const { stdout } = await app.project.stack().run(["show", "-json", "saved"]);
 
-    expect((JSON.parse(stdout).resource_drift ?? []).map(({ address }) => address)).toEqual([]);
+    expect(JSON.parse(stdout).resource_drift ?? []).toEqual([]);
   });
 
   test.each(["workload", "controller"])("are at most three in the plan for one changed field of a %s", async (id) => {

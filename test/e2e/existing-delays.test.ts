@@ -114,7 +114,7 @@ test("the program asked the webhook, and wrote only to its own records", () => {
   const writes = kube.door.requests.filter(
     ({ userAgent, method }) => userAgent === "kube-lifecycle" && method !== "GET",
   );
-  const allowed = /selfsubject\w*reviews$|\?dryRun=All$|\/kube-system\/configmaps\/kube-lifecycle-/;
+  const allowed = /selfsubject\w*reviews$|\?dryRun=All$|\/kube-system\/configmaps($|\/kube-lifecycle-)/;
   expect(writes.filter(({ path }) => !allowed.test(path))).toEqual([]);
   expect(webhook.requests.map(({ dryRun }) => dryRun)).toEqual(expect.arrayContaining([true, false]));
 });

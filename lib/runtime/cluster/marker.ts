@@ -10,9 +10,9 @@ export const CONFIG_MAPS = { apiVersion: "v1", plural: "configmaps", namespaced:
 
 type ConfigMap = KubeObject & { readonly data?: { cluster?: string } };
 
-/** The ConfigMap that says which cluster this is. Its annotations hold the stack's record. */
+/** The ConfigMap that says which cluster this is. */
 export class Marker {
-  /** As it was last read or written. Undefined if it has been deleted. */
+  /** Undefined if it has been deleted. */
   metadata?: Metadata;
 
   constructor(
@@ -44,12 +44,6 @@ export class Marker {
         `If the cluster is gone for good, set ${skipWith(this.input.cluster)}.`,
       ].join("\n"),
     );
-  }
-
-  /** Null removes one. Steps that run side by side each write their own. */
-  async annotate(annotations: Record<string, string | null>): Promise<void> {
-    const patch = (): Promise<KubeObject | undefined> => this.client.patch(this.path, { metadata: { annotations } });
-    this.metadata = (await this.waiter.retry("the marker", patch))?.metadata;
   }
 
   private read<T = KubeObject>(path: string, onError?: (error: unknown) => undefined): Promise<T | undefined> {

@@ -1,5 +1,5 @@
 /** `look`: compares the stack's releases with its code, in every plan. It changes nothing in the cluster. */
-import { createHash, randomUUID } from "node:crypto";
+import { createHash } from "node:crypto";
 import { LOOK, Orders, StackInput, WATCHED } from "../../protocol/release-input";
 import { Session } from "../cluster/session";
 import { labelOf } from "../kube/helm";
@@ -46,8 +46,7 @@ export async function look(input: StackInput): Promise<Record<string, string>> {
     ...(record.isSettled ? [] : [record.deployed ? "the last run did not finish" : "no deploy is on record"]),
   ];
   const isDue = reasons.length > 0 || releases.some(({ state, history }) => ACTIONS[state].look || history?.isParked);
-  // Each run that begins writes the marker, so no two share a generation.
-  const unique = hashOf([stack.session.marker.metadata?.resourceVersion ?? randomUUID(), codeOf(stack), reasons]);
+  const unique = hashOf([record.version, codeOf(stack), reasons]);
   const result: Record<string, string> = {
     [LOOK.generation]: isDue
       ? `${some(reasons, 5, "; ") || "a release is to be deployed"} (${unique})`

@@ -1,15 +1,18 @@
 import { createHash, randomUUID } from "node:crypto";
 import type { ReleaseInput } from "../../protocol/input";
-import { RECORD_PREFIX } from "../../protocol/release-input";
+import { CONFIG_MAPS } from "../cluster/marker";
 import { Session } from "../cluster/session";
+import { hasStatus } from "../errors";
+import { pathOf } from "../kube/discovery";
 import { labelOf } from "../kube/helm";
+import type { KubeObject } from "../kube/types";
 import { Ledger, readLedger } from "../old-state/ledger";
 
-const DEPLOYED = `${RECORD_PREFIX}deployed`;
-const UNFINISHED = `${RECORD_PREFIX}unfinished`;
-const REPAIR = `${RECORD_PREFIX}repair`;
+const DEPLOYED = "deployed";
+const UNFINISHED = "unfinished";
+const REPAIR = "repair";
 /** Followed by a hash of a release's name. */
-const STARTED = `${RECORD_PREFIX}started-`;
+const STARTED = "started-";
 
 export interface Entry extends ReleaseInput {
   readonly id: string;
@@ -33,33 +36,49 @@ export interface Deployed {
   readonly namespaces: string[];
 }
 
+type ConfigMap = KubeObject & { readonly data?: Record<string, string> };
+
+function nameOf({ input: { marker } }: Session): string {
+  return `${marker.name}-record`;
+}
+
+function pathTo(session: Session): string {
+  return pathOf(CONFIG_MAPS, session.input.marker.namespace, nameOf(session));
+}
+
 /**
- * What the stack's last deploy left, in annotations of its marker. It spares a plan from searching the cluster. Without
- * it the steps run once more, and keep whatever they cannot be sure of.
+ * What the stack's last deploy left, in a ConfigMap that the marker owns and Terraform does not know. It spares a plan
+ * from searching the cluster. Without it the steps run once more, and keep whatever they cannot be sure of.
  */
 export class StackRecord {
   static async read(session: Session, stackId: string): Promise<StackRecord> {
-    const annotations = session.marker.metadata?.annotations ?? {};
-    const started = Object.keys(annotations).filter((key) => key.startsWith(STARTED));
-    const deployed = annotations[DEPLOYED] ? (JSON.parse(annotations[DEPLOYED]) as Deployed) : undefined;
+    const stored = await session.client.get<ConfigMap>(pathTo(session));
+    const { data = {} } = stored ?? {};
+    const deployed = data[DEPLOYED] ? (JSON.parse(data[DEPLOYED]) as Deployed) : undefined;
     const ledger = deployed ? undefined : await readLedger(session, stackId);
-    const all = [
-      ...((deployed ?? ledger)?.entries ?? []),
-      ...started.map((key) => JSON.parse(annotations[key]) as Entry),
-    ];
-    return new StackRecord(session, deployed, new Map(all.map((entry) => [labelOf(entry), entry])), ledger);
+    const started = Object.keys(data).flatMap((key) =>
+      key.startsWith(STARTED) ? (JSON.parse(data[key]) as Entry) : [],
+    );
+    const all = [...((deployed ?? ledger)?.entries ?? []), ...started];
+    return new StackRecord(session, stored, deployed, new Map(all.map((entry) => [labelOf(entry), entry])), ledger);
   }
 
   private constructor(
     private readonly session: Session,
+    private stored: ConfigMap | undefined,
     readonly deployed: Deployed | undefined,
     private readonly byName: Map<string, Entry>,
     readonly ledger?: Ledger,
   ) {}
 
+  /** Each run that begins changes it. */
+  get version(): string {
+    return this.stored?.metadata.resourceVersion ?? randomUUID();
+  }
+
   /** Whether the last deploy finished, and nothing has begun since. */
   get isSettled(): boolean {
-    return !!this.deployed && !(UNFINISHED in this.annotations);
+    return !!this.deployed && !(UNFINISHED in this.data);
   }
 
   get entries(): Entry[] {
@@ -73,7 +92,7 @@ export class StackRecord {
   }
 
   get repair(): string {
-    return this.annotations[REPAIR] ?? "";
+    return this.data[REPAIR] ?? "";
   }
 
   get wantsRepair(): boolean {
@@ -100,7 +119,7 @@ export class StackRecord {
   }
 
   finish(deployed: Deployed, isSettled: boolean): Promise<void> {
-    const started = Object.keys(this.annotations).filter((key) => key.startsWith(STARTED));
+    const started = Object.keys(this.data).filter((key) => key.startsWith(STARTED));
     return this.write({
       ...Object.fromEntries(started.map((key) => [key, null])),
       [DEPLOYED]: JSON.stringify(deployed),
@@ -108,11 +127,32 @@ export class StackRecord {
     });
   }
 
-  private get annotations(): Record<string, string> {
-    return this.session.marker.metadata?.annotations ?? {};
+  async remove(): Promise<void> {
+    const { client, waiter } = this.session;
+    await waiter.retry("the stack's record", () => client.delete(pathTo(this.session)));
   }
 
-  private async write(annotations: Record<string, string | null>): Promise<void> {
-    if (!this.session.preview) await this.session.marker.annotate(annotations);
+  private get data(): Record<string, string> {
+    return this.stored?.data ?? {};
+  }
+
+  /** Null removes a key. Steps that run side by side each write their own. */
+  private async write(data: Record<string, string | null>): Promise<void> {
+    const { client, waiter, marker, preview } = this.session;
+    if (preview || !marker.metadata) return;
+    const { name, namespace, uid } = marker.metadata;
+    const metadata = {
+      name: nameOf(this.session),
+      ownerReferences: [{ apiVersion: "v1", kind: "ConfigMap", name, uid }],
+    };
+    const patch = (): Promise<ConfigMap | undefined> => client.patch(pathTo(this.session), { metadata, data });
+    this.stored = await waiter.retry("the stack's record", async () => {
+      const written = await patch();
+      if (written) return written;
+      await client.create(pathOf(CONFIG_MAPS, namespace), { metadata }).catch((error: unknown) => {
+        if (!hasStatus(error, 409)) throw error;
+      });
+      return patch();
+    });
   }
 }

@@ -38,4 +38,5 @@ export async function endStack(stack: Stack, { withoutNodes }: LastTeardownInput
   // Those that left the code with no deploy since.
   await endPatches(stack);
   if (!stack.record.deployed) await removeLedger(session, stack.id);
+  await stack.record.remove();
 }

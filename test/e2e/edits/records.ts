@@ -1,34 +1,28 @@
-/** What the library remembers in the cluster: annotations on each stack's marker, or an earlier release's ledger. */
+/** What the library remembers in the cluster: each stack's record, or an earlier release's ledger. */
 import type { KubeObject } from "../../sandbox";
 import type { Deployment, Site } from "./site";
 
-const RECORD = "record.kube-lifecycle/";
-
 /** The live markers of the app's stacks. */
 export function markersOf(site: Site, app: Deployment): Promise<KubeObject[]> {
-  return configMaps(site, app, /^kube-lifecycle-$/, "name");
+  return configMaps(site, app, /^kube-lifecycle-$/, (own, live) => own.name === live.name);
 }
 
 export async function loseRecords(site: Site, app: Deployment): Promise<void> {
   const { api } = site.kube;
-  for (const ledger of await ledgersOf(site, app)) await api.delete(await api.pathOf(ledger));
-  for (const marker of await markersOf(site, app)) await setRecords(site, marker, {});
+  for (const record of await recordsOf(site, app)) await api.delete(await api.pathOf(record));
 }
 
 /** Returns a function that puts the records back as they are now. */
 export async function backUpRecords(site: Site, app: Deployment): Promise<() => Promise<void>> {
-  const [ledgers, markers] = [await ledgersOf(site, app), await markersOf(site, app)];
+  const saved = await recordsOf(site, app);
   return async () => {
-    const since = await ledgersOf(site, app);
-    for (const ledger of ledgers) {
+    const since = await recordsOf(site, app);
+    for (const record of saved) {
       // Terraform gives a lost ledger a successor with another name.
-      const { name } = (since.find((one) => one.metadata.generateName === ledger.metadata.generateName) ?? ledger)
+      const { generateName } = record.metadata;
+      const { name } = (since.find((one) => generateName && one.metadata.generateName === generateName) ?? record)
         .metadata;
-      await restore(site, { ...ledger, metadata: { ...ledger.metadata, name } });
-    }
-    for (const marker of await markersOf(site, app)) {
-      const saved = markers.find(({ data }) => data.stack === marker.data.stack);
-      if (saved) await setRecords(site, marker, recordsOn(saved));
+      await restore(site, { ...record, metadata: { ...record.metadata, name } });
     }
   };
 }
@@ -40,30 +34,21 @@ export async function restore({ kube: { api } }: Site, copy: KubeObject): Promis
   await api.create({ ...copy, metadata: { name, generateName, namespace, labels, annotations } });
 }
 
-function ledgersOf(site: Site, app: Deployment): Promise<KubeObject[]> {
-  return configMaps(site, app, /^lifecycle-ledger-/, "generateName");
+async function recordsOf(site: Site, app: Deployment): Promise<KubeObject[]> {
+  return [
+    ...(await configMaps(site, app, /^kube-lifecycle-$/, (own, live) => `${own.name}-record` === live.name)),
+    ...(await configMaps(site, app, /^lifecycle-ledger-/, (own, live) => own.generate_name === live.generateName)),
+  ];
 }
 
 /** Other apps share the cluster, so the app's state says which are its own. */
-async function configMaps(site: Site, app: Deployment, prefix: RegExp, by: "name" | "generateName") {
+async function configMaps(site: Site, app: Deployment, prefix: RegExp, matches: (own: any, live: any) => boolean) {
   const own = app.project.stacks
     .flatMap(({ state }) => state?.resources ?? [])
     .filter(({ type }) => type === "kubernetes_config_map_v1")
     .flatMap(({ instances }) => instances.flatMap(({ attributes }) => attributes.metadata ?? []))
-    .map(({ namespace, name, generate_name: generateName }) => ({ namespace, name, generateName }))
-    .filter(({ generateName }) => prefix.test(generateName));
+    .filter((metadata) => prefix.test(metadata.generate_name));
   return (await site.kube.api.list("/api/v1/configmaps"))
-    .filter(({ metadata }) => own.some((one) => one.namespace === metadata.namespace && one[by] === metadata[by]))
+    .filter(({ metadata }) => own.some((one) => one.namespace === metadata.namespace && matches(one, metadata)))
     .map((found): KubeObject => ({ apiVersion: "v1", kind: "ConfigMap", ...found }));
-}
-
-function recordsOn({ metadata }: KubeObject): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries<string>(metadata.annotations ?? {}).filter(([key]) => key.startsWith(RECORD)),
-  );
-}
-
-async function setRecords({ kube: { api } }: Site, marker: KubeObject, records: Record<string, string>) {
-  const removed = Object.fromEntries(Object.keys(recordsOn(marker)).map((key) => [key, null]));
-  await api.patch(await api.pathOf(marker), { metadata: { annotations: { ...removed, ...records } } });
 }
