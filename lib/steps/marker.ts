@@ -62,13 +62,13 @@ export class Marker extends Construct {
         namespace,
         generateName: "kube-lifecycle-",
         labels: chain.options.orderingOnly ? undefined : { [STAMPED_LABEL]: "true" },
-        annotations: {},
+        annotations: { "kube-lifecycle/about": "Terraform looks after this. It marks the cluster of a stack." },
       },
-      // Left out, these two would read back as empty, which Terraform counts as a change outside of it.
-      binaryData: {},
+      // The provider reads a map with no entry back as another value, which Terraform counts as a change outside of it.
+      binaryData: { unused: "AA==" },
       data: { stack: text(stack.node.id), cluster: hcl`${same} ? ${recorded} : ""` },
     });
-    addLifecycle(this.resource, { ignoreChanges: ["metadata[0].annotations", "metadata[0].labels"] });
+    addLifecycle(this.resource, { ignoreChanges: ["metadata[0].annotations", "metadata[0].labels", "binary_data"] });
     asPlumbing(this.resource, "marker");
     const field = (key: string): string => attributeOf(this.resource, `metadata[0].${key}`);
     this.input = { namespace: field("namespace"), name: field("name"), uid: field("uid"), cluster: recorded };
