@@ -50,7 +50,7 @@ test("a stage gains a member as the last create_before_destroy resource leaves: 
   timeline.clear();
   await project.synth(app({ ...SIBLINGS, added: { stage: "controllers" } }));
   await project.deploy();
-  timeline.assertBefore("created kubernetes_config_map.added", "creating *_controllers_probe_*");
+  timeline.assertBefore("created kubernetes_config_map.added", "creating *_controllers_teardown_*");
   expect(timeline.has("destroyed kubernetes_config_map.lasting")).toBe(true);
   expect(timeline.all(/null_resource|destroy.*teardown|(?<!controllers)_probe_/)).toEqual([]);
 });
