@@ -6,7 +6,7 @@ import { BaseInput, ExecInput } from "../protocol/input";
 import { pem } from "../terraform/pem";
 import { programAsset } from "../terraform/program";
 import { pathAtSynth } from "../terraform/project-path";
-import { withNewestVersion } from "../terraform/provider-version";
+import { newestVersion, withNewestVersion } from "../terraform/provider-version";
 import { packageAsset } from "../terraform/shared";
 import { deepText, hcl, text } from "../terraform/text";
 import { fail } from "../util/errors";
@@ -61,8 +61,20 @@ class OwnKubernetesProvider extends KubernetesProvider {
   }
 }
 
+/** These have Helm 3 inside. A later one may have Helm 4, with which no provider has been tried. */
+const KNOWN_HELM_PROVIDERS = /^3\.1\.[1-9]\d*$/;
+
 class OwnHelmProvider extends HelmProvider {
   public override toTerraform(): object {
+    const version = newestVersion(this);
+    if (version && !KNOWN_HELM_PROVIDERS.test(version)) {
+      const remedy = "Use bindings for hashicorp/helm 3.1.1 or a later 3.1, such as @cdktf/provider-helm 12.1.2.";
+      fail(
+        this.node.scope!,
+        `The stack has bindings for the Helm provider ${version}, which is not known to work.`,
+        remedy,
+      );
+    }
     return withNewestVersion(this, super.toTerraform());
   }
 }

@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
 import { Release, ReleaseConfig } from "@cdktf/provider-helm/lib/release";
-import { Lazy, TerraformAsset, Token } from "cdktf";
+import { Lazy, TerraformStack, Token } from "cdktf";
 import { Construct } from "constructs";
 import { SecretValue } from "../connection/secret-value";
 import { ControllerContract } from "../model/contract";
@@ -12,7 +12,10 @@ import { slug } from "../util/names";
 import { withoutTokens } from "../util/tokens";
 import { Controller } from "./controller";
 import { install, InstallOptions, place, precedesNodes } from "./install";
+import { LocalChart, shipChart } from "./local-chart";
+import { signIn } from "./registries";
 import { helmValues } from "./values";
+import { readValuesFiles } from "./values-files";
 
 /** What `HelmChart` takes. */
 export interface HelmChartProps extends InstallOptions {
@@ -50,7 +53,14 @@ export interface HelmChartProps extends InstallOptions {
    * Plain data, with tokens and `SecretValue`s anywhere in it.
    * @default - the chart's own
    */
-  readonly values?: Record<string, unknown>;
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- `unknown` would refuse a value whose type is an interface
+  readonly values?: Record<string, any>;
+  /**
+   * YAML files that are read at synth, as for `helm -f`. A later file wins, and `values` wins over all. A relative path
+   * starts at cdktf.json. They end up in the synthesized JSON, so give secrets in `values`.
+   * @default - none
+   */
+  readonly valuesFiles?: string[];
   /**
    * A namespace that this creates is deleted after the chart, unless something else is in it.
    * @default - true, unless the namespace is `default` or `kube-system`
@@ -97,13 +107,14 @@ export class HelmChart extends Construct {
     }
     requireKnown(this, "upgradeCrds", props.upgradeCrds);
 
+    const { path: chart, version: ownVersion } = this.locate(props);
+    const values = helmValues(this, props.values ?? {}, [], readValuesFiles(this, props.valuesFiles ?? []));
     const config: ReleaseConfig = {
       name: props.name ?? slug(id, 53),
-      chart: this.locate(props),
+      chart,
       repository: text(props.repository),
       version: text(props.version),
-      repositoryUsername: text(props.repositoryUsername),
-      repositoryPassword: props.repositoryPassword?._value(this),
+      ...this.login(props),
       createNamespace: props.createNamespace ?? !["default", "kube-system"].includes(namespace),
       atomic: props.atomic,
       // The provider's name for Helm's --no-hooks.
@@ -115,27 +126,32 @@ export class HelmChart extends Construct {
             : !hooks,
     };
     this.resource = install(this, "release", props, config, {
-      values: helmValues(this, props.values ?? {}),
+      values,
       upgradeCrds: props.upgradeCrds ?? true,
-      ownVersion: this.localVersion(props),
+      ownVersion,
       source: withoutTokens([props.repository, props.chart]),
       floating: props.version === undefined && (props.repository !== undefined || props.chart.startsWith("oci://")),
     });
+    // A plan prints `metadata`, which has the chart's notes and the values of a revision that failed.
+    if (values.config.setSensitive) this.resource.addOverride("metadata", "${sensitive(null)}");
     if (controller) new Controller(this, "controller", { ...controller, cluster });
   }
 
-  /** Undefined for anything but a folder. */
-  private localVersion({ chart }: HelmChartProps): string | undefined {
-    const file = this.node.tryFindChild("chart") && join(pathAtSynth(this, chart), "Chart.yaml");
-    return file && existsSync(file) ? /^version:\s*["']?([\w.+-]+)/m.exec(readFileSync(file, "utf8"))?.[1] : undefined;
+  private login({ cluster, chart, repository = chart, ...props }: HelmChartProps): Partial<ReleaseConfig> {
+    const [username, password] = [text(props.repositoryUsername), props.repositoryPassword?._value(this)];
+    const { helmProvider } = cluster.inStack(TerraformStack.of(this));
+    const isOci = repository.startsWith("oci://");
+    const login = username && password && { url: repository, username: props.repositoryUsername!, password };
+    return isOci && login && signIn(this, helmProvider, login)
+      ? {}
+      : { repositoryUsername: username, repositoryPassword: password };
   }
 
-  private locate({ chart, repository }: HelmChartProps): string {
+  private locate({ chart, repository }: HelmChartProps): LocalChart {
     if (!chart) fail(this, "It names no chart.", "Pass a chart's name and its repository, a URL, or a path.");
-    if (!isKnown(chart) || repository !== undefined || chart.includes("://")) return text(chart);
+    if (!isKnown(chart) || repository !== undefined || chart.includes("://")) return { path: text(chart) };
     const path = pathAtSynth(this, chart);
-    // Its hash is in its path, so a change to the chart is an upgrade.
-    if (existsSync(path)) return `./${new TerraformAsset(this, "chart", { path }).path}`;
+    if (existsSync(path)) return shipChart(this, path);
     const looksLocal = isAbsolute(chart) || /^[.~]/.test(chart);
     return fail(
       this,

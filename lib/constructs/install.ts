@@ -136,6 +136,9 @@ export function install(
     replace:
       owned || Lazy.anyValue({ produce: () => (config.atomic ?? options.wait ?? !precedesNodes(release)) === false }),
     maxHistory: 10,
+    // Helm's validation takes most of a large release's time. For each object it parses the server's whole schema, only to
+    // find that the server validates that kind itself. It does check a List, which the program unpacks.
+    disableOpenapiValidation: !orderingOnly || undefined,
     // Otherwise Helm takes a release with no values left to mean "the same as before".
     resetValues: Lazy.anyValue({ produce: () => release.reuseValuesInput === undefined || undefined }),
     // One failed read makes the provider forget a release, whose name is then in use for good. An upgrade takes it back,

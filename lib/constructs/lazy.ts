@@ -3,4 +3,6 @@
 export const loadServiceAccount = (): typeof import("@cdktf/provider-kubernetes/lib/service-account-v1") =>
   require("@cdktf/provider-kubernetes/lib/service-account-v1");
 
-export const loadYaml = (): typeof import("yaml") => require("yaml");
+export const loadYaml = (): typeof import("../protocol/yaml") => require("../protocol/yaml");
+
+export const loadChartArchive = (): typeof import("../protocol/chart-archive") => require("../protocol/chart-archive");

@@ -19,7 +19,8 @@ export interface ManifestProps extends InstallOptions {
    * Plain data, with tokens and `SecretValue`s anywhere in it. Write an integer beyond 2^53 as a `bigint`.
    * @default - none
    */
-  readonly objects?: Record<string, unknown>[];
+  // eslint-disable-next-line @typescript-eslint/no-explicit-any -- `unknown` would refuse a value whose type is an interface
+  readonly objects?: Record<string, any>[];
   /**
    * One or more YAML documents. Tokens may stand in their values.
    * @default - none

@@ -2,6 +2,7 @@ import type { ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import { Token } from "cdktf";
 import { Construct, IConstruct } from "constructs";
 import { SecretValue } from "../connection/secret-value";
+import { isMap, isRounded } from "../protocol/json";
 import { hcl, json } from "../terraform/text";
 import { fail } from "../util/errors";
 import { hasToken, isOpaque } from "../util/tokens";
@@ -10,6 +11,8 @@ import { hasToken, isOpaque } from "../util/tokens";
 export const MAX_BYTES = 8 * 1024 * 1024;
 /** JSON leaves these unescaped and YAML refuses or folds them, and the provider reads the one as the other. */
 const UNPRINTABLE = /[\u007f-\u009f\ufffe\uffff]/;
+
+export type Values = Record<string, unknown>;
 
 export interface HelmValues {
   /** Plain data and tokens. */
@@ -20,17 +23,25 @@ export interface HelmValues {
 /**
  * The provider prints a release's values in its plans, sensitive or not, and hides only what `set_sensitive` names. So
  * each top-level key with a secret below it goes there whole. The `literal` type takes YAML, so nothing needs Helm's
- * own escaping.
+ * own escaping. `values` are merged over `under`.
  */
-export function helmValues(scope: IConstruct, values: Record<string, unknown>, hiddenKeys: string[] = []): HelmValues {
+export function helmValues(
+  scope: IConstruct,
+  values: Values,
+  hiddenKeys: string[] = [],
+  under: Values = {},
+): HelmValues {
   if (typeof values === "string" && !Token.isUnresolved(values)) {
-    fail(scope, "values is text, not data.", "Parse it first, as with parse() of the yaml package.");
+    fail(scope, "values is text, not data.", "Pass an object, or name the file in valuesFiles.");
   }
-  if (isOpaque(values) || typeof values === "string") return { plain: values, config: { values: [json(values)] } };
+  if (isOpaque(values) || typeof values === "string") {
+    const { plain, config } = helmValues(scope, under);
+    return { plain: [plain, values], config: { values: [...(config.values ?? []), json(values)] } };
+  }
   const open: [string, unknown][] = [];
   const hidden: [string, unknown][] = [];
   const reader = new Reader(scope);
-  for (const [key, value] of Object.entries(values)) {
+  for (const [key, value] of Object.entries(mergeValues(under, values))) {
     const before = reader.secrets;
     const plain = reader.read(value, [key]);
     (reader.secrets > before || hiddenKeys.includes(key) ? hidden : open).push([key, plain]);
@@ -51,9 +62,16 @@ export function helmValues(scope: IConstruct, values: Record<string, unknown>, h
   return { plain: [...open, ...hidden], config };
 }
 
-/** Whether a number is an integer that may have lost digits. From 1e21 on, JSON writes it as a float. */
-export function isRounded(value: unknown): boolean {
-  return Number.isInteger(value) && !Number.isSafeInteger(value) && Math.abs(value as number) < 1e21;
+/** Maps are merged, and anything else replaces what was there. */
+export function mergeValues(under: Values, over: Values): Values {
+  const isPlain = (value: unknown): value is Values =>
+    isMap(value) && !isOpaque(value) && !(value instanceof SecretValue) && !(value instanceof Date);
+  const merged = Object.entries(over).map(([key, value]) => {
+    const before = Object.hasOwn(under, key) ? under[key] : undefined;
+    if (isPlain(before) && isPlain(value)) return [key, mergeValues(before, value)];
+    return [key, value === undefined ? before : value];
+  });
+  return { ...under, ...Object.fromEntries(merged) };
 }
 
 /** Plain data and tokens, with each `SecretValue` as a sensitive expression. */

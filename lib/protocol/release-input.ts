@@ -92,8 +92,13 @@ export interface DeclaredRelease extends Partial<ReleaseInput> {
   readonly guarded?: boolean;
   /** Where a chart that is shipped with the stack is, from the stack's folder. */
   readonly localChart?: string;
-  /** Of a chart in a repository. */
-  readonly version?: string;
+  /** What tells the file of any other chart in Helm's cache. */
+  readonly download?: { readonly name?: string; readonly version?: string };
+  readonly runsHooks?: boolean;
+  /** The values of the hook annotations in its values. */
+  readonly hookEvents?: string;
+  /** Helm rolls back an upgrade that fails. */
+  readonly atomic?: boolean;
   readonly holdsSecrets?: boolean;
   readonly timeoutSeconds: number;
 }

@@ -11,14 +11,19 @@ interface Generated {
  */
 export function withNewestVersion(provider: TerraformProvider, json: object): object {
   const type = provider.terraformResourceType;
+  const version = newestVersion(provider);
+  return {
+    ...json,
+    terraform: { required_providers: { [type]: { version, source: provider.terraformProviderSource } } },
+  };
+}
+
+export function newestVersion(provider: TerraformProvider): string | undefined {
+  const type = provider.terraformResourceType;
   const versions = provider.cdktfStack.node.findAll().flatMap((construct) => {
     const metadata =
       TerraformElement.isTerraformElement(construct) && (construct as Generated).terraformGeneratorMetadata;
     return metadata && metadata.providerName === type ? (metadata.providerVersion ?? []) : [];
   });
-  const version = versions.sort((a, b) => a.localeCompare(b, "en", { numeric: true })).at(-1);
-  return {
-    ...json,
-    terraform: { required_providers: { [type]: { version, source: provider.terraformProviderSource } } },
-  };
+  return versions.sort((a, b) => a.localeCompare(b, "en", { numeric: true })).at(-1);
 }

@@ -15,7 +15,7 @@ import { drainInput } from "../steps/teardown";
 import { addressOf, Element } from "../terraform/elements";
 import { fail, isKnown } from "../util/errors";
 import { shortHash } from "../util/names";
-import { hasToken, withoutTokens } from "../util/tokens";
+import { hasToken, resolveNow, withoutTokens } from "../util/tokens";
 import { usesProviderOf } from "./members";
 
 /** Kubernetes' own kinds that have no namespace. */
@@ -41,6 +41,7 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
   const isMany = resource.count !== undefined || resource.forEach !== undefined;
   const keys = isMany ? [] : (objects ?? []).flatMap((object) => keyOf(object) ?? []);
   const namespace = resource.namespaceInput ?? "default";
+  const isLocal = resource.chartInput!.startsWith("./assets/");
   const move = resource.hasResourceMove();
   const ignored = blockOf(installation).lifecycle?.ignore_changes;
   return {
@@ -68,8 +69,17 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
     floating: (floating && resource.versionInput === undefined) || undefined,
     createsNamespace: resource.createNamespaceInput === true || undefined,
     imported: !!move || "import" in JSON.parse(withoutTokens(resource.toTerraform())) || undefined,
-    localChart: installation.source && /^\.\/assets\//.test(resource.chartInput!) ? resource.chartInput : undefined,
-    version: objects ? undefined : known(resource.versionInput),
+    localChart: !objects && isLocal ? resource.chartInput : undefined,
+    download: isLocal
+      ? undefined
+      : { name: known(resource.chartInput)?.split("/").at(-1), version: known(resource.versionInput) },
+    runsHooks: resolveNow(resource, resource.disableWebhooksInput) !== true || undefined,
+    hookEvents: objects
+      ? undefined
+      : withoutTokens(installation.values)
+          .match(/helm\.sh\/hook":"[^"]*/g)
+          ?.join(),
+    atomic: resolveNow(resource, resource.atomicInput) !== false || undefined,
     holdsSecrets: holdsSecrets(installation) || undefined,
     timeoutSeconds: isKnown(resource.timeoutInput) ? resource.timeoutInput : 600,
     serves: mayServe(resource) || undefined,

@@ -7,6 +7,7 @@ import { isMissed, type Line, table } from "./report";
 import { change } from "./rows/change";
 import { delay } from "./rows/delay";
 import { drain } from "./rows/drain";
+import { large } from "./rows/large";
 import { limits } from "./rows/limits";
 import { plan } from "./rows/plan";
 import { probe } from "./rows/probe";
@@ -24,6 +25,7 @@ const ROWS: Record<string, (bench: Bench) => Promise<Line[]>> = {
   drain,
   plan,
   change,
+  large,
   requests,
   rehearse,
 };

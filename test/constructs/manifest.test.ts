@@ -106,13 +106,13 @@ test.each([
   ["broken YAML", { yaml: document("a", "data:\n\tpassword: hunter2") }, /^(?!.*hunter2).*not valid at line 6/],
   ["a repeated key", { yaml: document("a", "kind: Secret") }, /line 5 \(duplicate key\)/],
   ["UTF-16", { yaml: Buffer.from(`\ufeff${document("a")}`, "utf16le").toString() }, /not UTF-8/],
-  ["an alias bomb", { yaml: document("a", ["k0: &a0 x", ...levels].join("\n")) }, /Document 1 of yaml.*alias/],
+  ["an alias bomb", { yaml: document("a", ["k0: &a0 x", ...levels].join("\n")) }, /yaml has aliases/],
   [
     "a few aliases of a large value",
     { yaml: document("a", `k: &a ${"x".repeat(2 ** 20)}\nl: [${Array(9).fill("*a")}]`) },
     /exceed 8 MiB/,
   ],
-  ["an alias of itself", { yaml: document("a", "k: &a [*a]") }, /100 levels/],
+  ["an alias of itself", { yaml: document("a", "k: &a [*a]") }, /aliases that contain themselves/],
   ["too much YAML", { yaml: "#".repeat(9 * 2 ** 20) }, /larger than 8 MiB/],
 ])("it refuses %s", (_, props, message) => {
   expect(() => manifest(props)).toThrow(message);

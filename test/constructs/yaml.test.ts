@@ -16,3 +16,15 @@ test("a key may return in another map, and may override a merged one", () => {
     { a: { x: 1 }, b: { z: 1 }, c: { x: 2, z: 1 } },
   ]);
 });
+
+test("what a merge key brings replaces the keys before it, as in kubectl", () => {
+  expect(parse("a: &a {x: 1, 80: a}\nb:\n  x: 2\n  <<: *a\n  80: b")[0]).toMatchObject({ b: { x: 1, 80: "b" } });
+});
+
+test("JSON objects in a row are each a document", () => {
+  expect(parse('{"a": "}{"}\n{"b": {"c": 1}} {"d": 1}\n')).toEqual([{ a: "}{" }, { b: { c: 1 } }, { d: 1 }]);
+});
+
+test("nested brackets are refused before they fill the memory", () => {
+  expect(() => parse("[".repeat(8_000_000))).toThrow(/not valid at line 1 \(nesting/);
+});

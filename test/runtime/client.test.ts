@@ -2,7 +2,8 @@ import { gzipSync } from "node:zlib";
 import { ApiError, Transient } from "../../lib/runtime/errors";
 import { KubeClient } from "../../lib/runtime/kube/client";
 import { pathOf } from "../../lib/runtime/kube/discovery";
-import { namesIn, objectsIn, readRelease } from "../../lib/runtime/kube/helm";
+import { readRelease } from "../../lib/runtime/kube/helm";
+import { objectsIn } from "../../lib/runtime/releases/documents";
 import { afterTest, base64, inTurn, mockApi, scratch, Status, TOKEN } from "./mock-api";
 
 async function connect(routes: Parameters<typeof mockApi>[0]) {
@@ -95,15 +96,16 @@ test("a release is read from its highest revision", async () => {
   });
 });
 
-test("a manifest's objects are found in YAML, JSON and lists, and not inside other objects", async () => {
+test("a manifest's objects are found in YAML, JSON and lists, and not inside other objects", () => {
   const manifest = [
     "# Source: a\napiVersion: apps/v1\nspec:\n  replicas: 2\nkind: Deployment\nmetadata:\n  name: 'one'",
     '{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "two", "namespace": "x"}}',
     "kind: List\nitems:\n- {apiVersion: apps/v1, kind: Deployment, metadata: {name: three}}",
-    "kind: ConfigMap\nmetadata: {name: no}\ndata:\n  a: |\n    ---\n    kind: Deployment",
+    "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: none}\ndata:\n  a: |\n    ---\n    kind: Deployment",
     "spec:\n  x: &name four\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: *name}",
     "# nothing",
   ].join("\n---\n");
-  expect((await namesIn(manifest, ["Deployment"])).map(({ name }) => name)).toEqual(["one", "two", "three", "four"]);
-  expect((await objectsIn(manifest))[0].spec).toEqual({ replicas: 2 });
+  const found = objectsIn(manifest, ["Deployment"]);
+  expect(found.map(({ metadata }) => metadata.name)).toEqual(["one", "two", "three", "four"]);
+  expect(found[0].spec).toEqual({ replicas: 2 });
 });

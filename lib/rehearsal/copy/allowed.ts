@@ -39,7 +39,7 @@ export const isAllowedType = (type: string): boolean => TYPES.some((pattern) => 
 export const RELEASE_SETTINGS = words(`
   // count for_each depends_on provider lifecycle provisioner name namespace chart version values description postrender
   set set_list set_sensitive set_wo set_wo_revision atomic cleanup_on_fail create_namespace disable_crd_hooks
-  disable_openapi_validation disable_webhooks force_update lint max_history recreate_pods render_subchart_notes replace
+  disable_openapi_validation disable_webhooks force_update lint max_history metadata recreate_pods render_subchart_notes replace
   reset_values reuse_values skip_crds take_ownership timeout upgrade_install wait wait_for_jobs`);
 
 /** Terraform's functions that read nothing but their arguments. */

@@ -2,7 +2,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap } from "../../protocol/json";
 import { fieldName, isNamedList, Step } from "../../protocol/patch-input";
-import { FieldDrift } from "../../protocol/status";
 import { insist } from "../cluster/calls";
 import { groupOf } from "../cluster/item";
 import { Session } from "../cluster/session";
@@ -11,12 +10,19 @@ import { pathOf } from "../kube/discovery";
 import { KubeObject } from "../kube/types";
 import { valueAt, withValue } from "../patches/fields";
 import { Field, PatchRecord } from "../patches/record";
-import { Doc, withField } from "../releases/documents";
+import { Doc, withFields } from "../releases/documents";
 import { History } from "../releases/history";
 import { reapply } from "../releases/reapply";
+import { withFilled } from "./filled";
 
 const BOOKKEEPING =
   /^(status|metadata\.(managedFields|resourceVersion|generation|annotations\.deprecated\.daemonset\.template\.generation))(\.|$)/;
+
+export interface Difference {
+  readonly path: Step[];
+  readonly deployed: unknown;
+  readonly live: unknown;
+}
 
 export interface Drift {
   readonly doc: Doc;
@@ -25,7 +31,7 @@ export interface Drift {
   readonly namespace?: string;
   /** Undefined if it has been deleted. */
   readonly live?: KubeObject;
-  readonly fields: FieldDrift[];
+  readonly fields: Difference[];
   /** What patches have set in it. */
   readonly patched?: Field[];
   /** Why it could not be compared. It holds no value of the object's. */
@@ -40,21 +46,23 @@ export async function driftOf(session: Session, release: History, deployed: Doc)
     (await insist(() => client.discovery.byVersion(apiVersion, kind))) ??
     (await insist(() => client.discovery.byGroup(groupOf(apiVersion), kind)));
   if (!resource) return { doc: deployed, namespace: metadata.namespace, fields: [] };
-  const doc = resource.apiVersion === apiVersion ? deployed : withField(deployed, "apiVersion", resource.apiVersion);
+  const served =
+    resource.apiVersion === apiVersion ? deployed : withFields(deployed, { apiVersion: resource.apiVersion });
   const namespace = resource.namespaced ? metadata.namespace || release.namespace : undefined;
   const path = pathOf(resource, namespace, metadata.name);
-  const where = { doc, path, namespace, fields: [] };
+  const where = { doc: served, path, namespace, fields: [] };
 
   for (let attempt = 1; ; attempt++) {
     const live = await insist(() => client.get(path));
-    if (!live) return kind === "Job" && /\bttlSecondsAfterFinished\b/.test(doc.text) ? undefined : where;
+    if (!live) return kind === "Job" && /\bttlSecondsAfterFinished\b/.test(served.text) ? undefined : where;
     if (live.metadata.deletionTimestamp) return { ...where, live, refusal: "it is being deleted" };
+    const doc = withFilled(served, live);
     try {
       const wanted = await reapply(session, { path, doc, release, live, dryRun: true });
       // What a controller wrote between the two requests would look like drift.
       if (wanted.metadata.resourceVersion !== live.metadata.resourceVersion && attempt < 5) continue;
-      const changes = (to: unknown): FieldDrift[] =>
-        differences(to, live).filter(({ field }) => !BOOKKEEPING.test(field));
+      const changes = (to: unknown): Difference[] =>
+        differences(to, live).filter(({ path }) => !BOOKKEEPING.test(fieldName(path)));
       if (changes(wanted).length === 0) return undefined;
       // A patch has the last word on its fields.
       const record = await insist(() => PatchRecord.of(session, { apiVersion, kind, namespace, name: metadata.name }));
@@ -62,7 +70,7 @@ export async function driftOf(session: Session, release: History, deployed: Doc)
       const fields = changes(
         patched.reduce<unknown>((all, one) => withValue(all, one.path, valueAt(live, one.path)), wanted),
       );
-      return fields.length > 0 ? { ...where, live, fields, patched } : undefined;
+      return fields.length > 0 ? { ...where, doc, live, fields, patched } : undefined;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       return { ...where, live, refusal: refusalOf(error) };
@@ -77,7 +85,7 @@ export function refusalOf({ status, reason, causes }: ApiError): string {
   return `the API server refuses to apply it (${`${status} ${reason}`.trim()})`;
 }
 
-export function differences(deployed: unknown, live: unknown, path: Step[] = []): FieldDrift[] {
+export function differences(deployed: unknown, live: unknown, path: Step[] = []): Difference[] {
   if (isDeepStrictEqual(deployed, live)) return [];
   const steps: Step[] =
     isMap(deployed) && (isMap(live) || live === undefined)
@@ -86,5 +94,5 @@ export function differences(deployed: unknown, live: unknown, path: Step[] = [])
         ? [...new Set([...deployed, ...live].map(({ name }) => name))].map((name) => ({ name }))
         : [];
   const below = steps.flatMap((step) => differences(valueAt(deployed, [step]), valueAt(live, [step]), [...path, step]));
-  return below.length > 0 || (isMap(deployed) && isMap(live)) ? below : [{ field: fieldName(path), deployed, live }];
+  return below.length > 0 || (isMap(deployed) && isMap(live)) ? below : [{ path, deployed, live }];
 }

@@ -32,9 +32,7 @@ export function whyNotRepaired({ doc, live, fields, refusal, patched = [] }: Dri
   const kind = groupKind(doc);
   if (!live) return kind === "batch/Job" ? "a repair does not run a Job again" : undefined;
   const changes = (pattern: RegExp): boolean =>
-    [...fields.map(({ field }) => field), ...patched.map(({ path }) => fieldName(path))].some((field) =>
-      pattern.test(field),
-    );
+    [...fields, ...patched].some(({ path }) => pattern.test(fieldName(path)));
   const policy = valueAt(live, ["spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"]);
   // A repair passes through the deployed values of patched fields too.
   const isRisky =
@@ -75,5 +73,5 @@ async function repair({ session }: Stack, release: History, deployed: Doc, isLas
     return leave(refusalOf(error));
   }
   if (doc.kind === "CustomResourceDefinition") await session.waiter.until(crdCheck(session.client, doc.metadata.name));
-  log(live ? `Repaired ${some(fields.map(({ field }) => field))} of ${name}.` : `Created ${name} again.`);
+  log(live ? `Repaired ${some(fields.map(({ path }) => fieldName(path)))} of ${name}.` : `Created ${name} again.`);
 }

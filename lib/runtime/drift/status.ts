@@ -50,14 +50,14 @@ async function inRelease(stack: Stack, { namespace, name }: ReleaseInput): Promi
   await inParallel(current.docs, async (doc) => {
     const drift = await driftOf(stack.session, history, doc);
     if (!drift) return;
+    const fields = drift.fields.map(({ path, deployed, live }) => ({ field: fieldName(path), deployed, live }));
     found.push({
       state: drift.refusal ? "unknown" : drift.live ? "edited" : "deleted",
       construct,
       kind: groupKind(doc),
       namespace: drift.namespace,
       name: doc.metadata.name,
-      fields:
-        drift.fields.length === 0 ? undefined : isOpen && doc.kind !== "Secret" ? drift.fields : drift.fields.map(hide),
+      fields: fields.length === 0 ? undefined : isOpen && doc.kind !== "Secret" ? fields : fields.map(hide),
       note: whyNotRepaired(drift),
     });
   });

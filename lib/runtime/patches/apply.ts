@@ -62,7 +62,7 @@ export async function applyPatch(stack: Stack, input: PatchInput): Promise<strin
   } catch (error) {
     if (!hasStatus(error, 400, 422) && !(secret && hasStatus(error, 403, 500))) throw error;
     const declared = { holdsSecrets: secret } as DeclaredRelease;
-    throw rejection(declared, { ...target, metadata: object.metadata, text: "" }, error, `Correct ${input.path}.`);
+    throw rejection(declared, { ...target, metadata: object.metadata }, error, `Correct ${input.path}.`);
   }
   log(`Patched ${wishes.map(([path]) => fieldName(path)).join(", ")} of ${nameOf(item)}.`);
   return record.name;

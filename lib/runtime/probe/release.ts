@@ -3,8 +3,9 @@ import type { CheckInput } from "../../protocol/input";
 import { inParallel } from "../cluster/calls";
 import { Failure } from "../errors";
 import type { KubeClient } from "../kube/client";
-import { namesIn, ObjectName, readRelease, Release } from "../kube/helm";
+import { readRelease, Release } from "../kube/helm";
 import { excerpt } from "../output";
+import { Head, objectsIn } from "../releases/documents";
 import type { Pending } from "../wait";
 import { allOf, Check } from "./check";
 import { crdCheck } from "./object";
@@ -18,9 +19,15 @@ type ReleaseCheckInput = CheckInput & { type: "release" };
 const CRD = "CustomResourceDefinition";
 
 /** What one release holds of the kinds that matter here. */
+interface ObjectName {
+  readonly kind: string;
+  readonly namespace: string;
+  readonly name: string;
+}
+
 interface Contents {
   readonly input: ReleaseCheckInput;
-  readonly rollouts: Required<ObjectName>[];
+  readonly rollouts: ObjectName[];
   /** As `namespace/name`. */
   readonly services: string[];
   readonly webhooks: string[];
@@ -48,7 +55,7 @@ export function releasesCheck(client: KubeClient, inputs: ReleaseCheckInput[], {
         const remedy = `See "helm -n ${input.namespace} history ${input.name}".`;
         if (release?.status === "failed")
           throw new Failure(`The ${label} has failed: ${excerpt(release.description)}`, remedy);
-        if (release && installed.includes(release.status)) read.set(input, await contentsOf(input, release));
+        if (release && installed.includes(release.status)) read.set(input, contentsOf(input, release));
         else pending.push({ what: `the ${label}: it is ${release?.status ?? "not installed"}`, remedy });
       },
     );
@@ -58,22 +65,22 @@ export function releasesCheck(client: KubeClient, inputs: ReleaseCheckInput[], {
   };
 }
 
-async function contentsOf(input: ReleaseCheckInput, release: Release): Promise<Contents | undefined> {
+function contentsOf(input: ReleaseCheckInput, release: Release): Contents | undefined {
   if (!input.ready && !input.serves) return undefined;
-  const objects = await namesIn(release.manifest, [...ROLLOUT_KINDS, "Service", CRD, ...WEBHOOK_KINDS]);
-  const ofKinds = (kinds: string[], start: string): Required<ObjectName>[] =>
+  const objects = objectsIn<Head>(release.manifest, [...ROLLOUT_KINDS, "Service", CRD, ...WEBHOOK_KINDS]);
+  const ofKinds = (kinds: string[], start: string): ObjectName[] =>
     objects
       .filter(({ kind, apiVersion }) => kinds.includes(kind) && apiVersion.startsWith(start))
-      .map((object) => ({ ...object, namespace: object.namespace || release.namespace }));
+      .map(({ kind, metadata: { name, namespace } }) => ({ kind, name, namespace: namespace || release.namespace }));
   const bringsCrds = release.crdFiles.length > 0 || objects.some(({ kind }) => kind === CRD);
   return {
     input,
-    runTimeGroups: input.serves && !bringsCrds ? await runTimeGroups(release) : [],
+    runTimeGroups: input.serves && !bringsCrds ? runTimeGroups(release) : [],
     rollouts: ofKinds(ROLLOUT_KINDS, "apps/"),
     services: ofKinds(["Service"], "v1").map(({ namespace, name }) => `${namespace}/${name}`),
     webhooks: ofKinds(WEBHOOK_KINDS, "admissionregistration.k8s.io/").map(({ name }) => name),
     crds: ofKinds([CRD], "apiextensions.k8s.io/").map(({ name }) => name),
-    optionalCrds: (await namesIn(release.crdFiles.join("\n---\n"), [CRD])).map(({ name }) => name),
+    optionalCrds: objectsIn(release.crdFiles.join("\n---\n"), [CRD]).map(({ metadata }) => metadata.name),
   };
 }
 

@@ -1,7 +1,8 @@
 /** An operator that registers its own CRDs shows it in its roles: it may create CRDs, and names their API groups. */
 import { isCustomGroup } from "../cluster/item";
 import type { KubeClient } from "../kube/client";
-import { objectsIn, Release } from "../kube/helm";
+import { Release } from "../kube/helm";
+import { objectsIn } from "../releases/documents";
 import { log } from "../output";
 import type { Check } from "./check";
 
@@ -12,8 +13,8 @@ interface Role {
   readonly rules?: { apiGroups?: string[]; resources?: string[]; verbs?: string[] }[];
 }
 
-export async function runTimeGroups({ manifest }: Release): Promise<string[]> {
-  const rules = (await objectsIn<Role>(manifest, ["ClusterRole"])).flatMap((role) => role.rules ?? []);
+export function runTimeGroups({ manifest }: Release): string[] {
+  const rules = objectsIn<Role>(manifest, ["ClusterRole"]).flatMap((role) => role.rules ?? []);
   const registers = rules.some(
     ({ resources, verbs }) =>
       resources?.includes("customresourcedefinitions") && verbs?.some((verb) => verb === "create" || verb === "*"),

@@ -1,24 +1,28 @@
 /** All that the post-renderer does in the cluster. Apart from a chart's CRDs, it checks everything before it changes anything. */
+import { isDeepStrictEqual } from "node:util";
 import { inParallel } from "../cluster/calls";
-import { deleteCommand, describe, groupKind, groupOf, Item, nameOf } from "../cluster/item";
+import { deleteCommand, describe, groupKind, groupOf, Item, kindOf, nameOf } from "../cluster/item";
 import { ApiError, Failure } from "../errors";
-import { isHarmlessKind, SECRET } from "../gate/kinds";
+import { DEFINITION, isHarmlessKind, SECRET } from "../gate/kinds";
 import { ADOPTED, hasKeepMark, HELM_NAMESPACE, HELM_POLICY, HELM_RELEASE, RETENTION, UNLOCKS } from "../gate/marks";
 import { KubeObject } from "../kube/types";
 import { crdCheck } from "../probe/object";
 import { awaitKinds } from "./await-kinds";
+import { chartFilesOf } from "./chart-files";
 import { upgradeCrds } from "./crds";
 import { Doc, keyOfDoc, marked } from "./documents";
 import { judgeDropped, progressOf } from "./dropped";
+import { refuseHookLoss } from "./hooks";
 import { createNamespace } from "./namespace";
-import { claimObject, Rendering, takeOver } from "./ownership";
-import { checkValid, needsRecreating, rejection } from "./preflight";
+import { claimObject, isHelm4, Rendering, takeOver, yieldFields } from "./ownership";
+import { checkValid, needsRecreating, refuseRepeatedNames, rejection } from "./preflight";
 import { keepWish, markForGood } from "./protect";
 import { clearTheWay, removeIfPermitted } from "./prune";
 import { followDefinitions } from "./recover";
 import { noteRendered, RunFile } from "./run-file";
 import { Stack } from "./stack";
 import { unlocking } from "./stamp";
+import { keepUsedFields } from "./used-fields";
 
 interface Planned {
   doc: Doc;
@@ -31,18 +35,20 @@ interface Planned {
   takeOver?: boolean;
 }
 
-/** Returns the documents for Helm to apply. */
+/** Returns the documents for Helm to apply: the release's own, and those that `judgeDropped` adds. */
 export async function admit(
   rendering: Rendering,
   docs: Doc[],
   manifest: string,
   run: RunFile,
   adopted: boolean,
-): Promise<Doc[]> {
+): Promise<Record<"admitted" | "carried", Doc[]>> {
   const { stack, declared, history, namespace } = rendering;
   const { fingerprint, path } = declared;
   noteRendered(stack.id, { fingerprint, path, keys: docs.map((doc) => keyOfDoc(doc, namespace)) });
-  if (declared.upgradeCrds && history) await upgradeCrds(rendering, manifest);
+  const files = declared.chart ? chartFilesOf(declared, manifest) : undefined;
+  if (files && declared.runsHooks) await refuseHookLoss(rendering, docs, files);
+  if (declared.upgradeCrds && history) await upgradeCrds(rendering, files);
   const stored = new Map(history?.current.docs.map((doc) => [keyOfDoc(doc, namespace), doc]));
   const plans = docs.map((doc): Planned => ({ doc, before: stored.get(keyOfDoc(doc, namespace)) }));
   // Their objects are checked against schemas that this very release replaces.
@@ -66,7 +72,7 @@ export async function admit(
   // Behind a token, a manifest's CRDs share a release with their objects, whose kinds Helm must find served.
   const early = declared.chart ? [] : definitions.filter((plan) => isChanged(plan) || !plan.live);
   if (plans.some(({ doc }) => definedHere(doc))) await defineFirst(rendering, early);
-  await inParallel(plans, (plan) => handOver(rendering, plan));
+  await inParallel(plans, (plan) => makeItsOwn(rendering, plan));
   const changed = definitions.filter((plan) => plan.live && isChanged(plan));
   if (changed.length > 0)
     await followDefinitions(
@@ -74,11 +80,13 @@ export async function admit(
       changed.map(({ doc }) => doc),
     );
   for (const doc of docs) stored.delete(keyOfDoc(doc, namespace));
-  await judgeDropped(rendering, [...stored.values()], run, adopted && !declared.deleteAdopted);
+  const carried = await judgeDropped(rendering, [...stored.values()], run, adopted && !declared.deleteAdopted);
   await createNamespace(rendering);
-  return plans.map((plan) =>
+  if (isHelm4(manifest)) await inParallel(plans, async ({ doc, live }) => live && yieldFields(rendering, doc));
+  const admitted = plans.map((plan) =>
     isUndoneByRollback(rendering, plan) ? marked(plan.doc, { [HELM_POLICY]: undefined }) : plan.doc,
   );
+  return { admitted, carried };
 }
 
 async function examine(
@@ -99,6 +107,7 @@ async function examine(
     const unlocks = unlocking(item.annotations[UNLOCKS], doc.metadata.annotations?.[UNLOCKS]);
     if (unlocks[UNLOCKS] !== doc.metadata.annotations?.[UNLOCKS]) plan.doc = marked(doc, unlocks);
     plan.adopted = (await claimObject(rendering, item)) || releaseAdopted;
+    if (kindOf(item) === DEFINITION) plan.doc = await keepUsedFields(stack.session, plan.doc, plan.live!.object);
     const isHere = item.annotations[HELM_RELEASE] === name && item.annotations[HELM_NAMESPACE] === namespace;
     // After a failed revision, the object may be neither what Helm compares with nor what it is to become.
     const wasHalfDone =
@@ -109,6 +118,7 @@ async function examine(
     plan.takeOver = doc.kind === "Namespace" && doc.metadata.name === namespace;
   }
   if (!isChanged(plan) && !plan.takeOver) return;
+  if (declared.holdsSecrets && plan.live && before) refuseRepeatedNames(doc, before);
   if (hasSchema && (declared.holdsSecrets || !declared.chart)) await checkValid(rendering, doc);
   plan.recreate =
     !!plan.live && (await needsRecreating(rendering, doc, plan.live.object, plan.takeOver ? undefined : before));
@@ -117,15 +127,15 @@ async function examine(
 async function defineFirst(rendering: Rendering, definitions: Planned[]): Promise<void> {
   const { client, waiter } = rendering.stack.session;
   await inParallel(definitions, async (plan) => {
-    await handOver(rendering, { ...plan, takeOver: true });
+    await makeItsOwn(rendering, { ...plan, takeOver: true });
     plan.takeOver = false;
     await waiter.until(crdCheck(client, plan.doc.metadata.name));
   });
 }
 
 function isChanged({ doc, before }: Planned): boolean {
-  const body = (one: Doc): string => marked(one, { [HELM_POLICY]: "keep" }).text.trim();
-  return !before || (before.text !== doc.text && body(before) !== body(doc));
+  const body = (one: Doc): object => marked(one, { [HELM_POLICY]: "keep" }).object;
+  return !before || (before.text !== doc.text && !isDeepStrictEqual(body(before), body(doc)));
 }
 
 /** A rollback should delete what the failed upgrade has just created, if that can hold no data. `finish` protects it. */
@@ -161,7 +171,7 @@ async function recreate(stack: Stack, items: Item[]): Promise<void> {
   }
 }
 
-async function handOver(rendering: Rendering, plan: Planned): Promise<void> {
+async function makeItsOwn(rendering: Rendering, plan: Planned): Promise<void> {
   const {
     stack: { session },
     declared,

@@ -6,16 +6,15 @@
 import { insist } from "../cluster/calls";
 import { Item, pathOfItem } from "../cluster/item";
 import { Session } from "../cluster/session";
-import { parseYaml } from "../yaml";
 import { Doc } from "./documents";
 
 interface ClusterRole {
   readonly aggregationRule?: object;
 }
 
-function aggregationRuleOf({ apiVersion, kind, text, metadata }: Doc): object | undefined {
+function aggregationRuleOf({ apiVersion, kind, object }: Doc): object | undefined {
   if (kind !== "ClusterRole" || !apiVersion.startsWith("rbac.authorization.k8s.io/")) return undefined;
-  return (parseYaml(text, `ClusterRole ${metadata.name}`) as ClusterRole).aggregationRule;
+  return (object as ClusterRole).aggregationRule;
 }
 
 async function setRule({ client }: Session, item: Item, aggregationRule: object | null): Promise<void> {

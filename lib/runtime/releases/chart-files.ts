@@ -1,40 +1,43 @@
-/** Finds the `crds/` of the chart that is being rendered. Helm shows a post-renderer only the templates. */
+/** Finds the files of the chart that is being rendered. Helm 3 shows a post-renderer neither `crds/` nor the hooks. */
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { gunzipSync } from "node:zlib";
 import ignore from "ignore";
-import { extract } from "tar-stream";
+import { filesInArchive } from "../../protocol/chart-archive";
 import { DeclaredRelease } from "../../protocol/release-input";
 
-const MAX_CHART_BYTES = 256 * 2 ** 20;
+export interface ChartFile {
+  /** The folder of the subchart that has it. The chart's own folder is "". */
+  readonly chart: string;
+  /** From that folder. */
+  readonly path: string;
+  text(): string;
+}
 
-type Files = Map<string, () => Buffer>;
+type Files = Map<string, () => Uint8Array>;
 
-/** The text of each CRD file, by the folder of the chart or subchart that has it. The chart's own folder is "". */
-export async function crdFilesOf(
-  { localChart, version }: DeclaredRelease,
-  manifest: string,
-): Promise<[string, string][]> {
-  const name = /^# Source: ([^/\n]+)\//m.exec(manifest)?.[1];
-  const path = localChart ?? (name && downloaded(name, version));
-  return path ? crdFiles(statSync(path).isDirectory() ? folder(path) : await archive(readFileSync(path)), "") : [];
+/** With those of its subcharts. Undefined if the chart cannot be found. */
+export function chartFilesOf({ localChart, download }: DeclaredRelease, manifest: string): ChartFile[] | undefined {
+  const names = [download?.name, /^# Source: ([^/\n]+)\//m.exec(manifest)?.[1]].filter((name) => name !== undefined);
+  const path = localChart ?? downloaded(names, download?.version);
+  return path ? unpacked(statSync(path).isDirectory() ? folder(path) : archive(readFileSync(path)), "") : undefined;
 }
 
 /** The provider downloads a chart into Helm's cache just before it renders it. */
-function downloaded(name: string, version: string | undefined): string | undefined {
+function downloaded(names: string[], version: string | undefined): string | undefined {
   const { HELM_REPOSITORY_CACHE, HELM_CACHE_HOME, XDG_CACHE_HOME } = process.env;
   const usual =
     { darwin: join(homedir(), "Library/Caches"), win32: tmpdir() }[process.platform as string] ??
     join(homedir(), ".cache");
   const cache = HELM_REPOSITORY_CACHE || join(HELM_CACHE_HOME || join(XDG_CACHE_HOME || usual, "helm"), "repository");
-  const isIt = (file: string): boolean => {
+  const isIt = (file: string, name: string): boolean => {
     const found = file.startsWith(`${name}-`) && /^v?(\d.*)\.tgz$/.exec(file.slice(name.length + 1))?.[1];
-    return !!found && (!version || found.replace("_", "+") === version.replace(/^v/, ""));
+    return file === name || (!!found && (!version || found.replace("_", "+") === version.replace(/^v/, "")));
   };
-  const files = (existsSync(cache) ? readdirSync(cache) : []).filter(isIt).map((file) => join(cache, file));
-  return files.sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs)[0];
+  return (existsSync(cache) ? readdirSync(cache) : [])
+    .filter((file) => names.some((name) => isIt(file, name)))
+    .map((file) => join(cache, file))
+    .sort((a, b) => statSync(b).mtimeMs - statSync(a).mtimeMs)[0];
 }
 
 /** Without what `.helmignore` names, which Helm does not load either. */
@@ -47,24 +50,14 @@ function folder(root: string): Files {
   return new Map(paths.map((path) => [path, () => readFileSync(join(root, path))]));
 }
 
-async function archive(bytes: Buffer): Promise<Files> {
-  const files: Files = new Map();
-  const entries = extract();
-  entries.end(gunzipSync(bytes, { maxOutputLength: MAX_CHART_BYTES }));
-  for await (const entry of entries) {
-    const content = await buffer(entry);
-    files.set(entry.header.name.replace(/^[^/]*\//, ""), () => content);
-  }
-  return files;
+function archive(bytes: Uint8Array): Files {
+  return new Map([...filesInArchive(bytes)].map(([path, content]) => [path, () => content]));
 }
 
-async function crdFiles(files: Files, prefix: string): Promise<[string, string][]> {
-  const found: [string, string][] = [];
-  for (const [path, read] of files) {
-    const [, chart] = /^((?:charts\/[^/]+\/)*)crds\/.*\.(?:ya?ml|json)$/i.exec(path) ?? [];
-    if (chart !== undefined) found.push([prefix + chart, new TextDecoder().decode(read())]);
-    if (/^(charts\/[^/]+\/)*charts\/[^/]+\.tgz$/.test(path))
-      found.push(...(await crdFiles(await archive(read()), `${prefix}${path}/`)));
-  }
-  return found;
+function unpacked(files: Files, prefix: string): ChartFile[] {
+  return [...files].flatMap(([whole, read]) => {
+    const [, chart, path] = /^((?:charts\/[^/]+\/)*)(.*)$/s.exec(whole)!;
+    if (/^charts\/[^/]+\.tgz$/.test(path)) return unpacked(archive(read()), `${prefix}${whole}/`);
+    return { chart: prefix + chart, path, text: () => new TextDecoder().decode(read()) };
+  });
 }

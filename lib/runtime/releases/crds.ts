@@ -1,29 +1,41 @@
 /** Upgrades the CRDs in a chart's `crds/`, which Helm only ever creates. They are never deleted. */
+import { DeclaredRelease } from "../../protocol/release-input";
 import { inParallel } from "../cluster/calls";
 import { DEFINITIONS } from "../cluster/item";
-import { ApiError } from "../errors";
+import { ApiError, Failure, ignoreForbidden } from "../errors";
 import { HELM_RELEASE } from "../gate/marks";
+import { crdFilesIn } from "../kube/helm";
 import { KubeObject } from "../kube/types";
+import { log } from "../output";
 import { allOf } from "../probe/check";
 import { crdCheck } from "../probe/object";
-import { crdFilesOf } from "./chart-files";
+import { ChartFile } from "./chart-files";
 import { Doc, marked, readDocs } from "./documents";
+import { History } from "./history";
 import { apply, HELM_MANAGERS, managersOf, Rendering } from "./ownership";
 import { rejection } from "./preflight";
 import { followDefinitions } from "./recover";
+import { Stack } from "./stack";
+import { KEPT_FIELDS, keepUsedFields } from "./used-fields";
 
 /** The release whose chart a CRD follows. Two charts may ship the same one, in different versions. */
 const FOLLOWS = "kube-lifecycle/crds-of";
 /** Helm creates a chart's CRDs, and waits up to a minute for them, before it notes the time of the install. */
 const INSTALL_MS = 120_000;
 
-export async function upgradeCrds(rendering: Rendering, manifest: string): Promise<void> {
-  const { stack, declared, namespace, name } = rendering;
+export async function upgradeCrds(rendering: Rendering, files: ChartFile[] | undefined): Promise<void> {
+  const { stack, declared, history, namespace, name } = rendering;
+  if (!files && crdFilesIn(history!.current.stored).length > 0) {
+    throw new Failure(
+      "The chart is not in Helm's cache, so the CRDs in its crds/ folder cannot be upgraded. Nothing was changed.",
+      "If the provider has its own repository_cache, set HELM_REPOSITORY_CACHE to it. Or set upgradeCrds: false.",
+    );
+  }
   const { session } = stack;
   const release = `${namespace}/${name}`;
   const found: { chart: string; doc: Doc; live?: KubeObject }[] = [];
-  for (const [chart, text] of await crdFilesOf(declared, manifest)) {
-    for (const doc of readDocs(text).filter(({ kind }) => kind === DEFINITIONS.kind)) found.push({ chart, doc });
+  for (const { chart, text } of files?.filter(({ path }) => /^crds\/.*\.(ya?ml|json)$/i.test(path)) ?? []) {
+    for (const doc of readDocs(text()).filter(({ kind }) => kind === DEFINITIONS.kind)) found.push({ chart, doc });
   }
   await inParallel(
     found,
@@ -34,8 +46,9 @@ export async function upgradeCrds(rendering: Rendering, manifest: string): Promi
   for (const one of found) {
     // A subchart that is switched off has none of its CRDs installed.
     const isWanted = one.chart === "" || found.some(({ chart, live }) => chart === one.chart && live);
-    if (one.live ? await follows(rendering, one.live) : isWanted)
-      due.push({ ...one, doc: marked(one.doc, { [FOLLOWS]: release }) });
+    if (!(one.live ? await follows(rendering, one.live) : isWanted)) continue;
+    const doc = one.live ? await keepUsedFields(session, one.doc, one.live) : one.doc;
+    due.push({ ...one, doc: marked(doc, { [FOLLOWS]: release }) });
   }
   const refusing = (work: Promise<void>, doc: Doc): Promise<void> =>
     work.catch((error: unknown) => {
@@ -72,4 +85,22 @@ async function follows({ stack, history, namespace, name }: Rendering, live: Kub
     Date.parse(live.metadata.creationTimestamp!) >=
       Date.parse(history.current.stored.info?.first_deployed ?? "") - INSTALL_MS
   );
+}
+
+/** A post-renderer can print nothing, so the deploy's last step says where a CRD is not as its release has it. */
+export async function reportCrds({ session }: Stack, history: History, declared: DeclaredRelease): Promise<void> {
+  const { docs, definitions, stored } = history.latest;
+  if (stored.version === 1) return;
+  await inParallel(definitions, async (name) => {
+    const { annotations } = (await session.get(DEFINITIONS, undefined, name).catch(ignoreForbidden))?.item ?? {};
+    const isInCrds = !docs.some(({ kind, metadata }) => kind === DEFINITIONS.kind && metadata.name === name);
+    if (annotations?.[KEPT_FIELDS])
+      log(
+        `The CRD ${name} keeps ${annotations[KEPT_FIELDS]}, which ${declared.path} has dropped and objects still use.`,
+      );
+    else if (annotations && isInCrds && declared.upgradeCrds && annotations[FOLLOWS] !== String(history))
+      log(
+        `The CRD ${name} was not upgraded with ${declared.path}, as it was there first or something else manages it.`,
+      );
+  });
 }

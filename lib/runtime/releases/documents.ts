@@ -1,13 +1,14 @@
 /**
- * Reads and edits the heads of a manifest's objects. All other text stays as it is, byte for byte, so that Kubernetes
- * reads it as the chart's author meant it.
+ * Reads a manifest's objects, and edits their metadata. All other text stays as it is, unless an anchor or a list means
+ * that the object has to be written out as JSON.
  */
-import { isMap, isNode, isSeq, Node, parseDocument, visit } from "yaml";
+import { isMap } from "../../protocol/json";
+import { readDocument, toJson, YamlError } from "../../protocol/yaml";
 import { groupOf } from "../cluster/item";
 import { Failure } from "../errors";
-import type { Metadata } from "../kube/types";
+import type { KubeObject, Metadata } from "../kube/types";
 
-const OPTIONS = { merge: true, uniqueKeys: false, logLevel: "silent" } as const;
+export const HOOK = "helm.sh/hook";
 
 export interface Head {
   readonly apiVersion: string;
@@ -18,28 +19,69 @@ export interface Head {
 /** One object of a manifest. */
 export interface Doc extends Head {
   readonly text: string;
+  /** What the text says. A long integer is a `bigint`. */
+  readonly object: KubeObject & Record<string, unknown>;
+  /** The text before and after its metadata. */
+  readonly around?: [string, string];
 }
 
 /** Comments between documents are left out. A list becomes its items, as Helm looks for the keep policy only at the top. */
 export function readDocs(manifest: string): Doc[] {
   return manifest.split(/^---(?=\s|$)/m).flatMap((text) => {
-    const object = parseDocument(headOnly(text), OPTIONS).toJS({ maxAliasCount: -1 }) as
-      (Partial<Head> & { items?: unknown }) | null;
-    if (object === null || Object.keys(object).length === 0) return [];
-    const { apiVersion, kind, metadata, items } = object;
-    if (kind?.endsWith?.("List") && items !== undefined) return itemsOf(text).flatMap(readDocs);
-    if (typeof apiVersion === "string" && typeof kind === "string" && metadata?.name) {
-      return { text, apiVersion, kind, metadata: { ...metadata, name: String(metadata.name) } };
+    const source = /^# Source: .*/m.exec(text)?.[0];
+    try {
+      const { value, spanOf } = readDocument(text);
+      if (value === null || (isMap(value) && Object.keys(value).length === 0)) return [];
+      return objectsOf(value).map((object) => {
+        const span = object === value ? spanOf(object.metadata) : undefined;
+        if (!span) return docOf(object, source);
+        const [before, lastLine] = [text.slice(0, span[0]), /[\r\n][ \t]*$/.exec(text.slice(...span))?.[0] ?? ""];
+        const around: Doc["around"] = [/\s$/.test(before) ? before : `${before} `, lastLine + text.slice(span[1])];
+        return { ...headOf(object), text, around };
+      });
+    } catch (error) {
+      if (!(error instanceof YamlError)) throw error;
+      throw new Failure(`${source?.slice(10) ?? "A document"} is not valid: it has ${error.message}.`, "Correct it.");
     }
-    const source = /^# Source: (.*)/m.exec(text)?.[1];
-    throw new Failure(
-      `${source ?? "A document"} is not valid YAML, or has an object with no apiVersion, kind or name.`,
-      "Correct it.",
-    );
   });
 }
 
-export function writeDocs(docs: Doc[]): string {
+/** Spares the parser all other kinds, which matters for charts with megabytes of CRDs. */
+export function objectsIn<T = KubeObject>(manifest: string, kinds: readonly string[]): T[] {
+  const wanted = new RegExp(`\\bkind["']?\\s*:\\s*["']?(${kinds.join("|")}|\\w*List)\\b`);
+  const docs = manifest.split(/^---(?=\s|$)/m).flatMap((text) => (wanted.test(text) ? readDocs(text) : []));
+  return docs.flatMap(({ kind, object }) => (kinds.includes(kind) ? (object as T) : []));
+}
+
+function objectsOf(value: unknown): Doc["object"][] {
+  const { apiVersion, kind, metadata, items } = isMap(value) ? value : ({} as Record<string, unknown>);
+  if (String(kind).endsWith("List") && (items === null || Array.isArray(items))) {
+    const usual = { apiVersion, kind: String(kind).slice(0, -4) || undefined };
+    return (items ?? []).flatMap((item: unknown) => objectsOf(isMap(item) ? { ...usual, ...item } : item));
+  }
+  const { name, labels, annotations } = isMap(metadata) ? metadata : ({} as Record<string, unknown>);
+  if (!isMap(labels ?? {}) || !isMap(annotations ?? {}))
+    throw new YamlError("labels or annotations that are not a map");
+  // A hook may have `generateName` instead.
+  if (
+    typeof apiVersion !== "string" ||
+    typeof kind !== "string" ||
+    !(name || (isMap(annotations) && annotations[HOOK]))
+  )
+    throw new YamlError("an object with no apiVersion, kind or name");
+  return [value as Doc["object"]];
+}
+
+function headOf(object: Doc["object"]): Omit<Doc, "text"> {
+  return { apiVersion: object.apiVersion!, kind: object.kind!, metadata: object.metadata, object };
+}
+
+/** `comment` precedes it. */
+export function docOf(object: Doc["object"], comment?: string): Doc {
+  return { ...headOf(object), text: `\n${comment ? `${comment}\n` : ""}${toJson(object)}\n` };
+}
+
+export function writeDocs(docs: Pick<Doc, "text">[]): string {
   return docs.map(({ text }) => `---${/^\s/.test(text) ? "" : "\n"}${text}${text.endsWith("\n") ? "" : "\n"}`).join("");
 }
 
@@ -48,67 +90,31 @@ export function keyOfDoc({ apiVersion, kind, metadata }: Head, namespace: string
   return [groupOf(apiVersion), kind, metadata.namespace || namespace, metadata.name].join("/");
 }
 
+export function isHook({ metadata }: Head): boolean {
+  return HOOK in (metadata.annotations ?? {});
+}
+
 /** Adds labels and annotations, and removes those that are given as undefined. */
 export function marked(
   doc: Doc,
   annotations: Record<string, string | undefined>,
   labels: Record<string, string> = {},
 ): Doc {
-  const { metadata } = doc;
-  const all = { labels: { ...metadata.labels, ...labels }, annotations: { ...metadata.annotations, ...annotations } };
-  return withField(doc, "metadata", JSON.parse(JSON.stringify({ ...metadata, ...all })) as Metadata);
+  const merged = (theirs: object | undefined, ours: object): Record<string, string> =>
+    Object.fromEntries(Object.entries({ ...theirs, ...ours }).filter(([, value]) => value !== undefined)) as Record<
+      string,
+      string
+    >;
+  const metadata = {
+    ...doc.metadata,
+    labels: merged(doc.metadata.labels, labels),
+    annotations: merged(doc.metadata.annotations, annotations),
+  };
+  if (!doc.around) return withFields(doc, { metadata });
+  return { ...doc, metadata, object: { ...doc.object, metadata }, text: doc.around.join(toJson(metadata)) };
 }
 
-export function withField<K extends keyof Head>(doc: Doc, field: K, value: Head[K]): Doc {
-  const document = parseDocument(headOnly(doc.text), OPTIONS);
-  const pairs = isMap(document.contents) ? document.contents.items : [];
-  // Of two equal keys, Kubernetes takes the later.
-  const node = pairs.findLast(({ key }) => isNode(key) && key.toJSON() === field)?.value;
-  if (!isNode(node))
-    throw new Failure(`${doc.kind} ${doc.metadata.name} gets its ${field} from a merge key.`, "Write it out.");
-  const [start, end] = node.range!;
-  const splices = [{ start, end, text: toJson(value) + (doc.text[end - 1] === "\n" ? "\n" : "") }];
-  // An anchor in what is replaced, as on labels that a selector repeats, would be lost.
-  visit(document, {
-    Alias(_, alias): void {
-      const [from, to] = alias.range!;
-      const source = alias.resolve(document);
-      const within = (at: number): boolean => at >= start && at < end;
-      if (source && within(source.range![0]) && !within(from)) {
-        splices.push({ start: from, end: to, text: toJson(source.toJS(document)) });
-      }
-    },
-  });
-  const text = splices
-    .sort((a, b) => b.start - a.start)
-    .reduce((all, one) => all.slice(0, one.start) + one.text + all.slice(one.end), doc.text);
-  return { ...doc, [field]: value, text };
-}
-
-/** Blanks the values of all other fields, as parsing a large chart's CRDs would take seconds. Offsets stay the same. */
-function headOnly(text: string): string {
-  const fields = text.split(/^(?=[A-Za-z][\w-]*:(?:\s|$))/m);
-  const isHead = (field: string, index: number): boolean => index === 0 || /^(apiVersion|kind|metadata):/.test(field);
-  const needsAll = /^\s*[^\s#]/m.test(fields[0]) && !/^\w/.test(fields[0]);
-  if (needsAll || fields.some((field, index) => isHead(field, index) && /[:-] +[&*]\w/.test(field))) return text;
-  const blank = (field: string): string => field.replace(/:[^]+/, (rest) => `:${" ".repeat(rest.length - 2)}\n`);
-  return fields.map((field, index) => (isHead(field, index) ? field : blank(field))).join("");
-}
-
-function itemsOf(text: string): string[] {
-  // With this schema every scalar keeps its spelling.
-  const document = parseDocument(text, { ...OPTIONS, schema: "failsafe" });
-  visit(document, {
-    Alias: (_, alias) => Object.assign(alias.resolve(document)!.clone(), { anchor: undefined }) as Node,
-  });
-  const items = document.get("items");
-  return (isSeq(items) ? (items.items as Node[]) : []).map((contents) =>
-    Object.assign(document.clone(), { contents, commentBefore: null }).toString({ lineWidth: 0 }),
-  );
-}
-
-/** YAML folds or refuses some characters that JSON allows. */
-function toJson(value: unknown): string {
-  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(value).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escape);
+/** Writes it out anew, with these fields at its top. */
+export function withFields(doc: Doc, fields: object): Doc {
+  return docOf({ ...doc.object, ...fields }, /^# Source: .*/m.exec(doc.text)?.[0]);
 }

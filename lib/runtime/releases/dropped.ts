@@ -2,16 +2,17 @@
 import { DATA_KINDS } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
 import { Item, kindOf, pathOfItem } from "../cluster/item";
-import { ADOPTED, HELM_POLICY, releaseOf, stackOf, UNLOCKS } from "../gate/marks";
+import { ADOPTED, HELM_POLICY, releaseOf, RETENTION, stackOf, UNLOCKS } from "../gate/marks";
 import { isSameRelease } from "../kube/helm";
-import { Doc } from "./documents";
+import { Doc, marked } from "./documents";
 import { ByKey } from "./inventory";
 import { Rendering } from "./ownership";
 import { markForGood, markObject } from "./protect";
 import { holdDropped } from "./prune";
 import { readRendered, RunFile } from "./run-file";
 import { Progress, Stack } from "./stack";
-import { marksForDocs } from "./stamp";
+import { marksForDocs, unlocking } from "./stamp";
+import { troublesOf } from "./troubles";
 
 export async function progressOf(stack: Stack, run: RunFile): Promise<Progress> {
   const before = run.unrendered ?? (await stack.unrendered()).map(({ fingerprint }) => fingerprint);
@@ -25,13 +26,16 @@ export async function progressOf(stack: Stack, run: RunFile): Promise<Progress> 
   return { rendered, unrendered };
 }
 
-/** Lifts the policy from those that the gate lets go. They must go before Helm waits, as they may hold a port or a disk. */
-export async function judgeDropped(rendering: Rendering, docs: Doc[], run: RunFile, adopted: boolean): Promise<void> {
-  const { stack, history, namespace, stamp } = rendering;
+/**
+ * Lifts the policy from those that the gate lets go. They must go before Helm waits, as they may hold a port or a disk.
+ * Returns those that the new revision has to list all the same: a rollback fails on a live object that it does not list.
+ */
+export async function judgeDropped(rendering: Rendering, docs: Doc[], run: RunFile, adopted: boolean): Promise<Doc[]> {
+  const { stack, declared, history, namespace, stamp } = rendering;
   const { session } = stack;
-  if (docs.length === 0) return;
+  if (docs.length === 0) return [];
   const marksFor = marksForDocs(history!.current.docs, namespace, stamp);
-  const items: Item[] = [];
+  const items = new Map<Item, Doc>();
   await inParallel(docs, async (doc) => {
     const read = async (): Promise<Item | undefined> => (await stack.live(doc, namespace))?.item;
     const item = await read();
@@ -42,13 +46,15 @@ export async function judgeDropped(rendering: Rendering, docs: Doc[], run: RunFi
     const lacksMarks = isHere && (!stackOf(item) || (UNLOCKS in marks.annotations && !(UNLOCKS in item.annotations)));
     if (adopted && isHere) await markForGood(session, item, { [ADOPTED]: "true" });
     if (lacksMarks) await markObject(session, item, marks);
-    items.push(...[adopted || lacksMarks ? await read() : item].filter((one) => one !== undefined));
+    const now = adopted || lacksMarks ? await read() : item;
+    if (now) items.set(now, doc);
   });
 
-  await stack.load(items.flatMap((item) => releaseOf(item) ?? []));
+  await stack.load([...items.keys()].flatMap((item) => releaseOf(item) ?? []));
   const progress = await progressOf(stack, run);
   const gate = (await stack.gates({ mode: "deploy", leaving: (one) => isSameRelease(one, rendering), progress }))();
-  await inParallel(items, async (item) => {
+  const carried = new Map<Doc, Doc>();
+  await inParallel([...items], async ([item, doc]) => {
     const isHere = isSameRelease(rendering, releaseOf(item));
     const mayGo = isHere && !DATA_KINDS.includes(kindOf(item)) && (await gate.judge(item)).action === "delete";
     const setPolicy = (policy: string | null): Promise<unknown> =>
@@ -58,5 +64,15 @@ export async function judgeDropped(rendering: Rendering, docs: Doc[], run: RunFi
     if (mayGo) await setPolicy(null);
     else if (isHere) await holdDropped(session, item);
     else if (item.annotations[HELM_POLICY] !== "keep") await setPolicy("keep");
+
+    const isMoving = !isHere || stack.declarersOf(item).length > 0 || progress.rendered.of(item).length > 0;
+    if (mayGo || isMoving || item.deleting || !declared.atomic) return;
+    // Helm would wait for it.
+    if ((await troublesOf(session, doc, item.namespace ?? namespace)).length > 0) return;
+    const { annotations, labels } = marksFor(doc);
+    const retention = item.annotations[RETENTION] === "own" ? "own" : "dropped";
+    const unlocks = unlocking(annotations[UNLOCKS], item.annotations[UNLOCKS]);
+    carried.set(doc, marked(doc, { ...annotations, ...unlocks, [RETENTION]: retention }, labels));
   });
+  return docs.flatMap((doc) => carried.get(doc) ?? []);
 }

@@ -11,8 +11,9 @@ import { endPatches } from "../patches/commands";
 import { run as probe } from "../probe/command";
 import { DrainContext } from "../teardown/context";
 import { liftSuspensions } from "../teardown/suspension";
-import { correctLongIntegers } from "./integers";
+import { reportCrds } from "./crds";
 import { codeOf } from "./look";
+import { mend } from "./mend";
 import { protect } from "./protect";
 import { prune, reportKept } from "./prune";
 import { Entry } from "./record";
@@ -43,7 +44,8 @@ export async function finish(input: FinishInput): Promise<void> {
     );
   await inParallel(changed, async ({ history, declared }) => {
     if (!declared!.frozen) await protect(stack, history, history.stamp!);
-    await correctLongIntegers(stack, history);
+    await mend(stack, history, objects);
+    await reportCrds(stack, history, declared!);
   });
   await endPatches(stack, stack.inventory.patches);
   await repairIfRequested(stack, true);

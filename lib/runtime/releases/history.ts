@@ -7,8 +7,8 @@ import { Session } from "../cluster/session";
 import { hasStatus, Transient } from "../errors";
 import { KubeClient } from "../kube/client";
 import { crdFilesIn, DISARMED, HelmSecret, newestFirst, pack, secretsIn, StoredRelease, unpack } from "../kube/helm";
-import { Doc, readDocs } from "./documents";
-import { Stamp, stampOf, writeManifest } from "./stamp";
+import { Doc, isHook, keyOfDoc, readDocs } from "./documents";
+import { Stamp, stampOf, withoutStamp, writeManifest } from "./stamp";
 
 /** Proxies limit the length of a URL. */
 const NAMES_AT_ONCE = 100;
@@ -35,6 +35,7 @@ export class Revision {
   stored!: StoredRelease;
   stamp?: Stamp;
   private parsed?: Doc[];
+  private parsedHooks?: Doc[];
   private defined?: string[];
 
   constructor(
@@ -61,7 +62,20 @@ export class Revision {
   }
 
   get docs(): Doc[] {
-    return (this.parsed ??= readDocs(this.stored.manifest ?? ""));
+    const isCarried = (doc: Doc): boolean =>
+      !!this.stamp?.carried?.includes(keyOfDoc(doc, this.secret.metadata.namespace!));
+    return (this.parsed ??= readDocs(withoutStamp(this.stored.manifest)).filter((doc) => !isCarried(doc)));
+  }
+
+  /** Helm reads a hook only if it runs it, so one may be broken. */
+  get hooks(): Doc[] {
+    return (this.parsedHooks ??= (this.stored.hooks ?? []).flatMap(({ manifest = "" }) => {
+      try {
+        return readDocs(manifest).filter(isHook);
+      } catch {
+        return [];
+      }
+    }));
   }
 
   /** The names of the CRDs that it brings, from its templates and from its `crds/`. */
@@ -96,12 +110,14 @@ export class Revision {
 
   private edited({ docs, status, stamp = this.stamp, armed }: Edit): StoredRelease {
     const { stored } = this;
-    const sameDocs = !docs || (docs.length === this.docs.length && docs.every((doc, at) => doc === this.docs[at]));
+    const sameDocs =
+      !docs ||
+      (!this.stamp?.carried && docs.length === this.docs.length && docs.every((doc, at) => doc === this.docs[at]));
     const isSame = sameDocs && JSON.stringify(stamp) === JSON.stringify(this.stamp);
     const arm = (event: string): string => event.replace(/^(.*\/)?(?=(pre|post)-delete$)/, armed ? "" : DISARMED);
     return {
       ...stored,
-      ...(!isSame && { manifest: writeManifest(stamp, docs ?? this.docs) }),
+      ...(!isSame && { manifest: writeManifest(stamp && { ...stamp, carried: undefined }, docs ?? this.docs) }),
       ...(status && { info: { ...stored.info, status } }),
       ...(armed !== undefined &&
         stored.hooks && {
@@ -114,7 +130,7 @@ export class Revision {
     this.secret = secret;
     this.stored = unpack(secret, { namespace: secret.metadata.namespace!, name: secret.metadata.labels!.name });
     this.stamp = stampOf(this.stored.manifest);
-    this.parsed = this.defined = undefined;
+    this.parsed = this.parsedHooks = this.defined = undefined;
   }
 }
 
@@ -190,6 +206,12 @@ export class History implements ReleaseInput {
   async revision(secret: HelmSecret): Promise<Revision | undefined> {
     const whole = await withData(this.session.client, secret);
     return whole && new Revision(this.session.client, whole);
+  }
+
+  /** The revision that was deployed before the latest. */
+  async previous(): Promise<Revision | undefined> {
+    const secret = this.visible.slice(1).find(({ metadata }) => metadata.labels?.status === "superseded");
+    return secret && this.revision(secret);
   }
 
   /** Hides it from Helm, so that Terraform's uninstall of an old address finds nothing to do. */

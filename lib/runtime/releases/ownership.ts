@@ -1,24 +1,28 @@
 /** Whether a release may have what it is about to install, and how an object passes from one release to another. */
 import type { ReleaseInput } from "../../protocol/input";
 import { DeclaredRelease } from "../../protocol/release-input";
+import { toJson } from "../../protocol/yaml";
 import { insist } from "../cluster/calls";
-import { isNamedBy, Item, nameOf } from "../cluster/item";
+import { groupOf, isCustomGroup, isNamedBy, Item, nameOf } from "../cluster/item";
 import { Session } from "../cluster/session";
-import { Failure } from "../errors";
+import { Failure, hasStatus } from "../errors";
 import { areRelated, HELM_NAMESPACE, HELM_RELEASE, STACK_NAME, stackOf } from "../gate/marks";
 import { pathOf } from "../kube/discovery";
 import { KubeObject } from "../kube/types";
-import { Doc, keyOfDoc, marked } from "./documents";
+import { Doc, HOOK, keyOfDoc, marked } from "./documents";
 import { History } from "./history";
 import { Stack } from "./stack";
 import { ownerOf, Stamp } from "./stamp";
 
 /** The field manager under which an object is handed over. */
 const MANAGER = "kube-lifecycle";
+/** Helm 4 gives each document this annotation, for as long as the post-renderer has it. */
+const FILE_NAME = "postrenderer.helm.sh/postrender-filename";
 export const HELM_MANAGERS = /^(kube-lifecycle|helm|terraform-provider-helm.*)$/;
 
 interface FieldManager {
   readonly manager: string;
+  readonly operation?: string;
   readonly subresource?: string;
   readonly fieldsV1?: Record<string, object>;
 }
@@ -53,7 +57,7 @@ export async function claimObject(rendering: Rendering, item: Item): Promise<boo
   const { [HELM_NAMESPACE]: itsNamespace, [HELM_RELEASE]: itsRelease, [STACK_NAME]: itsStack } = item.annotations;
   const stackId = stackOf(item);
   const isHere = itsNamespace === namespace && itsRelease === name;
-  if (stackId ? !stack.mayTake(item) : !isHere) {
+  if (stackId ? !stack.mayTake(item) : !isHere && !(await wasHook(rendering, item))) {
     if (declared.adopt) return true;
     const owner =
       stackId || !itsRelease ? whose(stackId && itsStack) : `belongs to the release ${itsNamespace}/${itsRelease}`;
@@ -73,6 +77,12 @@ export async function claimObject(rendering: Rendering, item: Item): Promise<boo
     );
   }
   return false;
+}
+
+async function wasHook({ history, namespace }: Rendering, item: Item): Promise<boolean> {
+  if (!history || !(HOOK in item.annotations)) return false;
+  const revisions = await Promise.all(history.secrets.map((secret) => history.revision(secret)));
+  return revisions.some((one) => one?.hooks.some((hook) => isNamedBy(keyOfDoc(hook, namespace), item)));
 }
 
 function whose(stack: string | undefined): string {
@@ -99,10 +109,40 @@ export async function takeOver({ stack, namespace, name }: Rendering, doc: Doc, 
   }
   const owned = marked(
     doc,
-    { [HELM_NAMESPACE]: namespace, [HELM_RELEASE]: name },
+    { [HELM_NAMESPACE]: namespace, [HELM_RELEASE]: name, [FILE_NAME]: undefined },
     { "app.kubernetes.io/managed-by": "Helm" },
   );
-  await apply(session, owned, namespace);
+  await apply(session, owned, namespace).catch(async (error: unknown) => {
+    // An apply is stricter than Helm: it refuses unknown fields and repeated list keys, and removes no default.
+    if (!live || !hasStatus(error, 400, 422, 500)) throw error;
+    const { labels, annotations } = owned.metadata;
+    const isMergedByHelm = !isCustomGroup(groupOf(doc.apiVersion));
+    const body = toJson(isMergedByHelm ? { metadata: { labels, annotations } } : owned.object);
+    const options = { query: { fieldManager: MANAGER }, body, contentType: "application/merge-patch+json" };
+    const path = await pathOfDoc(session, doc, namespace);
+    await insist(() => session.client.request("PATCH", path!, options));
+  });
+}
+
+export function isHelm4(manifest: string): boolean {
+  return manifest.includes(FILE_NAME);
+}
+
+/** Helm 4 fails on a field that another manager has set to another value, where Helm 3 overwrites it. */
+export async function yieldFields({ stack: { session }, namespace }: Rendering, doc: Doc): Promise<void> {
+  const path = (await pathOfDoc(session, doc, namespace))!;
+  const query = { fieldManager: "kube-lifecycle-check", dryRun: "All" };
+  const options = { query, body: doc.text, contentType: "application/apply-patch+yaml" };
+  const refusal = await session.client.request("PATCH", path, options).catch((error: unknown) => error);
+  const live = hasStatus(refusal, 409) && (await insist(() => session.client.get(path)));
+  if (!live) return;
+  const isInTheWay = ({ manager, operation }: FieldManager): boolean =>
+    !(operation === "Apply" && manager !== MANAGER && HELM_MANAGERS.test(manager)) &&
+    refusal.causes.some(({ message }) => message?.includes(`"${manager}"`));
+  if (!managersOf(live).some(isInTheWay)) return;
+  // An empty list would change nothing.
+  const rest = managersOf(live).filter((entry) => !isInTheWay(entry));
+  await insist(() => session.client.patch(path, { metadata: { managedFields: rest.length > 0 ? rest : [{}] } }));
 }
 
 export function managersOf({ metadata }: KubeObject): FieldManager[] {

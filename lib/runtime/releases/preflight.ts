@@ -1,13 +1,13 @@
 /** Asks the API server about a change before Helm makes it, as Helm's own error quotes the whole object, secrets too. */
 import { isDeepStrictEqual } from "node:util";
 import { DATA_KINDS, DeclaredRelease } from "../../protocol/release-input";
-import { groupKind } from "../cluster/item";
+import { isMap } from "../../protocol/json";
+import { groupKind, groupOf, isCustomGroup } from "../cluster/item";
 import { ApiError, Failure, hasStatus } from "../errors";
 import { KubeObject } from "../kube/types";
 import { excerpt, some } from "../output";
 import { conditionOf, WithConditions } from "../probe/check";
-import { parseYaml } from "../yaml";
-import { Doc } from "./documents";
+import { Doc, Head } from "./documents";
 import { apply, pathOfDoc, Rendering } from "./ownership";
 
 const IMMUTABLE = /immutable|may not change|may not be changed|updates to .* are forbidden|pod updates may not/;
@@ -31,6 +31,23 @@ export async function checkValid({ stack: { session }, declared, namespace }: Re
     const invalid =
       error.reason === "Invalid" && causes.some(({ field }) => field) && !/admission/i.test(error.message);
     if (undecodable || invalid) throw rejection(declared, doc, error, "Correct it.");
+  }
+}
+
+/** Helm cannot merge a list of variables that repeats a name, and its error quotes the list. */
+export function refuseRepeatedNames(doc: Doc, before: Doc): void {
+  const listsIn = (value: unknown, key?: string): { name?: string }[][] =>
+    key === "env" && Array.isArray(value)
+      ? [value]
+      : Object.entries(isMap(value) || Array.isArray(value) ? value : {}).flatMap(([name, one]) => listsIn(one, name));
+  const old = listsIn(before.object.spec);
+  for (const list of isCustomGroup(groupOf(doc.apiVersion)) ? [] : listsIn(doc.object.spec)) {
+    const twice = list.find((one, at) => list.findIndex((other) => other?.name === one?.name) < at);
+    if (!twice || old.some((one) => isDeepStrictEqual(one, list))) continue;
+    throw new Failure(
+      `${doc.kind} ${doc.metadata.name} sets the variable ${twice.name} twice. Helm may fail to change that list, and would then print its secrets.`,
+      "Set it once.",
+    );
   }
 }
 
@@ -62,7 +79,7 @@ export async function needsRecreating(
   }
 }
 
-export function rejection({ holdsSecrets }: DeclaredRelease, doc: Doc, error: ApiError, remedy: string): Failure {
+export function rejection({ holdsSecrets }: DeclaredRelease, doc: Head, error: ApiError, remedy: string): Failure {
   const said = (message: string = ""): string =>
     holdsSecrets || message.length > 300 ? (message.match(SAFE)?.join(" ") ?? "not accepted") : excerpt(message);
   const causes = error.causes.filter(({ field }) => field).map(({ field, message }) => `${field}: ${said(message)}`);
@@ -72,6 +89,6 @@ export function rejection({ holdsSecrets }: DeclaredRelease, doc: Doc, error: Ap
 }
 
 /** A Job's spec, less what can be changed while it runs. */
-function workOf({ text }: Doc): unknown {
-  return { ...(parseYaml(text, "A Job") as KubeObject<object>).spec, suspend: undefined, parallelism: undefined };
+function workOf({ object }: Doc): unknown {
+  return { ...(object.spec as object), suspend: undefined, parallelism: undefined };
 }

@@ -1,5 +1,5 @@
-import { parseDocument } from "yaml";
 import type { ReleaseInput } from "../../protocol/input";
+import { toJson } from "../../protocol/yaml";
 import { insist } from "../cluster/calls";
 import { Session } from "../cluster/session";
 import { hasStatus } from "../errors";
@@ -22,7 +22,7 @@ export async function reapply({ client }: Session, { path, doc, release, live, d
     [KEEP, HELM_POLICY, RETENTION].includes(key),
   );
   const keptLabel = live?.metadata.labels?.[KEEP];
-  const { text } = marked(
+  const { text, object } = marked(
     doc,
     { ...Object.fromEntries(kept), [HELM_NAMESPACE]: release.namespace, [HELM_RELEASE]: release.name },
     { "app.kubernetes.io/managed-by": "Helm", ...(keptLabel && { [KEEP]: keptLabel }) },
@@ -36,8 +36,7 @@ export async function reapply({ client }: Session, { path, doc, release, live, d
   } catch (error) {
     // A server-side apply refuses the unknown fields and repeated list keys that Helm lets through.
     if (!hasStatus(error, 500) || !/typed patch object/.test(error.message)) throw error;
-    const object: unknown = parseDocument(text, { version: "1.1", uniqueKeys: false, logLevel: "silent" }).toJS();
-    return send("PATCH", path, "application/strategic-merge-patch+json", object).catch((second: unknown) => {
+    return send("PATCH", path, "application/strategic-merge-patch+json", toJson(object)).catch((second: unknown) => {
       throw hasStatus(second, 415) ? error : second;
     });
   }

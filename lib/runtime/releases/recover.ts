@@ -6,8 +6,7 @@ import { Failure } from "../errors";
 import { areRelated } from "../gate/marks";
 import { log } from "../output";
 import { isRunning } from "../terraform-run";
-import { parseYaml } from "../yaml";
-import { Doc, withField } from "./documents";
+import { Doc, withFields } from "./documents";
 import { History, Revision } from "./history";
 import { Stack } from "./stack";
 import { ownerOf } from "./stamp";
@@ -86,20 +85,20 @@ export async function readyForUpgrade({ session }: Stack, history: History): Pro
 async function served({ client: { discovery } }: Session, doc: Doc): Promise<Doc | undefined> {
   if (await insist(() => discovery.byVersion(doc.apiVersion, doc.kind))) return doc;
   const resource = await insist(() => discovery.byGroup(groupOf(doc.apiVersion), doc.kind));
-  return resource && withField(doc, "apiVersion", resource.apiVersion);
+  return resource && withFields(doc, { apiVersion: resource.apiVersion });
 }
 
 /** The same ahead of time, for the other releases with objects of a version that these CRDs are about to withdraw. */
 export async function followDefinitions(stack: Stack, definitions: Doc[]): Promise<void> {
   type Spec = { group: string; names: { kind: string }; versions?: { name: string; served?: boolean }[] };
-  const specs = definitions.map(({ text }) => (parseYaml(text, "A CRD") as { spec?: Spec }).spec);
+  const specs = definitions.map(({ object }) => object.spec as Spec | undefined);
   const followed = (doc: Doc): Doc => {
     const [group, version] = doc.apiVersion.split("/");
     const spec = specs.find((one) => one?.group === group && one.names?.kind === doc.kind);
     const names = spec?.versions?.filter((one) => one.served).map(({ name }) => name) ?? [];
     return names.length === 0 || names.includes(version)
       ? doc
-      : withField(doc, "apiVersion", `${group}/${names.at(-1)}`);
+      : withFields(doc, { apiVersion: `${group}/${names.at(-1)}` });
   };
   for (const { current, latest } of await stack.installed()) {
     if (current.stamp && areRelated(stack.identity, ownerOf(current.stamp)) && !latest.isBusy)

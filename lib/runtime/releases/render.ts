@@ -5,10 +5,10 @@ import { Failure } from "../errors";
 import { muteLog } from "../output";
 import { processOf } from "../terraform-run";
 import { admit } from "./admit";
-import { readDocs } from "./documents";
+import { isHook, keyOfDoc, readDocs } from "./documents";
 import { plannedInventory } from "./inventory";
-import { claimRelease } from "./ownership";
-import { readRunFile } from "./run-file";
+import { claimRelease, isHelm4 } from "./ownership";
+import { noteRefusal, readRunFile } from "./run-file";
 import { Stack } from "./stack";
 import { Stamp, stampDocs, writeManifest } from "./stamp";
 
@@ -56,10 +56,20 @@ export async function run([
       process: processOf(process.ppid)?.id,
       kept: ((adopted || history?.stamp?.kept) && !declared.deleteAdopted) || undefined,
     };
-    const docs = stampDocs(readDocs(manifest), namespace, stamp);
+    // Only Helm 4 passes hooks.
+    const all = readDocs(manifest);
+    const docs = stampDocs(
+      all.filter((doc) => !isHook(doc) || !isHelm4(rendered)),
+      namespace,
+      stamp,
+    );
+    const hooks = isHelm4(rendered) ? all.filter(isHook) : [];
     const rendering = { stack, declared, history, namespace, name, stamp };
-    process.stdout.write(writeManifest(stamp, await admit(rendering, docs, rendered, file, adopted)));
+    const { admitted, carried } = await admit(rendering, docs, rendered, file, adopted);
+    const keys = carried.length > 0 ? carried.map((doc) => keyOfDoc(doc, namespace)) : undefined;
+    process.stdout.write(writeManifest({ ...stamp, carried: keys }, [...admitted, ...carried, ...hooks]));
   } catch (error) {
+    noteRefusal(stackId);
     throw error instanceof Failure ? new Failure(`[${declared.path}] ${error.problem}`, error.remedy) : error;
   }
 }

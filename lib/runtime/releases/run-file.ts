@@ -30,13 +30,14 @@ const VARIABLES = ["KUBE_LIFECYCLE_PLAN", "KUBE_LIFECYCLE_SECRETS"];
 
 const fileOf = (stackId: string): string => `.kube-lifecycle-${stackId}.json`;
 const logOf = (stackId: string): string => `.kube-lifecycle-${stackId}.rendered`;
+const refusalOf = (stackId: string): string => `.kube-lifecycle-${stackId}.refused`;
 
 export function writeRunFile(run: RunFile): void {
   const { id } = run.input.stack;
   const env = Object.fromEntries(VARIABLES.map((name) => [name, process.env[name]]));
   const draft = `${fileOf(id)}.${randomUUID()}`;
   writeFileSync(draft, JSON.stringify({ ...run, env }), { mode: 0o600, flag: "wx" });
-  rmSync(logOf(id), { force: true });
+  for (const file of [logOf(id), refusalOf(id)]) rmSync(file, { force: true });
   renameSync(draft, fileOf(id));
   if (!process.env.KUBE_LIFECYCLE_SECRETS) return;
   // A plan, or a deploy that fails, never reaches the step that removes it.
@@ -49,7 +50,7 @@ export function readRunFile(stackId: string): (RunFile & { env: Record<string, s
 }
 
 export function removeRunFile(stackId: string): void {
-  for (const file of [fileOf(stackId), logOf(stackId)]) rmSync(file, { force: true });
+  for (const file of [fileOf(stackId), logOf(stackId), refusalOf(stackId)]) rmSync(file, { force: true });
 }
 
 /** Each post-renderer writes before it reads, so the last of them sees all the others. */
@@ -63,6 +64,15 @@ export function readRendered(stackId: string): Rendered[] {
     .split("\n")
     .slice(0, -1)
     .map((line) => JSON.parse(line));
+}
+
+/** Helm writes no record of a release that its post-renderer refuses, so `watch` would wait for one. */
+export function noteRefusal(stackId: string): void {
+  writeFileSync(refusalOf(stackId), "");
+}
+
+export function wasRefused(stackId: string): boolean {
+  return existsSync(refusalOf(stackId));
 }
 
 /** `forget-run`: removes the file once Terraform has ended, unless a later step has written another. */

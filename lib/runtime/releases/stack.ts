@@ -139,11 +139,11 @@ export class Stack {
     return items;
   }
 
-  /** The releases whose stored manifests list each object. */
+  /** The releases whose stored manifests list each object, as a hook or not. */
   async listings(histories?: History[]): Promise<ByKey<History>> {
     const listings = new ByKey<History>();
     for (const history of histories ?? (await this.installed())) {
-      for (const doc of history.revisions.flatMap(({ docs }) => docs))
+      for (const doc of history.revisions.flatMap(({ docs, hooks }) => [...docs, ...hooks]))
         listings.add(keyOfDoc(doc, history.namespace), history);
     }
     return listings;

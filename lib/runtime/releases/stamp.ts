@@ -4,12 +4,12 @@ import { STACK_LABEL } from "../../protocol/release-input";
 import { groupKind } from "../cluster/item";
 import { CLAIM, SECRET } from "../gate/kinds";
 import { FOLLOWS, HELM_POLICY, RETENTION, SELF, STACK_NAME, UNLOCKS } from "../gate/marks";
-import { parseYaml } from "../yaml";
 import { type Doc, keyOfDoc, marked, writeDocs } from "./documents";
 
 const PREFIX = "# kube-lifecycle: ";
+const LINE = new RegExp(`^${PREFIX}\\{.*\\n`, "m");
 
-/** Says whose release this is, and what it was made from. It is the manifest's first line, which Helm 3 keeps as it is. */
+/** Says whose release this is, and what it was made from. It is a comment inside the manifest's first object, which Helm 3 and 4 both keep. */
 export interface Stamp {
   readonly stackId: string;
   readonly follows?: string[];
@@ -26,10 +26,17 @@ export interface Stamp {
   readonly kept?: boolean;
   /** Terraform has set out to uninstall it. */
   readonly dropped?: boolean;
+  /** The keys of objects that have left it, and that it lists only until the deploy ends, for the sake of a rollback. */
+  readonly carried?: string[];
 }
 
 export function stampOf(manifest: string = ""): Stamp | undefined {
-  return manifest.startsWith(PREFIX) ? JSON.parse(manifest.slice(PREFIX.length, manifest.indexOf("\n"))) : undefined;
+  const line = LINE.exec(manifest)?.[0];
+  return line ? JSON.parse(line.slice(PREFIX.length)) : undefined;
+}
+
+export function withoutStamp(manifest: string = ""): string {
+  return manifest.replace(LINE, "");
 }
 
 export function ownerOf({ stackId: id, follows }: Stamp): StackIdentity {
@@ -37,7 +44,8 @@ export function ownerOf({ stackId: id, follows }: Stamp): StackIdentity {
 }
 
 export function writeManifest(stamp: Stamp | undefined, docs: Doc[]): string {
-  return `${stamp ? `${PREFIX}${JSON.stringify(stamp)}\n` : ""}${writeDocs(docs)}`;
+  const line = stamp ? `${PREFIX}${JSON.stringify(stamp)}\n` : "";
+  return docs.length === 0 ? line : writeDocs(docs).replace(/^--- ?\r?\n?/, () => `---\n${line}`);
 }
 
 export interface Marks {
@@ -83,11 +91,11 @@ export function unlocking(...lists: (string | undefined)[]): Record<string, stri
 }
 
 /** The namespace and name of each claim that an object is, or creates. */
-function claimsOf(doc: Doc, namespace: string): [string, string][] {
+export function claimsOf(doc: Doc, namespace: string): [string, string][] {
   const { name, namespace: its } = doc.metadata;
   if (groupKind(doc) === CLAIM) return [[its || namespace, name]];
-  if (doc.kind !== "StatefulSet" || !doc.text.includes("volumeClaimTemplates")) return [];
+  if (doc.kind !== "StatefulSet") return [];
   type Set = { spec?: { volumeClaimTemplates?: { metadata?: { name?: string } }[] } };
-  const templates = (parseYaml(doc.text, `StatefulSet ${name}`) as Set).spec?.volumeClaimTemplates ?? [];
+  const templates = (doc.object as Set).spec?.volumeClaimTemplates ?? [];
   return templates.map(({ metadata }) => [its || namespace, `${metadata?.name}-${name}-*`]);
 }

@@ -10,6 +10,7 @@ import { run as probe } from "../probe/command";
 import { terraformProcess } from "../terraform-run";
 import { Edit, History, Revision, withData } from "./history";
 import { releasesOf } from "./releases";
+import { wasRefused } from "./run-file";
 import { Stack } from "./stack";
 import { troublesOf } from "./troubles";
 
@@ -60,25 +61,33 @@ async function watchStage(stack: Stack, stage: string): Promise<boolean> {
   const due = new Set(awaited.map(({ fingerprint }) => fingerprint));
   const namespaces = new Set(awaited.flatMap(({ namespace }) => namespace ?? []));
   const settled = here
-    .filter(({ state }) => state === "current")
-    .map(({ history }) => history!.latest.secret.metadata.uid!);
+    .flatMap(
+      ({ state, history }) => history?.secrets.filter((one) => state === "current" || statusOf(one) === "failed") ?? [],
+    )
+    .map(({ metadata }) => metadata.uid!);
   const [read, running] = [new Set(settled), new Map<string, Seen>()];
   let hasFailed = false;
   const failures: string[] = [];
 
   for (let busyAt = performance.now(); due.size + running.size > 0 && performance.now() - busyAt < IDLE_MS;) {
     await sleep(POLL_MS);
+    hasFailed ||= wasRefused(stack.id);
     const options = { labelSelector: "owner=helm,status!=superseded", metadataOnly: true };
     const lists = [...namespaces].map((namespace) =>
       insist(() => session.client.list<HelmSecret>(secretsIn(namespace), options)),
     );
     const secrets = new Map((await Promise.all(lists)).flat().map((secret) => [secret.metadata.uid!, secret]));
     await inParallel([...secrets], async ([uid, secret]) => {
-      if (read.has(uid) || !["deployed", "pending-install", "pending-upgrade"].includes(statusOf(secret))) return;
+      if (read.has(uid) || !["deployed", "failed", "pending-install", "pending-upgrade"].includes(statusOf(secret)))
+        return;
       read.add(uid);
       const whole = await withData(session.client, secret);
       const revision = whole && new Revision(session.client, whole);
-      if (revision?.stamp?.stackId !== stack.id) return;
+      if (
+        revision?.stamp?.stackId !== stack.id ||
+        (statusOf(secret) === "failed" && !due.has(revision.stamp.fingerprint))
+      )
+        return;
       if (due.delete(revision.stamp.fingerprint)) busyAt = performance.now();
       const now = performance.now();
       if (statusOf(secret) !== "deployed")
@@ -100,12 +109,12 @@ async function watchStage(stack: Stack, stage: string): Promise<boolean> {
       if (status.startsWith("pending-")) await look(session, seen);
       if (!status.startsWith("pending-") || (await hasHelmLeft(stack, seen, secrets.get(uid)!))) running.delete(uid);
       if (status.startsWith("pending-") || status === "deployed") continue;
-      // What depends on it will never start.
-      due.clear();
       hasFailed = true;
       if (seen.troubles.length > 0)
         failures.push([`${nameOfRelease(seen)} failed, while it waited for:`, ...seen.troubles].join("\n"));
     }
+    // What depends on it will never start.
+    if (hasFailed) due.clear();
   }
   if (failures.length > 0) throw new Failure(failures.join("\n"), "Fix that, and deploy again.");
   return !hasFailed && due.size === 0;

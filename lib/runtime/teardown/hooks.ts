@@ -3,7 +3,8 @@ import type { ReleaseInput } from "../../protocol/input";
 import { inParallel } from "../cluster/calls";
 import type { Session } from "../cluster/session";
 import { Failure, ignoreForbidden } from "../errors";
-import { objectsIn, readRelease } from "../kube/helm";
+import { readRelease } from "../kube/helm";
+import { objectsIn } from "../releases/documents";
 import type { KubeObject } from "../kube/types";
 import { log, some } from "../output";
 import { Places, readPlaces } from "./places";
@@ -52,7 +53,7 @@ async function hookPods({ client }: Session, input: ReleaseInput): Promise<HookP
   for (const { events, manifest } of (await readRelease(client, input))?.hooks ?? []) {
     const event = events.find((one) => one === "pre-delete" || one === "post-delete");
     if (!event) continue;
-    for (const { kind, metadata, spec } of await objectsIn<KubeObject<PodSpec & { template?: { spec?: PodSpec } }>>(
+    for (const { kind, metadata, spec } of objectsIn<KubeObject<PodSpec & { template?: { spec?: PodSpec } }>>(
       manifest,
       ["Job", "Pod"],
     )) {

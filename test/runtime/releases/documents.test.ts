@@ -50,7 +50,7 @@ test("a list becomes its items, each with its own marks", () => {
     ["a", { ours: "y" }],
     ["b", { ours: "y" }],
   ]);
-  expect(stamped(list).match(/mode: 0400/g)).toHaveLength(2);
+  expect(stamped(list).match(/"mode":256/g)).toHaveLength(2);
 });
 
 test("an object with no name is refused, with its source", () => {

@@ -1,0 +1,42 @@
+import { type Code, useSite, writeChart } from "./edits/site";
+import { claim, configMap } from "./teardown/objects";
+
+const site = useSite();
+
+const hook = (events: string) => ({ annotations: { "helm.sh/hook": events } });
+
+test("a claim that becomes a hook is never replaced: not by an upgrade, and not by a revert", async () => {
+  const app = await site().app();
+  const edit =
+    (metadata: object, props = {}) =>
+    (code: Code) =>
+      code.chart(
+        "db",
+        writeChart(app, "db", [claim("{{ .Release.Name }}-data", undefined, metadata), configMap("db")]),
+        props,
+      );
+  const refusal = [1, expect.stringContaining("Helm would delete PersistentVolumeClaim default/db-data")];
+  const outcome = async (change) => app.tryDeploy(change).then(({ exitCode, text }) => [exitCode, text]);
+  await app.deploy(edit({}));
+  const unchanged = await site().watch(claim("db-data"));
+
+  expect(await outcome(edit(hook("pre-install,pre-upgrade")))).toEqual(refusal);
+  await app.deploy(edit(hook("pre-install")));
+  await app.deploy(() => {});
+  expect(await outcome(edit(hook("pre-install")))).toEqual(refusal);
+  await app.deploy(edit(hook("pre-install"), { hooks: false }));
+
+  await unchanged();
+});
+
+test("an object that becomes a hook is there, and so is a hook that becomes an object", async () => {
+  const app = await site().app();
+  const edit = (objects) => (code: Code) => code.chart("turns", writeChart(app, "turns", objects));
+  await app.deploy(edit([configMap("to-hook", { a: "1" }), configMap("from-hook", { a: "1" }, hook("pre-install"))]));
+  const unchanged = await site().watch(configMap("from-hook"));
+
+  await app.deploy(edit([configMap("to-hook", { a: "2" }, hook("pre-upgrade")), configMap("from-hook", { a: "2" })]));
+
+  await unchanged();
+  for (const name of ["to-hook", "from-hook"]) expect((await site().live(configMap(name)))?.data).toEqual({ a: "2" });
+});
