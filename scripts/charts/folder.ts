@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseAllDocuments } from "yaml";
+import { readDocuments } from "../../lib/protocol/yaml";
 import type { KubeObject } from "../../test/sandbox";
 
 /** A chart in the folder, with what the files beside it say. */
@@ -19,18 +19,8 @@ export interface Chart {
 
 const OPTIONS = ["needs", "namespace", "object"];
 
-/** Reads YAML as Helm does, where `yes` is true and a key may repeat. */
 export function documentsIn(text: string): KubeObject[] {
-  return parseAllDocuments(text, { version: "1.1", uniqueKeys: false, customTags: withoutDates })
-    .map((document) => {
-      if (document.errors.length > 0) throw document.errors[0];
-      return document.toJS({ maxAliasCount: -1 });
-    })
-    .filter(Boolean);
-}
-
-function withoutDates<T>(tags: T[]): T[] {
-  return tags.filter((tag) => (tag as { tag?: string }).tag !== "tag:yaml.org,2002:timestamp");
+  return readDocuments(text).filter(Boolean) as KubeObject[];
 }
 
 /** The path of each chart folder and archive, by name. The version in an archive's name is not part of that. */

@@ -13,7 +13,8 @@ export class Site {
     const kube = await KubeCluster.start();
     try {
       const labels = { "kubernetes.io/arch": "amd64", "topology.kubernetes.io/zone": "a" };
-      await (await Kubelet.start(kube)).addNode("worker", { labels });
+      const kubelet = await Kubelet.start(kube);
+      await kubelet.addNode("worker", { labels });
       const cloud = await CloudController.start(kube, { owns: ["services", "ingresses", "volumes"] });
       const registering = charts.filter(({ registers }) => registers.length > 0);
       const registers = Object.fromEntries(registering.map((chart) => [chart.name, chart.registers]));
@@ -21,7 +22,7 @@ export class Site {
       const project = await Project.create({ timeline: kube.timeline });
       kube.onStop(() => project.stop());
       const copies = await Promise.all(charts.map((chart) => ChartCopy.create(project, chart)));
-      return new Site(kube, cloud, operators, project, copies, timeoutSeconds);
+      return new Site(kube, kubelet, cloud, operators, project, copies, timeoutSeconds);
     } catch (error) {
       await kube.stop();
       throw error;
@@ -32,6 +33,7 @@ export class Site {
 
   private constructor(
     readonly kube: KubeCluster,
+    readonly kubelet: Kubelet,
     readonly cloud: CloudController,
     readonly operators: GenericOperators,
     readonly project: Project,
@@ -43,8 +45,7 @@ export class Site {
   }
 
   /** The charts with no contract, and the stack's custom resource in a later stage. */
-  synth(object?: KubeObject): Promise<void> {
-    const { timeoutSeconds } = this;
+  synth(object?: KubeObject, { timeoutSeconds = this.timeoutSeconds, prefix = "chart" } = {}): Promise<void> {
     return this.project.synth((app) => {
       const stack = new TerraformStack(app, "charts");
       const cluster = new ExistingCluster(stack, "cluster", {
@@ -64,7 +65,7 @@ export class Site {
           dependsOn,
           timeoutSeconds,
         };
-        releases.set(name, new HelmChart(stack, `chart-${name}`, { ...props, chart: dir }));
+        releases.set(name, new HelmChart(stack, `${prefix}-${name}`, { ...props, chart: dir }));
       }
       if (object) new Manifest(stack, "object", { cluster, objects: [object], timeoutSeconds });
     });

@@ -1,4 +1,5 @@
-import { operatorFinalizer, type KubeApi, type KubeObject, waitFor } from "../../test/sandbox";
+import { join } from "node:path";
+import { operatorFinalizer, type KubeApi, type KubeObject, repositoryRoot, waitFor } from "../../test/sandbox";
 import { everything, nameOf, stranded } from "./remains";
 import { causeOf, listOf } from "./report";
 import type { Site } from "./site";
@@ -13,7 +14,10 @@ export class Trial {
     ["render", () => this.render()],
     ["deploy", () => this.deploy().then(() => this.plantForeign())],
     ["plan", () => this.plan()],
+    ["retry", () => this.timeOut()],
     ["upgrade", () => this.upgrade()],
+    ["rename", () => this.rename()],
+    ["status", () => this.status()],
     ["destroy", () => this.destroy()],
     ["second deploy", () => this.deploy().then(() => this.checkIntact(this.foreign))],
   ];
@@ -65,6 +69,36 @@ export class Trial {
   private async plan(): Promise<void> {
     const { empty, changes } = await this.site.project.plan();
     if (!empty) throw new Error(`It is not empty: ${listOf(changes.map((one) => `${one.action} ${one.address}`))}.`);
+  }
+
+  /** The next step is the retry. A chart with no pod has nothing to wait for. */
+  private async timeOut(): Promise<void> {
+    const { copies, project, kubelet } = this.site;
+    const { namespace } = copies.at(-1)!.chart;
+    const pods = await this.api.list(`/api/v1/namespaces/${namespace}/pods`);
+    if (pods.length === 0) return;
+    const release = kubelet.hold({ namespace });
+    for (const { metadata } of pods) await this.api.delete(`/api/v1/namespaces/${namespace}/pods/${metadata.name}`);
+    copies.at(-1)!.raiseVersion();
+    await this.site.synth(this.own?.object, { timeoutSeconds: 5 });
+    const { exitCode } = await project.tryDeploy();
+    release();
+    if (exitCode === 0) throw new Error("The deploy passed, though no pod was ready.");
+  }
+
+  private async rename(): Promise<void> {
+    await this.site.synth(this.own?.object, { prefix: "renamed" });
+    await this.site.project.deploy();
+    await this.checkIntact(this.own);
+    await this.checkIntact(this.foreign);
+  }
+
+  private async status(): Promise<void> {
+    const { exitCode, output } = await this.site.project.tryRun("tsx", [
+      join(repositoryRoot, "lib/cli/main.ts"),
+      "status",
+    ]);
+    if (exitCode !== 0) throw new Error(output);
   }
 
   /** The stack's object changes too, so that it passes the webhooks of the new pods. */

@@ -24,7 +24,7 @@ export interface Outcome {
   /** False when running the same command again did not get there. */
   readonly deployed: boolean;
   readonly destroyed: boolean;
-  /** What is left in the account. */
+  /** What is left in the account, and the destroy has not named. */
   readonly orphans: string[];
   /** Whether the other cluster's interface was left alone. */
   readonly neighbourSpared: boolean;
@@ -57,7 +57,11 @@ export async function soak(seed: number, variant: Variant): Promise<Outcome> {
     }
     aws.intercept = injector.aws;
 
-    const phases = new Phases(project, faults, injector, note);
+    const named: string[] = [];
+    const phases = new Phases(project, faults, injector, (line) => {
+      if (line.includes("may be left over")) named.push(line);
+      note(line);
+    });
     const deployed = await phases.complete("deploy");
     if (deployed) {
       await useFullExample(scenario.site).catch((error) => {
@@ -70,8 +74,9 @@ export async function soak(seed: number, variant: Variant): Promise<Outcome> {
     aws.settings.patienceMs = 5_000;
     const destroyed = await phases.complete("destroy");
 
+    const orphans = aws.leftovers().filter((item) => !named.some((line) => line.includes(item.split(/[ /]/).at(-1)!)));
     const neighbourSpared = aws.state.interfaces.some(({ id }) => id === neighbour);
-    return { variant, ...phases.summary(), deployed, destroyed, orphans: aws.leftovers(), neighbourSpared };
+    return { variant, ...phases.summary(), deployed, destroyed, orphans, neighbourSpared };
   } finally {
     await scenario.stop();
   }
