@@ -73,7 +73,9 @@ function objectsOf(value: unknown): Doc["object"][] {
 }
 
 function headOf(object: Doc["object"]): Omit<Doc, "text"> {
-  return { apiVersion: object.apiVersion!, kind: object.kind!, metadata: object.metadata, object };
+  // Templates often leave a key with nothing below it.
+  const metadata = Object.fromEntries(Object.entries(object.metadata).filter(([, value]) => value !== null));
+  return { apiVersion: object.apiVersion!, kind: object.kind!, metadata: metadata as Metadata, object };
 }
 
 /** `comment` precedes it. */
