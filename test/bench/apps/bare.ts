@@ -225,6 +225,7 @@ function release(chart: string, repository: string, version: string, namespace: 
     createNamespace: namespace !== "kube-system",
     disableWebhooks: false,
     resetValues: true,
+    disableOpenapiValidation: true,
     postrender: { binaryPath: "node", args: ["render"] },
   });
 }
