@@ -3,7 +3,14 @@ const Sequencer = require("@jest/test-sequencer").default;
 
 // These deploy often, or spend minutes in a cloud provider's own polling.
 // A fresh clone has no timings that would tell jest so.
-const SLOWEST_FIRST = [/edits|day-two|operators|converge|upgrade/, /aks|azure/, /soak/, /eks|aws/, /gke|google/, /teardown|drain/];
+const SLOWEST_FIRST = [
+  /edits|day-two|operators|converge|upgrade/,
+  /aks|azure/,
+  /soak/,
+  /eks|aws/,
+  /gke|google/,
+  /teardown|drain/,
+];
 
 function rank(test) {
   const index = SLOWEST_FIRST.findIndex((pattern) => pattern.test(basename(test.path)));
