@@ -16,6 +16,8 @@ export function signIn(scope: Construct, provider: HelmProvider, login: HelmProv
     first === "data" ? !/^(kubernetes|helm|external)/.test(second) : !/^(module|local)$|_/.test(first);
   if (!valueReferences(resolveNow(scope, login)).every(isEarly)) return false;
   if (!logins.has(provider)) {
+    // The user's own list stays as it is.
+    if (provider.registries) return false;
     const all: HelmProviderRegistries[] = [];
     logins.set(provider, all);
     // Through JSON, so that the whole list is unknown while any part is. The provider then does not try.

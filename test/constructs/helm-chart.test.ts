@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { TerraformVariable } from "cdktf";
+import { TerraformResource, TerraformVariable } from "cdktf";
 import { HelmChart, SecretValue } from "cdktf-kube-lifecycle";
 import { address, block, dependsOn, setUp, synth, thing } from "../wiring/support";
 
@@ -111,4 +111,31 @@ test.each([
   [{ values: { bomb } }, /exceed 8 MiB/],
 ])("bad input %# is refused", (props, message) => {
   expect(() => release(props)).toThrow(message);
+});
+
+test("bindings for a Helm provider that may have Helm 4 inside are refused", () => {
+  const { stack } = setUp();
+  const terraformGeneratorMetadata = { providerName: "helm", providerVersion: "3.2.0" };
+  new TerraformResource(stack, "newer", { terraformResourceType: "helm_release", terraformGeneratorMetadata });
+  expect(() => synth(stack)).toThrow(/bindings for the Helm provider 3.2.0, which is not known to work/);
+});
+
+test("a registry's login is the provider's, unless it comes from a resource", () => {
+  const login = { repository: "oci://example.com/charts", repositoryUsername: "me" };
+  const fromFile = release({ ...login, repositoryPassword: SecretValue.fromFile("password") });
+  const fromResource = release((stack) => ({
+    ...login,
+    repositoryPassword: SecretValue.fromReference(thing(stack, "token").getStringAttribute("id")),
+  }));
+  expect([fromFile.repository_password, fromResource.json.provider.helm[0].registries]).toEqual([undefined, undefined]);
+  expect(fromFile.json.provider.helm[0].registries).toContain("oci://example.com/charts");
+  expect(fromResource.repository_password).toContain("token");
+});
+
+test.each([
+  [["none.yaml"], /There is no values file at .*none.yaml/],
+  ["values.yaml", /valuesFiles is not a list/],
+  [[join(__dirname, "../../LICENSE")], /LICENSE is not (valid|a map)/],
+])("valuesFiles: %j is refused", (valuesFiles, message) => {
+  expect(() => release({ valuesFiles })).toThrow(message);
 });

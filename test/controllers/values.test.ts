@@ -42,13 +42,15 @@ describe("overrides", () => {
     const crdsOf = (source: object) => {
       const { stack, cluster } = eks();
       const releases = blocks(new Karpenter(stack, "it", { cluster, ...login, ...source }), "helm_release");
-      return releases.find(({ chart }) => chart === "karpenter-crd");
+      const logins = JSON.parse(Testing.synth(stack)).provider.helm[0].registries;
+      return { ...releases.find(({ chart }) => chart === "karpenter-crd"), logins };
     };
-    expect(crdsOf({ repository: "oci://mirror.example.com", chart: "copy" })).toHaveProperty("repository_password");
+    expect(crdsOf({ repository: "https://mirror.example.com", chart: "copy" })).toHaveProperty("repository_password");
     const fromUpstream = crdsOf({ chart: "oci://mirror.example.com/karpenter" });
     expect(fromUpstream.repository).toBe("oci://public.ecr.aws/karpenter");
     expect(fromUpstream).not.toHaveProperty("repository_username");
     expect(fromUpstream).not.toHaveProperty("repository_password");
+    expect(fromUpstream.logins.match(/oci:\/\/[\w.]+/g)).toEqual(["oci://mirror.example.com"]);
   });
 
   test.each([

@@ -1,5 +1,5 @@
 import { type Code, useSite, writeChart } from "./edits/site";
-import { claim, configMap } from "./teardown/objects";
+import { claim, configMap, object } from "./teardown/objects";
 
 const site = useSite();
 
@@ -39,4 +39,28 @@ test("an object that becomes a hook is there, and so is a hook that becomes an o
 
   await unchanged();
   for (const name of ["to-hook", "from-hook"]) expect((await site().live(configMap(name)))?.data).toEqual({ a: "2" });
+});
+
+test("neither a hook that the values declare, nor one that draws a new key, comes near a claim", async () => {
+  const app = await site().app();
+  const key = object("v1", "Secret", "keyed", {
+    metadata: hook("pre-install"),
+    stringData: { a: "{{ randAlphaNum 9 }}" },
+  });
+  const data = JSON.stringify(claim("keyed")).replace(
+    '"name":"keyed"',
+    '$&,"annotations":{{ toJson .Values.annotations }} ',
+  );
+  const edit = (values: object) => (code: Code) =>
+    code.chart("keyed", writeChart(app, "keyed", [key, data]), { values });
+  await app.deploy(edit({}));
+  const unchanged = await site().watch(key, claim("keyed"));
+
+  expect((await app.tryDeploy(edit(hook("pre-upgrade")))).text).toContain(
+    "would delete PersistentVolumeClaim default/keyed",
+  );
+  await app.deploy(() => {});
+  expect((await app.tryDeploy(edit({}))).text).toContain("would delete Secret default/keyed");
+
+  await unchanged();
 });

@@ -52,7 +52,7 @@ describe("reading", () => {
   test.each([
     ["a syntax error", 'users:\n- user:\n    token: "hunter2\n  x: [', /not valid YAML: .* at line \d+/],
     ["an unknown alias", "token: *hunter2", /unidentified alias at line/],
-    ["an alias bomb", bomb, /unidentified alias at line/],
+    ["an alias bomb", bomb, /expand too far/],
     ["deep nesting", `a: ${"[".repeat(100_000)}`, /not valid YAML|nested/],
     ["a file over the limit", "#".repeat(8 * 2 ** 20 + 1), /limit of 8 MiB/],
     ["a token file", "hunter2", /is not a kubeconfig/],

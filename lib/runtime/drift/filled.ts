@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap } from "../../protocol/json";
 import { KubeObject } from "../kube/types";
+import { valueAt } from "../patches/fields";
 import { Doc, withFields } from "../releases/documents";
 import { managersOf } from "../releases/ownership";
 
@@ -24,7 +25,11 @@ export function withFilled(doc: Doc, live: KubeObject): Doc {
       Object.entries(ours).map(([name, item]) => [name, fill(item, theirs[name], within ?? name)]),
     );
   };
-  const filled = fill(doc.object, live) as object;
+  const filled = fill(doc.object, live) as { stringData?: object };
+  // The API server never returns `stringData`, and leaves a key of `data` alone if none names it.
+  const isFilled = ([key, value]: [string, unknown]): boolean => !value && !!valueAt(live, ["data", key]);
+  if (isMap(filled.stringData))
+    filled.stringData = Object.fromEntries(Object.entries(filled.stringData).filter((entry) => !isFilled(entry)));
   return isDeepStrictEqual(filled, doc.object) ? doc : withFields(doc, filled);
 
   function isFillable(key?: string): boolean {
