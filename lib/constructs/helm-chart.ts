@@ -109,12 +109,14 @@ export class HelmChart extends Construct {
 
     const { path: chart, version: ownVersion } = this.locate(props);
     const values = helmValues(this, props.values ?? {}, [], readValuesFiles(this, props.valuesFiles ?? []));
+    const [username, password] = [props.repositoryUsername, props.repositoryPassword?._value(this)];
     const config: ReleaseConfig = {
       name: props.name ?? slug(id, 53),
       chart,
       repository: text(props.repository),
       version: text(props.version),
-      ...this.login(props),
+      repositoryUsername: text(username),
+      repositoryPassword: password,
       createNamespace: props.createNamespace ?? !["default", "kube-system"].includes(namespace),
       atomic: props.atomic,
       // The provider's name for Helm's --no-hooks.
@@ -132,19 +134,12 @@ export class HelmChart extends Construct {
       source: withoutTokens([props.repository, props.chart]),
       floating: props.version === undefined && (props.repository !== undefined || props.chart.startsWith("oci://")),
     });
+    const url = props.repository ?? props.chart;
+    if (url.startsWith("oci://") && username && password)
+      signIn(this.resource, cluster.inStack(TerraformStack.of(this)).helmProvider, { url, username, password });
     // A plan prints `metadata`, which has the chart's notes and the values of a revision that failed.
     if (values.config.setSensitive) this.resource.addOverride("metadata", "${sensitive(null)}");
     if (controller) new Controller(this, "controller", { ...controller, cluster });
-  }
-
-  private login({ cluster, chart, repository = chart, ...props }: HelmChartProps): Partial<ReleaseConfig> {
-    const [username, password] = [text(props.repositoryUsername), props.repositoryPassword?._value(this)];
-    const { helmProvider } = cluster.inStack(TerraformStack.of(this));
-    const isOci = repository.startsWith("oci://");
-    const login = username && password && { url: repository, username: props.repositoryUsername!, password };
-    return isOci && login && signIn(this, helmProvider, login)
-      ? {}
-      : { repositoryUsername: username, repositoryPassword: password };
   }
 
   private locate({ chart, repository }: HelmChartProps): LocalChart {

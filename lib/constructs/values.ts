@@ -59,7 +59,7 @@ export function helmValues(
     values: open.length > 0 ? [json(Object.fromEntries(open))] : undefined,
     setSensitive: setSensitive.length > 0 ? setSensitive : undefined,
   };
-  return { plain: [...open, ...hidden], config };
+  return { plain: Object.fromEntries([...open, ...hidden]), config };
 }
 
 /** Maps are merged, and anything else replaces what was there. */

@@ -95,8 +95,8 @@ export interface DeclaredRelease extends Partial<ReleaseInput> {
   /** What tells the file of any other chart in Helm's cache. */
   readonly download?: { readonly name?: string; readonly version?: string };
   readonly runsHooks?: boolean;
-  /** The values of the hook annotations in its values. */
-  readonly hookEvents?: string;
+  /** Each hook annotation in its values, with the two keys above it. */
+  readonly hookValues?: { readonly keys: string[]; readonly events: string }[];
   /** Helm rolls back an upgrade that fails. */
   readonly atomic?: boolean;
   readonly holdsSecrets?: boolean;

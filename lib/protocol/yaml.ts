@@ -90,12 +90,19 @@ function parse(
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const { position, line } = error.mark ?? {};
-    // Go also knows the escape \'.
-    if (/unknown escape/.test(error.reason) && text[position] === "'")
-      return { ...parse(text.slice(0, position - 1) + text.slice(position), read), isLiteral: false };
-    const problem = error.reason.replace(/[,:]? *["'!].*/s, "").replace("duplicated mapping key", "duplicate key");
+    const eased = error.mark && ease(text, position);
+    if (eased) return { ...parse(eased, read), isLiteral: false };
+    const problem = error.reason.replace(/(: |,? *["'!]).*/s, "").replace("duplicated mapping key", "duplicate key");
     throw new YamlError(problem, line === undefined ? undefined : line + 1);
   }
+}
+
+/** Respells what Go reads and the parser does not: the escape \', and a block's `|` on a line level with its key. */
+function ease(text: string, position: number): string | undefined {
+  const [before, after] = [text.slice(0, position), text.slice(position)];
+  if (before.endsWith("\\") && after.startsWith("'")) return before.slice(0, -1) + after;
+  const isHeader = /^[|>][-+\d]*[ \t]*[\r\n]/.test(after) && /[\r\n]/.test(before.slice(before.trimEnd().length));
+  return isHeader && /[:-]$/.test(before.trimEnd()) ? `${before.trimEnd()} ${after}` : undefined;
 }
 
 /** Writes out aliases and merge keys. In Go, what a `<<` brings replaces the keys before it. */

@@ -74,11 +74,7 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
       ? undefined
       : { name: known(resource.chartInput)?.split("/").at(-1), version: known(resource.versionInput) },
     runsHooks: resolveNow(resource, resource.disableWebhooksInput) !== true || undefined,
-    hookEvents: objects
-      ? undefined
-      : withoutTokens(installation.values)
-          .match(/helm\.sh\/hook":"[^"]*/g)
-          ?.join(),
+    hookValues: objects ? undefined : hookValuesOf(installation),
     atomic: resolveNow(resource, resource.atomicInput) !== false || undefined,
     holdsSecrets: holdsSecrets(installation) || undefined,
     timeoutSeconds: isKnown(resource.timeoutInput) ? resource.timeoutInput : 600,
@@ -87,6 +83,17 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
     ...options,
     upgradeCrds: options.upgradeCrds && resource.skipCrdsInput === undefined,
   };
+}
+
+function hookValuesOf({ values }: Installation): DeclaredRelease["hookValues"] {
+  const within = (value: unknown, path: string[]): NonNullable<DeclaredRelease["hookValues"]> =>
+    Object.entries(typeof value === "object" && value !== null ? value : {}).flatMap(([key, item]) =>
+      key === "helm.sh/hook"
+        ? { keys: path.slice(-2), events: String(item) }
+        : within(item, Array.isArray(value) ? path : [...path, key]),
+    );
+  const text = withoutTokens(values);
+  return text.includes("helm.sh/hook") ? within(JSON.parse(text), []) : undefined;
 }
 
 function holdsSecrets({ resource: { setSensitiveInput: hidden } }: Installation): boolean {

@@ -139,3 +139,13 @@ test.each([
 ])("valuesFiles: %j is refused", (valuesFiles, message) => {
   expect(() => release({ valuesFiles })).toThrow(message);
 });
+
+test("two logins to one host stay with their releases", () => {
+  const { stack, cluster } = setUp();
+  const charts = ["a", "b"].map((id) => {
+    const login = { repositoryUsername: "me", repositoryPassword: SecretValue.fromFile(`password-${id}`) };
+    return new HelmChart(stack, id, { cluster, chart: `oci://example.com/${id}/web`, ...login });
+  });
+  const passwords = charts.map(({ resource }) => block(synth(stack), resource).repository_password);
+  expect(passwords).toEqual([expect.stringContaining("password-a"), expect.stringContaining("password-b")]);
+});

@@ -28,3 +28,7 @@ test("JSON objects in a row are each a document", () => {
 test("nested brackets are refused before they fill the memory", () => {
   expect(() => parse("[".repeat(8_000_000))).toThrow(/not valid at line 1 \(nesting/);
 });
+
+test.each(["!hun%ter^2", "*hunter2"])("no error quotes the value %s", (value) => {
+  expect(() => parse(`password: ${value}`)).toThrow(/^(?!.*hun).*not valid at line/s);
+});

@@ -64,3 +64,25 @@ test("neither a hook that the values declare, nor one that draws a new key, come
 
   await unchanged();
 });
+
+test("what unlocks a claim survives as a hook that does not run, or as a key that leaves", async () => {
+  const app = await site().app();
+  const secret = (name: string, stringData: object, metadata = {}) =>
+    object("v1", "Secret", name, { metadata, stringData });
+  const random = { password: "{{ randAlphaNum 9 }}" };
+  const spare = `{{ if not .Values.migrations }}${JSON.stringify(claim("locked-spare", undefined, { annotations: {} }))}{{ end }}`;
+  const edit =
+    (objects: object[], values = {}) =>
+    (code: Code) =>
+      code.chart("locked", writeChart(app, "locked", [claim("locked"), spare, ...objects]), { values });
+  const passwords = () =>
+    Promise.all(["turns", "shrinks"].map(async (name) => (await site().live(secret(name, {}))).data.password));
+  await app.deploy(edit([secret("turns", random), secret("shrinks", { user: "a", ...random })]));
+  const before = await passwords();
+
+  // A claim leaves too, and a hook in the values that is not its own is no obstacle.
+  const values = { migrations: true, job: hook("pre-upgrade") };
+  await app.deploy(edit([secret("turns", random, hook("pre-install")), secret("shrinks", { user: "a" })], values));
+
+  expect(await passwords()).toEqual(before);
+});

@@ -47,7 +47,7 @@ export async function admit(
   const { fingerprint, path } = declared;
   noteRendered(stack.id, { fingerprint, path, keys: docs.map((doc) => keyOfDoc(doc, namespace)) });
   const files = declared.chart ? chartFilesOf(declared, manifest) : undefined;
-  if (files && declared.runsHooks) await refuseHookLoss(rendering, docs, files);
+  if (declared.runsHooks) await refuseHookLoss(rendering, docs, files);
   if (declared.upgradeCrds && history) await upgradeCrds(rendering, files);
   const stored = new Map(history?.current.docs.map((doc) => [keyOfDoc(doc, namespace), doc]));
   const plans = docs.map((doc): Planned => ({ doc, before: stored.get(keyOfDoc(doc, namespace)) }));

@@ -60,7 +60,7 @@ function objectsOf(value: unknown): Doc["object"][] {
     return (items ?? []).flatMap((item: unknown) => objectsOf(isMap(item) ? { ...usual, ...item } : item));
   }
   const { name, labels, annotations } = isMap(metadata) ? metadata : ({} as Record<string, unknown>);
-  if (!isMap(labels ?? {}) || !isMap(annotations ?? {}))
+  if (![labels, annotations].every((one) => isMap(one) || isEmpty(one)))
     throw new YamlError("labels or annotations that are not a map");
   // A hook may have `generateName` instead.
   if (
@@ -72,9 +72,16 @@ function objectsOf(value: unknown): Doc["object"][] {
   return [value as Doc["object"]];
 }
 
+/** Templates often leave a key with nothing below it. */
+function isEmpty(value: unknown): boolean {
+  return !value || (Array.isArray(value) && value.length === 0);
+}
+
 function headOf(object: Doc["object"]): Omit<Doc, "text"> {
-  // Templates often leave a key with nothing below it.
-  const metadata = Object.fromEntries(Object.entries(object.metadata).filter(([, value]) => value !== null));
+  const entries = Object.entries(object.metadata);
+  const metadata = Object.fromEntries(
+    entries.filter(([key, value]) => !/^(labels|annotations)$/.test(key) || !isEmpty(value)),
+  );
   return { apiVersion: object.apiVersion!, kind: object.kind!, metadata: metadata as Metadata, object };
 }
 

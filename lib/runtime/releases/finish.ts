@@ -44,7 +44,7 @@ export async function finish(input: FinishInput): Promise<void> {
     );
   await inParallel(changed, async ({ history, declared }) => {
     if (!declared!.frozen) await protect(stack, history, history.stamp!);
-    await mend(stack, history, objects);
+    await mend(stack, history, declared!, objects);
     await reportCrds(stack, history, declared!);
   });
   await endPatches(stack, stack.inventory.patches);

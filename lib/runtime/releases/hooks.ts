@@ -2,7 +2,7 @@
  * Helm deletes a hook's object before it creates it, whatever its keep policy. Helm 3 does not show a post-renderer the
  * hooks, so this reads the chart's templates for any that could name an object which holds data.
  */
-import { deleteCommand, Item, nameOf } from "../cluster/item";
+import { deleteCommand, isNamedBy, Item, nameOf } from "../cluster/item";
 import { Failure, ignoreForbidden } from "../errors";
 import { releaseOf } from "../gate/marks";
 import { isSameRelease } from "../kube/helm";
@@ -24,8 +24,8 @@ export interface Template {
   readonly isExact: boolean;
   /** Its hook annotation, which may hold template actions. */
   readonly events?: string;
-  /** Whether it can get annotations from the values. */
-  readonly isOpen: boolean;
+  /** With the named templates that it includes. */
+  readonly text: string;
 }
 
 /** Those that create what may hold data or unlock it, and whose delete policy lets Helm replace that. */
@@ -60,8 +60,7 @@ export function templatesIn(files: ChartFile[], release: { namespace: string; na
       )?.[1];
       if (!kind) return [];
       const all = withIncluded(own);
-      const policy = valueOf(HOOK_POLICY, all);
-      if (policy && !/before-hook-creation|\{\{/.test(policy)) return [];
+      if (!replaces(valueOf(HOOK_POLICY, all))) return [];
       // Any other Secret comes back as it was.
       if (kind === "Secret" && (!/\b(rand\w+|gen[A-Z]\w+|uuidv4)\b/.test(all) || /\blookup\b/.test(all))) return [];
       const metadata = /(?:^|[{,]\s*)"?metadata"?\s*:([^]*?)(?=^[a-z]|$(?![^]))/m.exec(own)?.[1] ?? "";
@@ -69,13 +68,30 @@ export function templatesIn(files: ChartFile[], release: { namespace: string; na
         resolve,
       );
       return {
-        ...{ file, kind, events: valueOf(HOOK, all), isOpen: /nnotations/.test(all) },
+        ...{ file, kind, events: valueOf(HOOK, all), text: all },
         namespace: namespace.length === 1 ? namespace[0] : release.namespace,
-        name: new RegExp(`^${name.map((part) => part.replace(/[^\w-]/g, "\\$&")).join(".*")}$`),
+        name: patternOf(name),
         isExact: name.length === 1,
       };
     }),
   );
+}
+
+function replaces(policy: string | undefined): boolean {
+  return !policy || /before-hook-creation|\{\{/.test(policy);
+}
+
+/** For a chart that cannot be found: what its last revision had. */
+function templatesFor(hooks: Doc[], namespace: string): Template[] {
+  return hooks.flatMap(({ kind, metadata: { name, namespace: its, annotations = {} } }) => {
+    if (!/^(PersistentVolume(Claim)?|Namespace)$/.test(kind) || !replaces(annotations[HOOK_POLICY])) return [];
+    const found = { file: "its last revision", kind, events: annotations[HOOK], text: "" };
+    return { ...found, namespace: its || namespace, name: patternOf([name ?? ""]), isExact: true };
+  });
+}
+
+function patternOf(parts: string[]): RegExp {
+  return new RegExp(`^${parts.map((part) => part.replace(/[^\w-]/g, "\\$&")).join(".*")}$`);
 }
 
 function valueOf(key: string, text: string): string | undefined {
@@ -85,23 +101,27 @@ function valueOf(key: string, text: string): string | undefined {
 }
 
 /** Throws if a hook of this install or upgrade could replace such an object. `docs` are the ordinary objects. */
-export async function refuseHookLoss(rendering: Rendering, docs: Doc[], files: ChartFile[]): Promise<void> {
+export async function refuseHookLoss(rendering: Rendering, docs: Doc[], files?: ChartFile[]): Promise<void> {
   const { stack, declared, history, namespace } = rendering;
   const runs = history ? /-(upgrade|rollback)/ : /-install/;
   const [ordinary, earlier] = [new ByKey<Doc>(), new ByKey<Doc>()];
   for (const doc of docs) ordinary.add(keyOfDoc(doc, namespace), doc);
-  for (const hook of history?.latest.hooks ?? []) earlier.add(keyOfDoc(hook, namespace), hook);
+  const hooks = history?.latest.hooks ?? [];
+  for (const hook of hooks) earlier.add(keyOfDoc(hook, namespace), hook);
 
-  for (const template of templatesIn(files, rendering)) {
+  for (const template of files ? templatesIn(files, rendering) : templatesFor(hooks, namespace)) {
     const isComputed = template.events?.includes("{{");
     const isPlain = template.events !== undefined && !isComputed;
-    const before = history?.latest.hooks.some(({ kind }) => kind === template.kind);
-    if (isPlain ? !runs.test(template.events) : !isComputed && !(template.isOpen && (declared.hookEvents || before)))
-      continue;
+    const before = hooks.filter(({ kind }) => kind === template.kind);
+    const given = (declared.hookValues ?? []).filter(({ keys }) => keys.every((key) => template.text.includes(key)));
+    if (isPlain ? !runs.test(template.events) : !isComputed && given.length + before.length === 0) continue;
     if (template.kind === "Secret" && (history || !(await hasClaim(rendering, docs)))) continue;
 
-    for (const item of await liveMatches(rendering, template)) {
-      const known = [declared.hookEvents, ...earlier.of(item).map(({ metadata }) => metadata.annotations![HOOK])];
+    for (const item of await liveMatches(rendering, template, before)) {
+      const known = [
+        ...given.map(({ events }) => events),
+        ...earlier.of(item).map(({ metadata }) => metadata.annotations![HOOK]),
+      ];
       const isDue = isPlain || runs.test(known.join()) || (isComputed && earlier.of(item).length === 0);
       // Scratch space, which only a hook that failed leaves behind.
       if (!isDue || ordinary.of(item).length > 0 || item.annotations[HOOK_POLICY]?.includes("hook-succeeded")) continue;
@@ -115,11 +135,19 @@ export async function refuseHookLoss(rendering: Rendering, docs: Doc[], files: C
   }
 }
 
-async function liveMatches(rendering: Rendering, { kind, namespace, name, isExact }: Template): Promise<Item[]> {
-  const options = { namespaces: /Claim|Secret/.test(kind) ? [namespace] : undefined, metadataOnly: true };
+async function liveMatches(
+  rendering: Rendering,
+  { kind, namespace, name, isExact }: Template,
+  before: Doc[],
+): Promise<Item[]> {
+  const namespaces = [
+    ...new Set([namespace, ...before.map(({ metadata }) => metadata.namespace || rendering.namespace)]),
+  ];
+  const options = { namespaces: /Claim|Secret/.test(kind) ? namespaces : undefined, metadataOnly: true };
   const mayBeIts = (item: Item): boolean => {
+    if (before.some((hook) => isNamedBy(keyOfDoc(hook, rendering.namespace), item))) return true;
     const instance = item.labels["app.kubernetes.io/instance"] ?? rendering.name;
-    return isSameRelease(rendering, releaseOf(item)) || (HOOK in item.annotations && instance === rendering.name);
+    return isSameRelease(rendering, releaseOf(item)) || (HOOK in item.annotations && instance.includes(rendering.name));
   };
   const pick = (item: Item): Item | false =>
     !item.deleting && name.test(item.name) && (isExact || mayBeIts(item)) && item;

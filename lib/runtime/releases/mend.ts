@@ -2,14 +2,16 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap } from "../../protocol/json";
 import { overlap, Step } from "../../protocol/patch-input";
+import { DeclaredRelease } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
 import { Item } from "../cluster/item";
-import { Difference, differences, driftOf } from "../drift/compare";
-import { releaseOf } from "../gate/marks";
+import { Difference, differences, driftOf, refusalOf } from "../drift/compare";
+import { hasStatus } from "../errors";
+import { hasKeepMark, releaseOf, UNLOCKS } from "../gate/marks";
 import { isSameRelease } from "../kube/helm";
 import { log } from "../output";
 import { mergePatch, valueAt, withValue } from "../patches/fields";
-import { Doc, keyOfDoc } from "./documents";
+import { Doc, HOOK, keyOfDoc } from "./documents";
 import { History } from "./history";
 import { HOOK_POLICY } from "./hooks";
 import { ByKey } from "./inventory";
@@ -21,7 +23,12 @@ import { Stack } from "./stack";
 const LONG_INTEGER = /(?:[:[,]|^\s*-)\s*-?[1-9]\d{15,19}\s*(?:[,\]}#]|$)/m;
 
 /** `objects` are the stack's. */
-export async function mend(stack: Stack, release: History, objects: Item[]): Promise<void> {
+export async function mend(
+  stack: Stack,
+  release: History,
+  { runsHooks }: DeclaredRelease,
+  objects: Item[],
+): Promise<void> {
   const { latest, namespace } = release;
   const previous = await release.previous();
   const before = new Map(previous?.docs.map((doc) => [keyOfDoc(doc, namespace), doc]));
@@ -32,15 +39,25 @@ export async function mend(stack: Stack, release: History, objects: Item[]): Pro
 
   await inParallel(latest.docs, async (doc) => {
     const old = before.get(keyOfDoc(doc, namespace));
+    const isChanged = !!old && old.text !== doc.text;
     if (doc.kind === "CustomResourceDefinition") return;
-    if (old && old.text !== doc.text) await mendChange(stack, release, old, doc);
-    if (takenBack.includes(doc) || (old && LONG_INTEGER.test(doc.text))) await applyAgain(stack, release, doc);
+    try {
+      if (isChanged) await mendChange(stack, release, old, doc);
+      if (takenBack.includes(doc) || (isChanged && LONG_INTEGER.test(doc.text))) await applyAgain(stack, release, doc);
+    } catch (error) {
+      if (!hasStatus(error, 400, 415, 422, 500)) throw error;
+      log(`WARNING: Helm's change to ${doc.kind} ${doc.metadata.name} could not be checked: ${refusalOf(error)}.`);
+    }
   });
-  // Helm creates a hook's object, and then deletes it for having left the manifest.
-  const lasts = ({ kind, metadata }: Doc): boolean =>
-    !/^(Job|Pod|PersistentVolume.*)$/.test(kind) && !metadata.annotations?.[HOOK_POLICY]?.includes("hook-succeeded");
-  for (const hook of latest.hooks)
-    if (before.has(keyOfDoc(hook, namespace)) && lasts(hook)) await applyAgain(stack, release, hook, true);
+
+  // Helm deletes an object for having left the manifest, even if it has just created it as a hook.
+  for (const hook of runsHooks ? latest.hooks.filter((one) => before.has(keyOfDoc(one, namespace))) : []) {
+    const { [HOOK]: events, [HOOK_POLICY]: policy = "" } = hook.metadata.annotations!;
+    const lasts = !/^(Job|Pod|PersistentVolume.*)$/.test(hook.kind) && !policy.includes("hook-succeeded");
+    // One that has not run may hold a password that is not the live one.
+    const isDue = /-upgrade/.test(events) || (/-install/.test(events) && !(await stack.live(hook, namespace)));
+    if (lasts && isDue) await applyAgain(stack, release, hook, true);
+  }
 }
 
 async function applyAgain({ session }: Stack, release: History, doc: Doc, create: boolean = false): Promise<void> {
@@ -58,6 +75,8 @@ async function mendChange({ session }: Stack, release: History, old: Doc, doc: D
   const live = drift?.live ?? (path ? await insist(() => session.client.get(path)) : undefined);
   if (!path || !live || drift?.refusal) return;
 
+  const { annotations = {}, labels = {} } = live.metadata;
+  const mayUnlock = UNLOCKS in annotations || hasKeepMark({ annotations, labels });
   let wanted: unknown = live;
   const lists = suspects.map(listOf).filter((list) => list !== undefined);
   for (const field of drift?.fields ?? [])
@@ -65,8 +84,10 @@ async function mendChange({ session }: Stack, release: History, old: Doc, doc: D
   for (const { path, deployed, live: was } of suspects) {
     if (deployed !== undefined || drift?.patched?.some((field) => overlap(field.path, path))) continue;
     const gone = path[0] !== "stringData" ? [] : isMap(was) ? Object.keys(was) : [path[1]];
-    for (const key of gone)
-      if (valueAt(doc.object, ["data", key]) === undefined) wanted = withValue(wanted, ["data", key], undefined);
+    for (const key of gone.filter((one) => valueAt(doc.object, ["data", one]) === undefined)) {
+      if (!mayUnlock) wanted = withValue(wanted, ["data", key], undefined);
+      else log(`The key ${key} stays in Secret ${doc.metadata.name}, which may unlock a claim or has the keep mark.`);
+    }
     if (isItem(path.at(-1)!) && path.at(-2) === "ports") wanted = withValue(wanted, path, undefined);
   }
   if (isDeepStrictEqual(wanted, live)) return;

@@ -16,7 +16,10 @@ const object = (kind: string, metadata: object, spec?: object) => ({
 
 test("every object has Helm's keep policy, and says whether the chart asked for it", () => {
   const annotations = { "helm.sh/resource-policy": " Keep" };
-  const found = annotationsOf(object("ConfigMap", { name: "a", labels: null, annotations: null }), object("ConfigMap", { name: "b", annotations }));
+  const found = annotationsOf(
+    object("ConfigMap", { name: "a", labels: [], annotations: null }),
+    object("ConfigMap", { name: "b", annotations }),
+  );
   expect(found.map((one) => [one["helm.sh/resource-policy"], one["kube-lifecycle/retention"]])).toEqual([
     ["keep", "held"],
     ["keep", "own"],

@@ -19,6 +19,7 @@ const TEXTS = [
   ...[
     "|\n@  ---x\n@  kind: Other",
     "|+\n@  kept\n",
+    "\n@|\n@  level",
     ">-\n@  a\n@  b\n\n@  c",
     "!!binary aGk=",
     "!custom tagged",
