@@ -65,10 +65,10 @@ describe("the tarball", () => {
 
   test("holds the licences of what the program contains, and no sources or tests", () => {
     const notices = readFileSync(join(installed, "dist/program/THIRD-PARTY-NOTICES.txt"), "utf8");
-    for (const name of ["yaml", "https-proxy-agent", "socks"]) {
+    for (const name of ["js-yaml", "nanotar", "https-proxy-agent", "socks"]) {
       expect(notices).toContain(readFileSync(join(repositoryRoot, "node_modules", name, "LICENSE"), "utf8").trim());
     }
-    const expected = /^(LICENSE|README\.md|package\.json|assets|docs|dist)\b/;
+    const expected = /^(LICENSE|(README|CHANGELOG)\.md|package\.json|assets|docs|dist)\b/;
     expect(filesOfPackage().filter((file) => !expected.test(file) || /(?<!\.d)\.ts$/.test(file))).toEqual([]);
   });
 });
