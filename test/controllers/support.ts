@@ -56,7 +56,7 @@ export function blocks(scope: IConstruct, type: string): any[] {
 
 /** What a controller's chart or a manifest was given, while its tokens are still strings. */
 export function valuesOf({ resource }: any): any {
-  return Object.fromEntries(installationOf(resource)!.values as [string, unknown][]);
+  return installationOf(resource)!.values;
 }
 
 /** A manifest's objects, with its Secrets last. */
