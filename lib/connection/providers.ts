@@ -75,7 +75,7 @@ class OwnHelmProvider extends HelmProvider {
         remedy,
       );
     }
-    return withNewestVersion(this, super.toTerraform());
+    return withNewestVersion(this, super.toTerraform(), version);
   }
 }
 

@@ -9,9 +9,12 @@ interface Generated {
  * generated for. A stack has one version of each provider, and CDKTF takes that of the last one declared, which would
  * otherwise put the user's newer bindings on our older version.
  */
-export function withNewestVersion(provider: TerraformProvider, json: object): object {
+export function withNewestVersion(
+  provider: TerraformProvider,
+  json: object,
+  version: string | undefined = newestVersion(provider),
+): object {
   const type = provider.terraformResourceType;
-  const version = newestVersion(provider);
   return {
     ...json,
     terraform: { required_providers: { [type]: { version, source: provider.terraformProviderSource } } },

@@ -20,7 +20,7 @@ import {
 } from "./applications";
 import { ClusterView, Contents } from "./gate";
 import { DEFINITION, isHarmless, isPart, NAMESPACE, TAKES_DEPENDENTS, VOLUME } from "./kinds";
-import { releaseOf, UNLOCKS } from "./marks";
+import { isAmongClaims, releaseOf, UNLOCKS } from "./marks";
 
 type Definition = KubeObject<{ group: string; names: { kind: string } }>;
 
@@ -92,14 +92,11 @@ export class LiveView implements ClusterView {
     const named = secret.annotations[UNLOCKS]?.split(",") ?? [];
     const found: Item[] = [];
     for (const claim of claims ?? []) {
-      const isNamed = named.some((one) =>
-        one.endsWith("*") ? claim.name.startsWith(one.slice(0, -1)) : one === claim.name,
-      );
       // An operator's claims are owned by the release's objects, or carry the release's usual label.
       const isOfRelease = async (): Promise<boolean> =>
         claim.labels["app.kubernetes.io/instance"] === release?.name ||
         [claim, ...(await this.owners.above(claim))].some((one) => isSameRelease(release!, releaseOf(one)));
-      if (isNamed || (release && (await isOfRelease()))) found.push(claim);
+      if (isAmongClaims(named, claim) || (release && (await isOfRelease()))) found.push(claim);
     }
     return claims && found;
   }

@@ -53,3 +53,8 @@ export function areRelated(one: StackIdentity, other: StackIdentity | undefined)
   const idsOf = ({ id, follows = [] }: StackIdentity): string[] => [id, ...follows];
   return !!other && idsOf(one).some((id) => idsOf(other).includes(id));
 }
+
+/** Whether a claim is one of these, which are written as in `UNLOCKS`. */
+export function isAmongClaims(names: string[], { name }: Item): boolean {
+  return names.some((one) => (one.endsWith("*") ? name.startsWith(one.slice(0, -1)) : one === name));
+}

@@ -93,9 +93,14 @@ function describe({ namespace, name }: ReleaseInput, stored: StoredRelease): Rel
   };
 }
 
+/** `path` is from the chart's folder. */
+export function isCrdFile(path: string): boolean {
+  return /^crds\/.*\.(ya?ml|json)$/i.test(path);
+}
+
 export function crdFilesIn({ chart }: StoredRelease): string[] {
   return (chart?.files ?? [])
-    .filter((file) => /^crds\/.*\.(ya?ml|json)$/i.test(file.name))
+    .filter((file) => isCrdFile(file.name))
     .map((file) => Buffer.from(file.data ?? "", "base64").toString());
 }
 

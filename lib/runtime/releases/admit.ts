@@ -4,7 +4,8 @@ import { inParallel } from "../cluster/calls";
 import { deleteCommand, describe, groupKind, groupOf, Item, kindOf, nameOf } from "../cluster/item";
 import { ApiError, Failure } from "../errors";
 import { DEFINITION, isHarmlessKind, SECRET } from "../gate/kinds";
-import { ADOPTED, hasKeepMark, HELM_NAMESPACE, HELM_POLICY, HELM_RELEASE, RETENTION, UNLOCKS } from "../gate/marks";
+import { ADOPTED, hasKeepMark, HELM_POLICY, releaseOf, RETENTION, UNLOCKS } from "../gate/marks";
+import { isSameRelease } from "../kube/helm";
 import { KubeObject } from "../kube/types";
 import { crdCheck } from "../probe/object";
 import { awaitKinds } from "./await-kinds";
@@ -95,7 +96,7 @@ async function examine(
   releaseAdopted: boolean,
   hasSchema: boolean,
 ): Promise<void> {
-  const { stack, declared, history, namespace, name } = rendering;
+  const { stack, declared, history, namespace } = rendering;
   const { doc, before } = plan;
   await stack.session.waiter.until(async () => {
     plan.live = await stack.live(doc, namespace);
@@ -108,7 +109,7 @@ async function examine(
     if (unlocks[UNLOCKS] !== doc.metadata.annotations?.[UNLOCKS]) plan.doc = marked(doc, unlocks);
     plan.adopted = (await claimObject(rendering, item)) || releaseAdopted;
     if (kindOf(item) === DEFINITION) plan.doc = await keepUsedFields(stack.session, plan.doc, plan.live!.object);
-    const isHere = item.annotations[HELM_RELEASE] === name && item.annotations[HELM_NAMESPACE] === namespace;
+    const isHere = isSameRelease(rendering, releaseOf(item));
     // After a failed revision, the object may be neither what Helm compares with nor what it is to become.
     const wasHalfDone =
       history?.latest !== history?.current && history?.latest.docs.every(({ text }) => text !== plan.doc.text);

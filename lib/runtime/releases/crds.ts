@@ -4,7 +4,7 @@ import { inParallel } from "../cluster/calls";
 import { DEFINITIONS } from "../cluster/item";
 import { ApiError, Failure, ignoreForbidden } from "../errors";
 import { HELM_RELEASE } from "../gate/marks";
-import { crdFilesIn } from "../kube/helm";
+import { crdFilesIn, isCrdFile } from "../kube/helm";
 import { KubeObject } from "../kube/types";
 import { log } from "../output";
 import { allOf } from "../probe/check";
@@ -34,7 +34,7 @@ export async function upgradeCrds(rendering: Rendering, files: ChartFile[] | und
   const { session } = stack;
   const release = `${namespace}/${name}`;
   const found: { chart: string; doc: Doc; live?: KubeObject }[] = [];
-  for (const { chart, text } of files?.filter(({ path }) => /^crds\/.*\.(ya?ml|json)$/i.test(path)) ?? []) {
+  for (const { chart, text } of files?.filter(({ path }) => isCrdFile(path)) ?? []) {
     for (const doc of readDocs(text()).filter(({ kind }) => kind === DEFINITIONS.kind)) found.push({ chart, doc });
   }
   await inParallel(
@@ -89,8 +89,8 @@ async function follows({ stack, history, namespace, name }: Rendering, live: Kub
 
 /** A post-renderer can print nothing, so the deploy's last step says where a CRD is not as its release has it. */
 export async function reportCrds({ session }: Stack, history: History, declared: DeclaredRelease): Promise<void> {
-  const { docs, definitions, stored } = history.latest;
-  if (stored.version === 1) return;
+  if (history.latest.stored.version === 1) return;
+  const { docs, definitions } = history.latest;
   await inParallel(definitions, async (name) => {
     const { annotations } = (await session.get(DEFINITIONS, undefined, name).catch(ignoreForbidden))?.item ?? {};
     const isInCrds = !docs.some(({ kind, metadata }) => kind === DEFINITIONS.kind && metadata.name === name);

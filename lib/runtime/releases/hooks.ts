@@ -3,8 +3,9 @@
  * hooks, so this reads the chart's templates for any that could name an object which holds data.
  */
 import { deleteCommand, isNamedBy, Item, nameOf } from "../cluster/item";
+import { CLAIMS } from "../cluster/storage";
 import { Failure, ignoreForbidden } from "../errors";
-import { releaseOf } from "../gate/marks";
+import { isAmongClaims, releaseOf } from "../gate/marks";
 import { isSameRelease } from "../kube/helm";
 import { ChartFile } from "./chart-files";
 import { Doc, HOOK, keyOfDoc } from "./documents";
@@ -157,10 +158,8 @@ async function liveMatches(
 /** Whether a claim of the release is there already, which a new key could lock. */
 async function hasClaim(rendering: Rendering, docs: Doc[]): Promise<boolean> {
   const names = docs.flatMap((doc) => claimsOf(doc, rendering.namespace)).map(([, name]) => name);
-  const isIts = (item: Item): boolean =>
-    names.some((one) => (one.endsWith("*") ? item.name.startsWith(one.slice(0, -1)) : one === item.name));
   if (names.length === 0) return false;
   const options = { namespaces: [rendering.namespace], metadataOnly: true };
-  const claims = rendering.stack.session.collect({ apiGroup: "", kind: "PersistentVolumeClaim" }, options, isIts);
+  const claims = rendering.stack.session.collect(CLAIMS, options, (item) => isAmongClaims(names, item));
   return ((await claims.catch(ignoreForbidden)) ?? []).length > 0;
 }

@@ -58,12 +58,9 @@ export async function run([
     };
     // Only Helm 4 passes hooks.
     const all = readDocs(manifest);
-    const docs = stampDocs(
-      all.filter((doc) => !isHook(doc) || !isHelm4(rendered)),
-      namespace,
-      stamp,
-    );
     const hooks = isHelm4(rendered) ? all.filter(isHook) : [];
+    const ordinary = all.filter((doc) => !hooks.includes(doc));
+    const docs = stampDocs(ordinary, namespace, stamp);
     const rendering = { stack, declared, history, namespace, name, stamp };
     const { admitted, carried } = await admit(rendering, docs, rendered, file, adopted);
     const keys = carried.length > 0 ? carried.map((doc) => keyOfDoc(doc, namespace)) : undefined;
