@@ -19,7 +19,8 @@ export interface AksApplicationGateway {
    */
   readonly subnetId?: string;
   /**
-   * Your gateway in `subnetId`. The controller overwrites all its listeners, rules and pools.
+   * Your gateway in `subnetId`. The controller overwrites all its listeners, rules and pools. It gets Contributor on
+   * the gateway, and Reader on its resource group.
    * @default - AKS creates one, and deletes it with the cluster
    */
   readonly gatewayId?: string;

@@ -98,7 +98,9 @@ export interface AksClusterProps extends AksClusterOptions {
    */
   readonly identity?: AksOwnIdentity;
   /**
-   * Give the control plane's identity Monitoring Metrics Publisher on the cluster. It has no part in egress.
+   * Give the control plane's identity Monitoring Metrics Publisher on the cluster. It has no part in egress. Without
+   * it, lift `deletionProtection` with `false` and not by removing that prop, so that the role assignment which holds
+   * the lock outlasts it.
    * @default true
    */
   readonly metricsPublisher?: boolean;
@@ -156,13 +158,15 @@ export interface AksClusterProps extends AksClusterOptions {
    */
   readonly privateDnsZoneId?: string;
   /**
-   * Who may reach the public API server: list wherever Terraform runs. The cluster's own egress is added.
-   * Removing the prop leaves the last list in force.
+   * Who may reach the public API server: list wherever Terraform runs. The cluster's own egress is added. Removing the
+   * prop leaves the last list in force. To lift it, also run `az aks update` with
+   * `--api-server-authorized-ip-ranges ""`.
    * @default - everyone
    */
   readonly publicAccessCidrs?: string[];
   /**
-   * Give the API server an address in the cluster's network. Removing it replaces the cluster.
+   * Give the API server an address in the cluster's network. Removing it replaces the cluster. After you add it to a
+   * running cluster, stop and start the cluster.
    * @default - nodes reach the API server through its endpoint
    */
   readonly apiServerVnetIntegration?: AksApiServerSubnet;
@@ -203,22 +207,26 @@ export interface AksClusterProps extends AksClusterOptions {
    */
   readonly azurePolicy?: boolean;
   /**
-   * Send containers' logs and inventory to this Log Analytics workspace.
+   * Send containers' logs and inventory to this Log Analytics workspace. It comes with the data collection rule that
+   * the agent needs, which goes with the prop. A destroy leaves the workspace and its data.
    * @default - none are collected
    */
   readonly containerInsights?: AksWorkspace;
   /**
-   * Send Prometheus metrics to this Azure Monitor workspace.
+   * Send Prometheus metrics to this Azure Monitor workspace. Its collection rule is as for `containerInsights`.
    * @default - none are collected
    */
   readonly managedPrometheus?: AksWorkspace;
   /**
-   * Let pods mount what is in a Key Vault.
+   * Let pods mount what is in a Key Vault. A SecretProviderClass names the driver's identity by
+   * `cluster.resource.keyVaultSecretsProvider.secretIdentity.get(0).clientId`. Remove those classes in a deploy before
+   * the one that removes the driver.
    * @default - the driver is not installed
    */
   readonly keyVaultDriver?: AksKeyVaultDriver;
   /**
-   * An NGINX ingress controller that AKS runs, and that is retired. The `controllers` checkpoint waits for it.
+   * An NGINX ingress controller that AKS runs, and that is retired. The `controllers` checkpoint waits for it. The
+   * drain leaves `app-routing-system` alone, because the add-on would recreate its Service.
    * @default - none
    */
   readonly managedIngress?: AksManagedIngress;

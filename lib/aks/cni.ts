@@ -24,7 +24,8 @@ export interface AksPodRangeOptions {
 export interface AksPolicyOptions {
   /**
    * What enforces NetworkPolicy objects. Changing it replaces the cluster, except from `NONE` to `AZURE` or `CALICO`.
-   * From azurerm 4.59 on, a move to `CILIUM` is made in place too, and reimages all pools at once.
+   * From azurerm 4.59 on, a move to `CILIUM` is made in place too, and reimages all pools at once. The provider cannot
+   * remove a policy, so a change from `AZURE` or `CALICO` to `NONE` does nothing.
    * @default - `CILIUM` with an overlay, else `AZURE`
    */
   readonly policy?: AksNetworkPolicy;

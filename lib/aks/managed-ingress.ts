@@ -13,7 +13,8 @@ import { assignToIdentity } from "./roles";
 /** The application routing add-on, whose ingress class is `webapprouting.kubernetes.azure.com`. */
 export interface AksManagedIngress {
   /**
-   * Up to five zones, public or private, in which it keeps records: any name that stays the same, to a resource ID.
+   * Up to five zones, public or private, in which it keeps records: any name that stays the same, to a resource ID. The
+   * public ones must share a resource group, and so must the private ones.
    * @default - none
    */
   readonly dnsZoneIds?: Record<string, string>;

@@ -145,7 +145,9 @@ export interface EksNodeGroupOptions {
    */
   readonly efa?: boolean;
   /**
-   * Launch into reserved capacity. It needs one instance type, and subnets in the reservation's zone.
+   * Launch into reserved capacity. It needs one instance type, and subnets in the reservation's zone. A roll needs
+   * room, so the group is upgraded only when you give it a `version`. In a Capacity Block it must be at size zero for
+   * that.
    * @default - any open reservation that fits is used
    */
   readonly capacityReservation?: EksCapacityReservation;

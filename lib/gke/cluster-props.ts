@@ -116,7 +116,9 @@ export interface GkeClusterProps extends GkeClusterOptions {
    */
   readonly nodeRights?: GkeRights;
   /**
-   * GKE creates and deletes pools of its own for pods that fit nowhere.
+   * GKE creates and deletes pools of its own for pods that fit nowhere. They get the same account, tags and disk key as
+   * yours, but no taint from `addNodeTaint`, and go with the cluster. Adding it beside a `customerKeys.diskKeyId`
+   * replaces the cluster.
    * @default - only the pools that you add
    */
   readonly nodeAutoProvisioning?: GkeNodeAutoProvisioning;

@@ -16,8 +16,9 @@ import { regionOf } from "./names";
 /** Cloud KMS keys of your own, each as `projects/…/locations/…/keyRings/…/cryptoKeys/…`. */
 export interface GkeCustomerKeys {
   /**
-   * Encrypts Secrets in etcd. It must be in the cluster's region. Removing it has GKE decrypt them.
-   * Adding it to a running cluster needs google 7.30 or later.
+   * Encrypts Secrets in etcd. It must be in the cluster's region. Removing it has GKE decrypt them. Adding it to a
+   * running cluster needs google 7.30 or later. With another key, GKE encrypts them anew before the old key's role is
+   * revoked.
    * @default - only Google's own encryption
    */
   readonly secretsKeyId?: string;

@@ -32,7 +32,8 @@ export interface GkeMaintenanceWindow {
    */
   readonly durationHours?: number;
   /**
-   * Up to 20, each under a name of your choice. Removing the prop leaves them in force; `{}` lifts them.
+   * Up to 20, each under a name of your choice. Removing the prop leaves them in force; `{}` lifts them. GKE counts
+   * them against its 48 hours, and synth does not.
    * @default - those that were set by other means
    */
   readonly exclusions?: Record<string, GkeMaintenanceExclusion>;

@@ -27,7 +27,8 @@ export interface GkeNetworkOptions {
    */
   readonly controlPlaneCidr?: string;
   /**
-   * More secondary ranges for pods, by name. They can be added to a running cluster.
+   * More secondary ranges for pods, by name. They can be added to a running cluster. To take one away, first run
+   * `gcloud container clusters update --remove-additional-pod-ipv4-ranges`.
    * @default - none
    */
   readonly extraPodCidrs?: Record<string, string>;

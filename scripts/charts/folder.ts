@@ -3,7 +3,11 @@ import { join } from "node:path";
 import { readDocuments } from "../../lib/protocol/yaml";
 import type { KubeObject } from "../../test/sandbox";
 
-/** A chart in the folder, with what the files beside it say. */
+/**
+ * A chart in the folder, with what the files beside it say: `<name>.values.yaml`, `<name>.crds.yaml`, and
+ * `<name>.options.yaml`, which has `needs` (the charts to install first), `namespace` and `object`. Without an `object`,
+ * the custom resources are those in usual.yaml, or one that is generated from a CRD.
+ */
 export interface Chart {
   /** Also the release's name. */
   readonly name: string;

@@ -53,7 +53,8 @@ export interface KarpenterProps extends ChartOptions {
    */
   readonly windows?: boolean;
   /**
-   * Install the CRDs from the `karpenter-crd` chart, so that they follow `version`. Helm never upgrades the main chart's.
+   * Install the CRDs from the `karpenter-crd` chart, so that they follow `version`. Helm never upgrades the main
+   * chart's. If `chart` is a path or a URL, that chart comes from the public registry, without your login.
    * @default - true, unless `chart` is set
    */
   readonly upgradeCrds?: boolean;

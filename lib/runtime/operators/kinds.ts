@@ -1,4 +1,12 @@
-/** Works out which operator an object depends on. docs/operators.md gives the rules in words. */
+/**
+ * Works out which operator an object depends on, from where its CRD came.
+ *
+ * - From the operator's own release: the kind is the operator's wherever that has permissions.
+ * - From a release with no pods: it belongs to the release whose roles name it. Failing that, it belongs to any release
+ *   that may edit everything, runs in the CRD chart's namespace, or is named like the API group.
+ * - From elsewhere: the operator's roles must name the kind, and let it write the status or create CRDs. One that may
+ *   edit everything must be named like the API group instead.
+ */
 import type { ReleaseInput } from "../../protocol/input";
 import { groupOf } from "../../protocol/kinds";
 import type { Inventory } from "../../protocol/release-input";

@@ -38,7 +38,10 @@ export interface NodeOptions {
   readonly maxPods?: number;
 }
 
-/** Stands in for the kubelet of every node. No container runs. */
+/**
+ * Stands in for the kubelet of every node. No container runs. Nothing is evicted for a `NoExecute` taint, CronJobs do not
+ * run, and dynamic resource claims are ignored.
+ */
 export class Kubelet {
   static async start(cluster: KubeCluster, options: KubeletOptions = {}): Promise<Kubelet> {
     return new Kubelet(cluster, options);

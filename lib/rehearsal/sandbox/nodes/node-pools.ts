@@ -15,7 +15,10 @@ export const POOL_LABEL = "karpenter.sh/nodepool";
 const WELL_KNOWN =
   /^(kubernetes\.io\/(os|arch)|karpenter\.sh\/capacity-type)$|^(node|topology)\.|^(karpenter\.(k8s\.aws|azure\.com)|eks\.amazonaws\.com)\/(instance|sku)-/;
 
-/** One for each instance type that the pool names. With none named, the largest that its limits allow. */
+/**
+ * One for each instance type that the pool names. With none named, the largest that its limits allow. A limit caps each
+ * node, and not their sum as in Karpenter.
+ */
 export async function shapesOf({ metadata, spec: { template, limits } }: KubeObject, marks: Labels): Promise<Shape[]> {
   const requirements: Requirement[] = template?.spec?.requirements ?? [];
   const own: Labels = { ...template?.metadata?.labels, [POOL_LABEL]: metadata.name };
