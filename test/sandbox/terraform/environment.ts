@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { mapValues } from "es-toolkit";
 import { toolchain } from "../../../lib/rehearsal/sandbox/support/toolchain";
-import { addToMirror, terraformEnvironment } from "../../../lib/rehearsal/sandbox/terraform/environment";
+import { addToMirror, SHORT_CUTS, terraformEnvironment } from "../../../lib/rehearsal/sandbox/terraform/environment";
 import { repositoryRoot } from "../root";
 
 const ENGINES = ["terraform", "terraform-1.5.7", "opentofu"] as const;
@@ -35,8 +36,8 @@ export async function sandboxEnvironment(
   };
 }
 
-/** Laid over that environment, this takes back two short cuts that users do not have. */
-export const NO_SHORT_CUTS = { NODE_OPTIONS: undefined, TF_DISABLE_PLUGIN_TLS: undefined };
+/** Laid over that environment, this takes back the short cuts that users do not have. */
+export const NO_SHORT_CUTS = { NODE_OPTIONS: undefined, ...mapValues(SHORT_CUTS, () => undefined) };
 
 /** Has the project in `dir` run the pinned providers, or the newest that conda-forge has. */
 export async function mirrorProviders(dir: string, set: string): Promise<void> {

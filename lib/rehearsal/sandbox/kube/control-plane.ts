@@ -1,6 +1,7 @@
+import { generateKeyPairSync } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { type KeyPair, newPrivateKey } from "../support/authority";
+import type { KeyPair } from "../support/authority";
 import { freePort } from "../support/network";
 import { type SandboxProcess, startProcess } from "../support/process";
 import { toolchain } from "../support/toolchain";
@@ -92,7 +93,8 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
       "--log-level=error",
     ]);
     const caFile = file("ca.crt", ca);
-    const accountKey = file("service-account.key", newPrivateKey());
+    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+    const accountKey = file("service-account.key", privateKey.export({ type: "sec1", format: "pem" }).toString());
     const reviewer = kubeconfig([{ name: "review", cluster: { server: options.tokenReviewUrl }, user: {} }]);
     run("kube-apiserver", [
       `--etcd-servers=${etcd}`,

@@ -2,7 +2,7 @@ import type { KubeObject } from "./api";
 import type { KubeCluster } from "./cluster";
 
 /** Conditions outside the API, such as a test's predicates, are looked at this often. */
-const TICK_MS = 100;
+const TICK_MS = 250;
 
 /** A collection, kept up to date by a watch that all stand-ins of one cluster share. */
 export class Cache {

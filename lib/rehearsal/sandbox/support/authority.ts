@@ -1,5 +1,6 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { isIP } from "node:net";
+import { once } from "es-toolkit";
 import { md, pki } from "node-forge";
 
 export interface KeyPair {
@@ -17,18 +18,20 @@ export interface ClientCertificateOptions {
 
 const DAY_MS = 86_400_000;
 
-export function newPrivateKey(): string {
+function newPrivateKey(): string {
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   return privateKey.export({ type: "pkcs1", format: "pem" }).toString();
 }
 
+// RSA keys are slow to make, so the authorities of a process share one, and all that they issue shares another.
+const authorityKey = once(newPrivateKey);
+const leafKey = once(newPrivateKey);
+
 /** A throw-away certificate authority. */
 export class Authority {
   readonly certificate: string;
-  private readonly key = newPrivateKey();
+  private readonly key = authorityKey();
   private readonly subject: pki.CertificateField[];
-  // RSA keys are slow to make, so all that one authority issues share one.
-  private leafKey?: string;
 
   constructor(name = "sandbox") {
     this.subject = [{ name: "commonName", value: `${name}-ca-${randomBytes(4).toString("hex")}` }];
@@ -61,7 +64,7 @@ export class Authority {
   }
 
   private issue(subject: pki.CertificateField[], extensions: object[], daysLeft?: number): KeyPair {
-    const key = (this.leafKey ??= newPrivateKey());
+    const key = leafKey();
     const keyUsage = { name: "keyUsage", digitalSignature: true, keyEncipherment: true };
     return { key, certificate: this.sign(key, subject, [keyUsage, ...extensions], daysLeft) };
   }

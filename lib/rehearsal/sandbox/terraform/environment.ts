@@ -9,6 +9,21 @@ export interface MirroredProvider {
   readonly alsoAs?: string;
 }
 
+const LOGS = [
+  ...["SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX", "AWS_BASE"],
+  ...["AWS", "AZURERM", "GOOGLE", "HELM", "KUBERNETES"].map((name) => `PROVIDER_${name}`),
+];
+
+/** These save CPU, and change nothing that Terraform does. */
+export const SHORT_CUTS: Record<string, string> = {
+  // Providers spend much of their short lives collecting garbage.
+  GOGC: "400",
+  // Providers would write a trace of every call, which Terraform parses and drops.
+  ...Object.fromEntries(LOGS.map((name) => [`TF_LOG_${name}`, "off"])),
+  // Each start of a provider would make a key pair, for a socket that is in a private folder.
+  TF_DISABLE_PLUGIN_TLS: "1",
+};
+
 /**
  * Sets up a home folder under `dir`, and returns an environment in which `terraform` is the given program. It inherits
  * nothing, so that the user's credentials and kubeconfig are out of reach. Its PATH is one folder.
@@ -35,10 +50,7 @@ export function terraformEnvironment(
     TMPDIR: tmp,
     TF_CLI_CONFIG_FILE: config,
     TF_IN_AUTOMATION: "1",
-    // Providers spend much of their short lives collecting garbage.
-    GOGC: "400",
-    // Each start of a provider would make a key pair, for a socket that is in a private folder.
-    TF_DISABLE_PLUGIN_TLS: "1",
+    ...SHORT_CUTS,
     CHECKPOINT_DISABLE: "1",
     AWS_EC2_METADATA_DISABLED: "true",
     AWS_ACCESS_KEY_ID: "sandbox",
