@@ -1,9 +1,8 @@
 /** What a probe is about to wait for tells what the user's cluster has, and the sandbox lacks. */
 import type { CheckInput } from "../../protocol/input";
 import { crd } from "../sandbox/controllers/definitions";
-import { DEFINITIONS } from "../sandbox/controllers/operator/ownership";
 import type { KubeObject } from "../sandbox/kube/api";
-import { Cache, reconcile } from "../sandbox/kube/reconciler";
+import { Cache, DEFINITIONS, reconcile } from "../sandbox/kube/reconciler";
 import { describe } from "./objects";
 import type { Site } from "./site";
 

@@ -1,10 +1,10 @@
 /** The library's program gets its input from here, when every value in it is known. */
 import { commandOf, PLUGIN } from "../copy/providers";
-import { DEFINITIONS, Ownership } from "../sandbox/controllers/operator/ownership";
+import { Ownership } from "../sandbox/controllers/operator/ownership";
 import { runningPodsOf } from "../sandbox/controllers/operator/pods";
 import { HcpApi } from "../sandbox/hcp/api";
 import { HcpOperator } from "../sandbox/hcp/operator";
-import { Cache } from "../sandbox/kube/reconciler";
+import { Cache, DEFINITIONS } from "../sandbox/kube/reconciler";
 import { app, jsonPost, serve } from "../sandbox/support/server";
 import { playAlong } from "./checks";
 import { authorityId, type Site, type Sites } from "./site";

@@ -86,9 +86,10 @@ export class KubeApi {
 
   /**
    * Reports a collection's objects, and then each change, until the returned function is called. The collection
-   * need not exist yet, and may come and go with its CRD.
+   * need not exist yet, and may come and go with its CRD. While it is missing, it is asked for only if `mayBeBack`.
    */
-  watch(path: string, listener: WatchListener): () => void {
+  watch(path: string, listener: WatchListener, mayBeBack = () => true): () => void {
+    let missing = false;
     const known = new Map<string, KubeObject>();
     let stream: IncomingMessage | undefined;
     const stop = () => {
@@ -101,7 +102,9 @@ export class KubeApi {
       listener(type, object);
     };
     const follow = async () => {
+      if (missing && !mayBeBack()) return;
       const list = await this.get(path);
+      missing = !list;
       const items: KubeObject[] = list?.items ?? [];
       const present = new Set(items.map((item) => item.metadata.uid));
       for (const [uid, object] of known) if (!present.has(uid)) emit("DELETED", object);

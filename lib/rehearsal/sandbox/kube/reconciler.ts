@@ -1,6 +1,8 @@
 import type { KubeObject } from "./api";
 import type { KubeCluster } from "./cluster";
 
+export const DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+
 /** Conditions outside the API, such as a test's predicates, are looked at this often. */
 const TICK_MS = 250;
 
@@ -23,10 +25,12 @@ export class Cache {
     private readonly cluster: KubeCluster,
     readonly path: string,
   ) {
-    cluster.api.watch(path, (type, object) => {
-      if (type === "DELETED") this.forget(object);
-      else this.remember(object);
-    });
+    const [, , group, ...rest] = path.split("?")[0].split("/");
+    cluster.api.watch(
+      path,
+      (type, object) => (type === "DELETED" ? this.forget(object) : this.remember(object)),
+      () => !!Cache.of(cluster, DEFINITIONS).get(`${rest.at(-1)}.${group}`),
+    );
   }
 
   all(): KubeObject[] {

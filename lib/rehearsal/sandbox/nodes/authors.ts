@@ -1,9 +1,8 @@
 /** No container runs, so whether something in the cluster would write a Secret or a ConfigMap is judged from outside. */
 import { collectionOf, servedVersion } from "../controllers/operator/kind";
-import { DEFINITIONS } from "../controllers/operator/ownership";
 import type { KubeObject } from "../kube/api";
 import type { KubeCluster } from "../kube/cluster";
-import { Cache, keyOf } from "../kube/reconciler";
+import { Cache, DEFINITIONS, keyOf } from "../kube/reconciler";
 import { endsByItself, familyOf, stateOf } from "./pods";
 import type { Reference } from "./references";
 

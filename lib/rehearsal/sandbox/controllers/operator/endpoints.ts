@@ -1,9 +1,8 @@
 import type { KubeObject } from "../../kube/api";
 import type { KubeCluster } from "../../kube/cluster";
-import { Cache, reconcile } from "../../kube/reconciler";
+import { Cache, DEFINITIONS, reconcile } from "../../kube/reconciler";
 import { Backend, type ServiceReference } from "./backend";
 import { trusts } from "./certificates";
-import { DEFINITIONS } from "./ownership";
 
 interface ClientConfig {
   readonly service?: ServiceReference;

@@ -1,10 +1,10 @@
 import type { KubeObject } from "../../kube/api";
 import type { KubeCluster } from "../../kube/cluster";
-import { Cache, reconcile } from "../../kube/reconciler";
+import { Cache, DEFINITIONS, reconcile } from "../../kube/reconciler";
 import { Worker } from "../worker";
 import { serveEndpoints } from "./endpoints";
 import { collectionOf, OperatedKind, servedVersion } from "./kind";
-import { DEFINITIONS, Ownership } from "./ownership";
+import { Ownership } from "./ownership";
 import { runningPodsOf } from "./pods";
 import { operatorOf } from "./releases";
 

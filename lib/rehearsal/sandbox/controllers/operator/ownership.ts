@@ -1,10 +1,8 @@
 import type { KubeObject } from "../../kube/api";
 import type { KubeCluster } from "../../kube/cluster";
-import { Cache } from "../../kube/reconciler";
+import { Cache, DEFINITIONS } from "../../kube/reconciler";
 import { mayChange, Permissions, type Rule } from "./permissions";
 import { operatorOf, releasesWith } from "./releases";
-
-export const DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 /** Why a workload is taken for the operator of a kind, the weakest reason first. */
 enum Claim {
