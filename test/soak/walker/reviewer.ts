@@ -40,17 +40,17 @@ function actionBetween(old: KubeObject, now: KubeObject): string | undefined {
   return contentOf(old) === contentOf(now) ? undefined : "change";
 }
 
-/** The objects with the library's marks, by kind and name. */
+/** The objects that a release has installed, by kind and name. An upgrade by hand takes the library's marks off. */
 async function installed({ site: { kube } }: World): Promise<Map<string, KubeObject>> {
   const found = new Map<string, KubeObject>();
   const { groups } = await kube.api.get("/apis");
   for (const base of ["/api/v1", ...groups.map(({ preferredVersion }) => `/apis/${preferredVersion.groupVersion}`)]) {
     const { resources = [] } = (await kube.api.get(base)) ?? {};
     for (const { name: plural, kind } of resources.filter(({ verbs }) => verbs.includes("watch"))) {
-      for (const one of await kube.api.list(`${base}/${plural}?labelSelector=kube-lifecycle/stack`)) {
-        const { name, namespace, annotations, deletionTimestamp } = one.metadata;
+      for (const one of await kube.api.list(`${base}/${plural}?labelSelector=app.kubernetes.io/managed-by=Helm`)) {
+        const { name, namespace, annotations, ownerReferences, deletionTimestamp } = one.metadata;
         // Controllers copy labels and annotations.
-        const isOwn = annotations?.["kube-lifecycle/object"]?.split("/")[1] === kind;
+        const isOwn = annotations?.["meta.helm.sh/release-name"] && !ownerReferences;
         if (isOwn && !deletionTimestamp) found.set(`${kind} ${namespace ? `${namespace}/` : ""}${name}`, one);
       }
     }
