@@ -5,20 +5,26 @@ import { parseAllDocuments } from "yaml";
 import { InspectError } from "../inspect/model";
 import { isMap } from "../protocol/json";
 import type { RehearsalOptions, RehearsalSettings } from "../protocol/rehearsal";
+import { readDocuments, toJson, YamlError } from "../protocol/yaml";
 
 const KEYS = ["variables", "skip", "files", "charts", "modules", "given"];
 
-function readYaml(file: string): any[] {
+function readText(file: string): string {
   if (!existsSync(file) || !statSync(file).isFile()) throw new InspectError(`There is no file ${file}.`);
-  return parseAllDocuments(readFileSync(file, "utf8")).flatMap((document) => {
-    const [error] = document.errors;
-    if (error) throw new InspectError(`${file} is not YAML: ${error.message.split("\n")[0]}`);
-    return document.toJS() ?? [];
-  });
+  return readFileSync(file, "utf8");
+}
+
+/** As kubectl does, for which 0644 is octal and `yes` is true. */
+function documentsIn(file: string): any[] {
+  try {
+    return JSON.parse(toJson(readDocuments(readText(file), { uniqueKeys: true }))).flatMap((one: any) => one ?? []);
+  } catch (error) {
+    throw error instanceof YamlError ? new InspectError(`${file} is not YAML: ${error.message}.`) : error;
+  }
 }
 
 export function readObjects(file: string | undefined): any[] {
-  const objects = file ? readYaml(file).flatMap((one) => (one.kind === "List" ? one.items : one)) : [];
+  const objects = file ? documentsIn(file).flatMap((one) => (one?.kind === "List" ? one.items : one)) : [];
   const bad = objects.findIndex((one) => !one?.apiVersion || !one.kind || !one.metadata?.name);
   if (bad >= 0) throw new InspectError(`Object ${bad + 1} of ${file} lacks an apiVersion, a kind or a metadata.name.`);
   return objects;
@@ -26,7 +32,10 @@ export function readObjects(file: string | undefined): any[] {
 
 /** Its paths start at the file. */
 export function readSettings(file: string): RehearsalSettings {
-  const [settings = {}] = readYaml(file);
+  const [document] = parseAllDocuments(readText(file));
+  const [error] = document?.errors ?? [];
+  if (error) throw new InspectError(`${file} is not YAML: ${error.message.split("\n")[0]}`);
+  const settings = document?.toJS() ?? {};
   const unknown = isMap(settings) ? Object.keys(settings).find((key) => !KEYS.includes(key)) : String(settings);
   if (unknown) throw new InspectError(`${file} has "${unknown}". Its keys can be ${KEYS.join(", ")}.`);
   return checked(settings, dirname(file));
