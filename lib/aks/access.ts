@@ -2,13 +2,13 @@ import type { AzurermProvider } from "@cdktf/provider-azurerm/lib/provider";
 import type { KubernetesClusterConfig } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
 import { Construct, IConstruct } from "constructs";
 import { beforeWiring } from "../model/late";
+import { checkGuid } from "../terraform/azure-ids";
 import { findProvider } from "../terraform/cloud-provider";
 import { addLifecycle } from "../terraform/lifecycle";
 import { deepText } from "../terraform/text";
 import { fail, isKnown, requireKnown } from "../util/errors";
 import { isOpaque } from "../util/tokens";
 import { AksClusterProps } from "./cluster-props";
-import { checkGuid } from "./ids";
 import { assignRole } from "./roles";
 import { AksEntraId, AksKubeloginOptions, KubeloginMode } from "./sign-in";
 

@@ -1,13 +1,13 @@
 import type { KubernetesClusterConfig } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
 import { Token } from "cdktf";
 import { IConstruct } from "constructs";
+import { checkResourceId, MANAGED_CLUSTERS, SUBNET } from "../terraform/azure-ids";
 import { deepText, hcl, text } from "../terraform/text";
 import { Cidr } from "../util/cidr";
 import { fail, isKnown } from "../util/errors";
 import { AksApiServerSubnet, AksClusterProps } from "./cluster-props";
 import { EgressSpec } from "./egress";
 import { Feature, Foundation } from "./feature";
-import { checkResourceId, MANAGED_CLUSTERS, SUBNET } from "./ids";
 
 const MAX_RANGES = 200;
 

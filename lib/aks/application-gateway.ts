@@ -1,9 +1,9 @@
+import { checkResourceId, groupOf, SUBNET } from "../terraform/azure-ids";
 import { deepText } from "../terraform/text";
 import { Cidr } from "../util/cidr";
 import { fail } from "../util/errors";
 import { CniSpec } from "./cni";
 import { Feature, Foundation } from "./feature";
-import { checkResourceId, groupOf, SUBNET } from "./ids";
 import { assignToIdentity } from "./roles";
 
 /** The Application Gateway ingress controller. Give either `subnetCidr` or `subnetId`. */

@@ -6,6 +6,7 @@ import { UserAssignedIdentity } from "@cdktf/provider-azurerm/lib/user-assigned-
 import { Construct } from "constructs";
 import { Manifest } from "../constructs/manifest";
 import { Chain } from "../model/chain";
+import { checkGuid, checkResourceId } from "../terraform/azure-ids";
 import { addLifecycle } from "../terraform/lifecycle";
 import { acceptServiceDefault } from "../terraform/service-default";
 import { deepText, text } from "../terraform/text";
@@ -22,7 +23,6 @@ import { connectionTo } from "./connection";
 import { AksDiskGroupOptions, AksDiskStorageClassOptions, diskSnapshotClass, diskStorageClass } from "./disks";
 import { AksEgress } from "./egress";
 import { featuresOf } from "./features";
-import { checkGuid, checkResourceId } from "./ids";
 import { acceptLaterSettings } from "./later-settings";
 import { lockCluster } from "./lock";
 import { sparingManagedIngress } from "./managed-ingress";

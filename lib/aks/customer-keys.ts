@@ -1,5 +1,6 @@
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
+import { checkResourceId, VAULT } from "../terraform/azure-ids";
 import { requireAfterPlan } from "../terraform/conditions";
 import { addressOf } from "../terraform/elements";
 import { latch } from "../terraform/latch";
@@ -7,7 +8,6 @@ import { addLifecycle, onRendering } from "../terraform/lifecycle";
 import { hcl, text } from "../terraform/text";
 import { checkPattern, describe, fail } from "../util/errors";
 import { Feature, Foundation } from "./feature";
-import { checkResourceId } from "./ids";
 import { assignToIdentity } from "./roles";
 
 /** Keys of your own. The control plane gets its roles on them first, unless `identity.assignRoles` is false. */
@@ -87,8 +87,8 @@ function checkKeys(scope: Construct, keys: AksCustomerKeys): void {
   const { secretsKeyId, keyVaultId, secondKeyVaultId, diskEncryptionSetId } = keys;
   const rule = "a key's URL with its version: https://…/keys/…/…";
   checkPattern(scope, "customerKeys.secretsKeyId", secretsKeyId, /^https:\/\/[^/]+\/keys\/[^/]+\/[^/]+$/, rule);
-  checkResourceId(scope, "customerKeys.keyVaultId", keyVaultId, "Microsoft.KeyVault/vaults");
-  checkResourceId(scope, "customerKeys.secondKeyVaultId", secondKeyVaultId, "Microsoft.KeyVault/vaults");
+  checkResourceId(scope, "customerKeys.keyVaultId", keyVaultId, VAULT);
+  checkResourceId(scope, "customerKeys.secondKeyVaultId", secondKeyVaultId, VAULT);
   checkResourceId(
     scope,
     "customerKeys.diskEncryptionSetId",

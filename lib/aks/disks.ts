@@ -1,8 +1,8 @@
 import { Construct } from "constructs";
 import { Manifest } from "../constructs/manifest";
 import { ICluster } from "../model/cluster";
+import { partOfId } from "../terraform/azure-ids";
 import { checkPattern, requireKnown } from "../util/errors";
-import { partOfId } from "./ids";
 import { assignToIdentity } from "./roles";
 
 /** A resource group for disks or their snapshots. */

@@ -2,9 +2,9 @@ import type { KubernetesCluster, KubernetesClusterConfig } from "@cdktf/provider
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import { DrainRuleInput } from "../protocol/input";
+import { checkResourceId } from "../terraform/azure-ids";
 import { fail, requireKnown } from "../util/errors";
 import { isOpaque } from "../util/tokens";
-import { checkResourceId } from "./ids";
 import { Network } from "./network";
 import { Placement } from "./placement";
 import { IAksCluster } from "./types";

@@ -1,4 +1,5 @@
 import { Check } from "../model/check";
+import { VAULT } from "../terraform/azure-ids";
 import { checkInteger } from "../util/errors";
 import { Feature, Foundation, namedIds } from "./feature";
 import { assignToIdentity } from "./roles";
@@ -22,7 +23,6 @@ export interface AksKeyVaultDriver {
   readonly rotationMinutes?: number;
 }
 
-const VAULT = "Microsoft.KeyVault/vaults";
 const ROLES = { vaultIds: "Key Vault Secrets User", certificateVaultIds: "Key Vault Certificate User" };
 
 /** @internal */

@@ -2,13 +2,13 @@
 import { Lazy, TerraformDataSource, Token } from "cdktf";
 import { Construct } from "constructs";
 import { placementOf } from "../model/placement";
+import { MANAGED_CLUSTERS } from "../terraform/azure-ids";
 import { addressOf } from "../terraform/elements";
 import { addLifecycle } from "../terraform/lifecycle";
 import { attributeOf } from "../terraform/refer";
 import { TerraformData } from "../terraform/terraform-data";
 import { hcl, raw } from "../terraform/text";
 import { hasToken } from "../util/tokens";
-import { MANAGED_CLUSTERS } from "./ids";
 
 /** As a resource's block has them, so already escaped. */
 export interface Names {

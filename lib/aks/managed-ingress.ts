@@ -3,11 +3,11 @@ import { Construct } from "constructs";
 import { Controller } from "../constructs/controller";
 import { Check } from "../model/check";
 import { ClusterOptions } from "../model/cluster-options";
+import { partOfId } from "../terraform/azure-ids";
 import { deepText, hcl } from "../terraform/text";
 import { checkPattern, fail, isKnown, requireKnown, warn } from "../util/errors";
 import { isOpaque } from "../util/tokens";
 import { Feature, Foundation, namedIds } from "./feature";
-import { partOfId } from "./ids";
 import { assignToIdentity } from "./roles";
 
 /** The application routing add-on, whose ingress class is `webapprouting.kubernetes.azure.com`. */

@@ -2,9 +2,9 @@ import { MonitorDataCollectionEndpoint } from "@cdktf/provider-azurerm/lib/monit
 import { MonitorDataCollectionRule } from "@cdktf/provider-azurerm/lib/monitor-data-collection-rule";
 import { MonitorDataCollectionRuleAssociation } from "@cdktf/provider-azurerm/lib/monitor-data-collection-rule-association";
 import { Construct } from "constructs";
+import { checkResourceId } from "../terraform/azure-ids";
 import { hcl, json, text } from "../terraform/text";
 import { Feature, Foundation } from "./feature";
-import { checkResourceId } from "./ids";
 import { Named } from "./placement";
 
 /** Where an agent sends what it collects. */

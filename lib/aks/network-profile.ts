@@ -1,10 +1,10 @@
 import type { KubernetesClusterNetworkProfile } from "@cdktf/provider-azurerm/lib/kubernetes-cluster";
 import { IConstruct } from "constructs";
+import { checkResourceId } from "../terraform/azure-ids";
 import { deepText } from "../terraform/text";
 import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../util/errors";
 import { AksNetworkPolicy, CniSpec } from "./cni";
 import { EgressSpec } from "./egress";
-import { checkResourceId } from "./ids";
 import { checkAddress, ServiceRange } from "./ranges";
 
 export function checkEgress(scope: IConstruct, egress: EgressSpec): void {

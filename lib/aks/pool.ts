@@ -4,7 +4,7 @@ import { Check } from "../model/check";
 import { Stage } from "../model/stage";
 import { rollTimeout } from "../steps/roll-timeout";
 import { deepText, mergeMaps } from "../terraform/text";
-import { checkInteger, checkPattern, fail, isKnown } from "../util/errors";
+import { checkBounds, checkInteger, checkPattern, fail, isKnown } from "../util/errors";
 import { shortHash } from "../util/names";
 import { checkNodeLabels } from "../util/node-labels";
 import { withoutTokens } from "../util/tokens";
@@ -137,9 +137,7 @@ export class Pool {
     checkPattern(scope, "vmSize", options.vmSize ?? "", /^\w+_[\w-]+$/, 'a size such as "Standard_D4s_v5"');
     checkInteger(scope, "minSize", minSize, 0, 1000);
     checkInteger(scope, "maxSize", maxSize, 0, 1000);
-    if (isKnown(minSize) && isKnown(maxSize) && minSize > maxSize) {
-      fail(scope, `minSize (${minSize}) is above maxSize (${maxSize}).`, "Lower the one or raise the other.");
-    }
+    checkBounds(scope, { minSize, maxSize });
     checkInteger(scope, "maxPods", options.maxPods, 10, 250);
     checkInteger(scope, "diskSizeGb", options.diskSizeGb, 30, 2048);
     checkInteger(scope, "drainTimeoutMinutes", options.drainTimeoutMinutes, 1, 1440);

@@ -3,10 +3,10 @@ import { SubnetNatGatewayAssociation } from "@cdktf/provider-azurerm/lib/subnet-
 import { SubnetRouteTableAssociation } from "@cdktf/provider-azurerm/lib/subnet-route-table-association";
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
+import { checkResourceId, partOfId, SUBNET } from "../terraform/azure-ids";
 import { text } from "../terraform/text";
 import { Cidr } from "../util/cidr";
 import { fail, requireKnown } from "../util/errors";
-import { checkResourceId, partOfId, SUBNET } from "./ids";
 
 /** What `addSubnet` takes: `cidr`, `subnetId` or both. */
 export interface AksSubnetOptions {

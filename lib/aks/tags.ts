@@ -1,10 +1,10 @@
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
+import { MANAGED_CLUSTERS } from "../terraform/azure-ids";
 import { Block, onRendering } from "../terraform/lifecycle";
 import { withOthersTags } from "../terraform/others-tags";
 import { acceptServiceDefault } from "../terraform/service-default";
 import { hcl, text } from "../terraform/text";
-import { MANAGED_CLUSTERS } from "./ids";
 import { asWritten, clusterCount, listed, Lookup, Names } from "./live";
 
 const GROUP = "azurerm_resource_group";

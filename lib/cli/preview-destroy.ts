@@ -1,5 +1,5 @@
-import { byText } from "../inspect/json";
 import { DATA_KINDS, Outcome } from "../protocol/release-input";
+import { byText } from "../util/collections";
 import { choice, Command, stacksMatching } from "./command";
 import { askCluster, readDeployed } from "./deployed";
 import { objectLabel, sectionsOf } from "./label";

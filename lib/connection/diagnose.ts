@@ -4,7 +4,7 @@ import { IConstruct } from "constructs";
 import { BaseInput, ConnectionInput, Diagnosis } from "../protocol/input";
 import { PROGRAM_FILE } from "../terraform/program";
 import { pathAtSynth } from "../terraform/project-path";
-import { describe, isKnown } from "../util/errors";
+import { describe, ifKnown, isKnown } from "../util/errors";
 import { ClusterConnection } from "./cluster-connection";
 import { kubeconfigPaths } from "./kubeconfig";
 
@@ -13,20 +13,20 @@ import { kubeconfigPaths } from "./kubeconfig";
  * A missing file is no error here: it may only exist where Terraform runs.
  */
 export function diagnose(scope: IConstruct, { _kind: kind, _spec: spec }: ClusterConnection): string[] {
-  const known = (value: string | undefined): string | undefined => (isKnown(value) ? value : undefined);
   const file = (path: string | undefined): string | undefined =>
     isKnown(path) && existsSync(pathAtSynth(scope, path)) ? pathAtSynth(scope, path) : undefined;
 
   const paths = kind === "kubeconfig" ? kubeconfigPaths(spec) : [];
   const present = paths.flatMap((path) => file(path) ?? []);
-  const settled = present.length > 0 && isKnown(paths) && paths.every(isKnown) && known(spec.context) === spec.context;
+  const settled =
+    present.length > 0 && isKnown(paths) && paths.every(isKnown) && ifKnown(spec.context) === spec.context;
   const keyFile = file(spec.clientKey?._file);
   const keyEnv = spec.clientKey?._env;
   const connection: ConnectionInput = {
     kubeconfig: settled ? { paths: present, context: spec.context } : undefined,
-    caCertificate: known(spec.caCertificate),
+    caCertificate: ifKnown(spec.caCertificate),
     caFile: file(spec.caCertificateFile),
-    clientCertificate: known(spec.clientCertificate),
+    clientCertificate: ifKnown(spec.clientCertificate),
     clientCertificateFile: file(spec.clientCertificateFile),
   };
   if (Object.values(connection).every((value) => value === undefined)) return [];

@@ -2,6 +2,7 @@
 import { gzipSync } from "node:zlib";
 import { IConstruct } from "constructs";
 import { SecretValue } from "../connection/secret-value";
+import { append } from "../util/collections";
 import { fail } from "../util/errors";
 import { shortHash } from "../util/names";
 import { isOpaque, withoutTokens } from "../util/tokens";
@@ -78,7 +79,7 @@ export function summaryOf(objects: KubernetesObject[]): Record<string, string> |
   const groups = new Map<string, string[]>();
   for (const object of objects) {
     const key = objects.length > MAX_LISTED ? String(object.kind) : labelOf(object);
-    groups.set(key, [...(groups.get(key) ?? []), textOf(object)]);
+    append(groups, key, textOf(object));
   }
   return Object.fromEntries([...groups].map(([key, texts]) => [key, shortHash(texts.join())]));
 }

@@ -1,7 +1,7 @@
 import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
 import { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import { addLifecycle } from "../terraform/lifecycle";
+import { requireBeforePlan } from "../terraform/conditions";
 import { hcl, text } from "../terraform/text";
 import { describe, requireKnown } from "../util/errors";
 import { EksClusterBase } from "./cluster-base";
@@ -80,8 +80,7 @@ export class ExistingEksCluster extends EksClusterBase {
     const condition = hcl`${this.resource.accessConfig.get(0).authenticationMode} != "CONFIG_MAP"`;
     const problem = "It needs an access entry, but the cluster's authentication mode is CONFIG_MAP, which has none.";
     const remedy = "Change the mode to API_AND_CONFIG_MAP first, which keeps the aws-auth ConfigMap working.";
-    const errorMessage = text(describe(entry.node.scope!, problem, remedy));
-    addLifecycle(entry, { precondition: [{ condition, errorMessage }] });
+    requireBeforePlan(entry, entry.node.scope!, condition, problem, remedy);
   }
 
   /** Such a cluster has no aws-node to import. One with node groups beside Auto Mode has, and goes on as before. */

@@ -5,8 +5,10 @@ import { ClusterConnection } from "../connection/cluster-connection";
 import { ClusterBase } from "../constructs/cluster";
 import { beforeWiring } from "../model/late";
 import { DrainRuleInput } from "../protocol/input";
+import { poolHandOver } from "../steps/hand-over";
 import { findProvider } from "../terraform/cloud-provider";
 import { hcl } from "../terraform/text";
+import { byText } from "../util/collections";
 import { checkId, fail, requireKnown } from "../util/errors";
 import { checkTaints, NodeTaint } from "../util/node-labels";
 import { withoutTokens } from "../util/tokens";
@@ -18,7 +20,7 @@ import { checkEmail, checkLocation, checkName, checkProject } from "./names";
 import { GkeNodePool } from "./node-pool";
 import { GkeNodePoolOptions } from "./node-pool-options";
 import { orderPools } from "./pool-order";
-import { handOverPools } from "./successor";
+import { POOL_LABEL } from "./successor";
 import { GkeWorkloadIdentityOptions, IGkeCluster } from "./types";
 import { GkeWorkloadIdentity } from "./workload-identity";
 
@@ -74,7 +76,8 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
     beforeWiring(this, () => {
       orderPools(this, this.pools, owned);
       const successions = this.pools.map(({ _succession }) => _succession);
-      handOverPools(this.homeScope, this._context, successions);
+      // GKE deletes a pool's nodes whatever their pods' disruption budgets say.
+      if (!this.autopilot) poolHandOver(this.homeScope, this, POOL_LABEL, successions);
     });
   }
 
@@ -136,7 +139,7 @@ export abstract class GkeClusterBase extends ClusterBase implements IGkeCluster 
   }
 
   private applyTaints(): void {
-    const sorted = [...this.taints].sort(([a], [b]) => (withoutTokens(a) < withoutTokens(b) ? -1 : 1));
+    const sorted = [...this.taints].sort(byText(([key]) => withoutTokens(key)));
     for (const pool of this.pools) pool._setClusterTaints(sorted.map(([, taint]) => taint));
   }
 

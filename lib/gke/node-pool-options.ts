@@ -1,7 +1,7 @@
 import { Token } from "cdktf";
 import { IConstruct } from "constructs";
 import { hcl } from "../terraform/text";
-import { checkInteger, checkPattern, fail, isKnown } from "../util/errors";
+import { checkBounds, checkInteger, checkPattern, fail, isKnown } from "../util/errors";
 import { checkNodeLabels, checkTaints, NodeTaint } from "../util/node-labels";
 import { GkeGpu, GkeImageType } from "./machine-options";
 import { checkEmail, checkName, checkNetworkTags, checkZones } from "./names";
@@ -179,9 +179,7 @@ export function sizeOf(scope: IConstruct, { size, minSize, maxSize }: GkeNodePoo
   checkInteger(scope, "maxSize", maxSize, 1);
   const min = minSize ?? 1;
   const max = maxSize ?? (isKnown(min) ? Math.max(min, 3) : Token.asNumber(hcl`max(${min}, 3)`));
-  if (isKnown(min) && isKnown(max) && min > max) {
-    fail(scope, `minSize (${min}) is above maxSize (${max}).`, "Lower the one or raise the other.");
-  }
+  checkBounds(scope, { minSize: min, maxSize: max });
   return size ?? GkePoolSize.total(min, max);
 }
 

@@ -1,6 +1,5 @@
 import { Construct } from "constructs";
 import { Generation } from "../steps/generation";
-import { poolHandOver, Succession } from "../steps/hand-over";
 import { isOpaque, withoutTokens } from "../util/tokens";
 import { GkeContext } from "./context";
 import { GkeNodePoolOptions } from "./node-pool-options";
@@ -38,9 +37,4 @@ export function generationOf(
     stemLength: 33,
     suffix: (hash) => `-${hash}`,
   });
-}
-
-/** @internal GKE deletes a pool's nodes whatever their pods' disruption budgets say. */
-export function handOverPools(scope: Construct, { cluster }: GkeContext, pools: Succession[]): void {
-  if (!cluster.autopilot) poolHandOver(scope, cluster, POOL_LABEL, pools);
 }

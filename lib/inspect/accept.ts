@@ -1,6 +1,7 @@
 import { Lazy, TerraformProvider, TerraformStack, Token } from "cdktf";
 import { IConstruct } from "constructs";
 import { fail } from "../util/errors";
+import { providerAddress } from "./constructs";
 import { Acceptance, ACCEPTED_KEY, isTrap, Trap } from "./traps/trap";
 
 const accepted = new WeakMap<TerraformStack, Record<keyof Acceptance, unknown>[]>();
@@ -34,9 +35,4 @@ export class Traps {
   }
 
   private constructor() {}
-}
-
-/** @internal */
-export function providerAddress(provider: TerraformProvider): string {
-  return ["provider", provider.terraformResourceType, ...(provider.alias ? [provider.alias] : [])].join(".");
 }

@@ -1,6 +1,8 @@
 import { expressionReferences, Traversal, valueReferences } from "../terraform/references";
+import { bare } from "../terraform/template";
+import { byText } from "../util/collections";
 import { readStack } from "./blocks";
-import { byText, entries, objects, stringsAt } from "./json";
+import { entries, objects, stringsAt } from "./json";
 import { Block, EdgeKind, InspectError, Stack, StackSource } from "./model";
 
 /** What Terraform and CDKTF order, as far as the synthesized JSON shows it. A module is one block. */
@@ -48,10 +50,6 @@ export function providerName(block: Block): string {
   return typeof block.config.provider === "string" ? bare(block.config.provider) : block.type.split("_", 1)[0];
 }
 
-function bare(expression: string): string {
-  return expression.replace(/^\$\{(.*)\}$/, "$1");
-}
-
 function target(stack: Stack, names: Traversal): Block | undefined {
   if (names[0] === "provider" || names[0] === "output") return undefined;
   const [first, second, third] = names[0] === "resource" ? names.slice(1) : names;
@@ -62,12 +60,14 @@ function target(stack: Stack, names: Traversal): Block | undefined {
 
 function remoteOutput(stack: Stack, names: Traversal): Block | undefined {
   if (names[1] !== "terraform_remote_state" || names[3] !== "outputs") return undefined;
+  return stackBehind(stack, names[2])?.blocks.get(`output.${names[4]}`);
+}
+
+/** The stack that a `terraform_remote_state` of this name reads, if CDKTF has made it for references to that. */
+export function stackBehind({ needs }: Stack, name: string): Stack | undefined {
   // CDKTF names the data source after the other stack, less the characters that an address cannot hold.
   const letters = (text: string): string => text.replace(/[^A-Za-z0-9]/g, "");
-  const producer = stack.needs.find(
-    (other) => letters(`cross-stack-reference-input-${other.path}`) === letters(names[2]),
-  );
-  return producer?.blocks.get(`output.${names[4]}`);
+  return needs.find(({ path }) => letters(`cross-stack-reference-input-${path}`) === letters(name));
 }
 
 export function link(from: Block, to: Block | undefined, kind: EdgeKind, argument?: string): void {

@@ -1,17 +1,17 @@
 /** The inputs of the program's EKS commands. The rules of ./input.ts hold here too. */
+import type { BaseInput } from "./input";
 
 /** The bundle of the AWS SDK, which only a command that calls AWS loads. */
 export const AWS_SDK_FILE = "aws-sdk.cjs";
 
-/** A session of a role. */
-export interface SessionInput {
+export interface RoleSessionInput {
   readonly roleArn?: string;
   readonly sessionName?: string;
   readonly policy?: string;
   readonly policyArns?: string[];
 }
 
-export interface AssumeRoleInput extends SessionInput {
+interface AssumeRoleInput extends RoleSessionInput {
   readonly roleArn: string;
   readonly externalId?: string;
   readonly sourceIdentity?: string;
@@ -34,7 +34,7 @@ export interface AwsInput {
   readonly profile?: string;
   /** Under `AWS_CONFIG_FILE` and `AWS_SHARED_CREDENTIALS_FILE`. */
   readonly sharedFiles?: Record<string, string[]>;
-  readonly webIdentity?: SessionInput & { readonly tokenFile?: string };
+  readonly webIdentity?: RoleSessionInput & { readonly tokenFile?: string };
   /** Assumed one after the other. */
   readonly assumeRoles?: AssumeRoleInput[];
   /** Further settings, by the variables that mean the same, such as `HTTPS_PROXY`. This is kept in state. */
@@ -43,14 +43,14 @@ export interface AwsInput {
   readonly secrets?: Record<string, ProviderSecret>;
 }
 
-/** `eks-token`: the credential plugin of the providers and of the other commands. */
-export interface EksTokenInput {
-  readonly version: 1;
-  /** The cluster's construct path. */
-  readonly cluster: string;
-  readonly timeoutSeconds: number;
-  readonly clusterName: string;
+/** For a command that needs no connection to Kubernetes. */
+interface AwsCommandInput extends Pick<BaseInput, "version" | "cluster" | "timeoutSeconds"> {
   readonly aws: AwsInput;
+}
+
+/** `eks-token`: the credential plugin of the providers and of the other commands. */
+export interface EksTokenInput extends AwsCommandInput {
+  readonly clusterName: string;
 }
 
 /**
@@ -71,22 +71,17 @@ export interface TrialAssociationInput {
 
 /**
  * `eks-sweep`: runs on destroy, after the cluster has gone and before its network goes, and deletes the detached network
- * interfaces and the security groups that the cluster left in its VPC. It needs no connection to Kubernetes.
+ * interfaces and the security groups that the cluster left in its VPC.
  *
  * In the library's own VPC it also deletes GuardDuty's endpoint and security group.
  *
  * While the cluster stands, it deletes only detached interfaces whose node has been terminated.
  */
-export interface EksSweepInput {
-  readonly version: 1;
-  /** The cluster's construct path. */
-  readonly cluster: string;
-  readonly timeoutSeconds: number;
+export interface EksSweepInput extends AwsCommandInput {
   readonly clusterName: string;
   readonly vpcId: string;
   /** Set when the VPC is the user's. In the library's own, its empty route tables are named. */
   readonly subnetIds?: unknown;
-  readonly aws: AwsInput;
 }
 
 /** Followed by the deployment's ID, this is the description of the library's roles and rules, and ends its key's. */
@@ -100,29 +95,19 @@ export const ROLE_ANNOTATION = "eks.amazonaws.com/role-arn";
 
 /**
  * `eks-strays`: runs on destroy, after all that has its ID and is in state has gone. It names what still has that ID,
- * each with the command that deletes it. It needs no connection to Kubernetes.
+ * each with the command that deletes it.
  */
-export interface EksLeftOversInput {
-  readonly version: 1;
-  /** The cluster's construct path. */
-  readonly cluster: string;
-  readonly timeoutSeconds: number;
+export interface EksLeftOversInput extends AwsCommandInput {
   /** The step's own, a UUID. The name of a queue or a template holds its first 13 characters. */
   readonly id: string;
-  readonly aws: AwsInput;
 }
 
 /** `eks-log-retention`: sets the retention of a log group that was there before Terraform, and so is not in state. */
-export interface EksLogRetentionInput {
-  readonly version: 1;
-  /** The cluster's construct path. */
-  readonly cluster: string;
-  readonly timeoutSeconds: number;
+export interface EksLogRetentionInput extends AwsCommandInput {
   /** The group that EKS writes to. */
   readonly logGroupName: string;
   /** The group in state. If it is the same one, there is nothing to do. */
   readonly managedName: string;
   /** 0 keeps logs for ever. */
   readonly retentionDays: number;
-  readonly aws: AwsInput;
 }

@@ -1,5 +1,6 @@
 /** Runs Terraform over the stacks, one phase at a time, and keeps the record. */
 import { join } from "node:path";
+import { forEachAsync } from "es-toolkit/array";
 import { asText, inOrder } from "../cli/diff/text";
 import type { Stack } from "../inspect/model";
 import type { RehearsalChange, RehearsalFailure, RehearsalPhase, RehearsalPhaseName } from "../protocol/rehearsal";
@@ -62,19 +63,16 @@ export class Director {
     });
     // A plan changes nothing, so no other waits for it.
     const queues = name === "plan" ? drafts.map((draft) => [draft]) : world.estates;
-    const waiting = queues.map((queue) => drafts.filter((draft) => queue.includes(draft)));
-    const work = async (): Promise<void> => {
-      while (waiting.length > 0) {
-        for (const draft of waiting.shift()!) {
-          say(`${name} ${draft.stack.name}`);
-          const failures = await this.runStack(name, draft, first, tell);
-          this.failures.push(...failures);
-          for (const line of failures.flatMap(linesOf)) say(line);
-          if (failures.length > 0) break;
-        }
+    const work = async (queue: Draft[]): Promise<void> => {
+      for (const draft of drafts.filter((one) => queue.includes(one))) {
+        say(`${name} ${draft.stack.name}`);
+        const failures = await this.runStack(name, draft, first, tell);
+        this.failures.push(...failures);
+        for (const line of failures.flatMap(linesOf)) say(line);
+        if (failures.length > 0) break;
       }
     };
-    await Promise.all(Array.from({ length: AT_ONCE }, work));
+    await forEachAsync(queues, work, { concurrency: AT_ONCE });
     stopTelling();
     const to = timeline.now;
     this.phases.push({

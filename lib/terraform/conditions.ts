@@ -5,6 +5,17 @@ import { addLifecycle } from "./lifecycle";
 import { TerraformData } from "./terraform-data";
 import { hcl, text } from "./text";
 
+/** Refuses to plan the resource unless the condition holds. */
+export function requireBeforePlan(
+  resource: TerraformResource,
+  subject: IConstruct,
+  condition: string,
+  problem: string,
+  remedy: string,
+): void {
+  addLifecycle(resource, { precondition: [{ condition, errorMessage: text(describe(subject, problem, remedy)) }] });
+}
+
 /** Refuses a plan after which the condition, which may name `self`, would not hold. */
 export function requireAfterPlan(
   resource: TerraformResource,

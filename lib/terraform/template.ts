@@ -38,6 +38,11 @@ export function toExpression(parts: Part[]): string {
   return `"${render(merged, escapeQuoted)}"`;
 }
 
+/** For arguments such as `depends_on` and `provider`, which may be written with or without `${…}`. */
+export function bare(expression: string): string {
+  return expression.replace(/^\$\{(.*)\}$/, "$1");
+}
+
 function render(parts: Part[], escape: (literal: string) => string): string {
   const rendered = parts.map((part, index) => {
     if ("expression" in part) return `\${${part.expression}}`;

@@ -1,5 +1,4 @@
-import { TerraformProvider } from "cdktf";
-import { providerAddress } from "../inspect/accept";
+import { blockPathOf } from "../inspect/constructs";
 import { describePath, label } from "../inspect/explain";
 import { Block, Chain, InspectError, Stack, StageName, STAGES } from "../inspect/model";
 import { boundsOf, Placement } from "../inspect/placement";
@@ -98,9 +97,7 @@ function resolve(order: Order, subject: Subject): Block[] {
   if (typeof subject === "string") return select({ ...order._graph, stacks: order._stacks }, subject);
   if (!isConstruct(subject))
     throw new TypeError(`Expected a construct, a construct path or an address, but got ${typeof subject}.`);
-  const path = TerraformProvider.isTerraformProvider(subject)
-    ? `${subject.cdktfStack.node.path}/${providerAddress(subject)}`
-    : subject.node.path;
+  const path = blockPathOf(subject);
   const blocks = below(order._graph.blocks, path);
   if (blocks.length === 0)
     throw new InspectError(`No resource is at or below "${path}". Name a construct that holds one.`);

@@ -1,5 +1,6 @@
 import { IConstruct } from "constructs";
 import { Cidr } from "./cidr";
+import { byText } from "./collections";
 import { describe, isKnown } from "./errors";
 
 /** What one pool takes from a range, at its largest. */
@@ -25,7 +26,7 @@ export function checkCapacity(scope: IConstruct, { range, reserved, demands, whe
   const needed = counted.reduce((sum, { nodes, perNode }) => sum + nodes * perNode, 0);
   if (!range || needed <= range.size - reserved) return [];
   const sums = counted
-    .sort((a, b) => (a.label < b.label ? -1 : 1))
+    .sort(byText(({ label }) => label))
     .map(({ label, nodes, perNode }) => `${label}: ${nodes} nodes x ${perNode}`);
   const problem =
     `${range.label} (${range}) has ${Math.max(range.size - reserved, 0)} usable addresses, ` +

@@ -21,6 +21,10 @@ export function isKnown<T>(value: T | undefined): value is T {
   return value !== undefined && !Token.isUnresolved(value);
 }
 
+export function ifKnown<T>(value: T | undefined): T | undefined {
+  return isKnown(value) ? value : undefined;
+}
+
 /** `rule` completes "Use …". */
 export function checkPattern(
   scope: IConstruct,
@@ -44,6 +48,14 @@ export function checkInteger(
   if (isKnown(value) && !(Number.isInteger(value) && value >= min && value <= max)) {
     const range = max === Infinity ? `of at least ${min}` : `from ${min} to ${max}`;
     fail(scope, `${prop} is ${value}.`, `Use a whole number ${range}.`);
+  }
+}
+
+/** `bounds` has two props, the lower first. */
+export function checkBounds(scope: IConstruct, bounds: Record<string, number>): void {
+  const [[lower, min], [upper, max]] = Object.entries(bounds);
+  if (isKnown(min) && isKnown(max) && min > max) {
+    fail(scope, `${lower} (${min}) is above ${upper} (${max}).`, "Lower the one or raise the other.");
   }
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { TerraformStack } from "cdktf";
 import { IConstruct } from "constructs";
+import { byText } from "./collections";
 
 export function shortHash(value: string, length: number = 8): string {
   return createHash("sha256").update(value).digest("hex").slice(0, length);
@@ -19,7 +20,4 @@ export function pathInStack(construct: IConstruct): string {
   return construct.node.path.slice(TerraformStack.of(construct).node.path.length + 1);
 }
 
-/** An order that is the same in every locale. */
-export function byPath(a: IConstruct, b: IConstruct): number {
-  return a.node.path < b.node.path ? -1 : Number(a.node.path > b.node.path);
-}
+export const byPath = byText((construct: IConstruct) => construct.node.path);

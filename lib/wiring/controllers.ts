@@ -8,6 +8,7 @@ import { Segment } from "../model/segment";
 import { guard, removalGuard } from "../steps/guards";
 import { probe, releaseChecks } from "../steps/probe";
 import { Element } from "../terraform/elements";
+import { append } from "../util/collections";
 import { fail, warn } from "../util/errors";
 import { Edges } from "./edges";
 import { usesProviderOf } from "./members";
@@ -54,7 +55,7 @@ export function addControllerParts(chain: Chain, membership: Membership, planOf:
       const step = guard(controller, segment, index);
       join(plan, step, index, installed);
       before.push(step);
-      guarded.set(segment, [...(guarded.get(segment) ?? []), { controller, installed, index }]);
+      append(guarded, segment, { controller, installed, index });
     }
 
     const declared = [...crds.map(Check.crd), ...webhooks.map((name) => Check.webhook(name)), ...checks];

@@ -18,7 +18,7 @@ import { drainInput } from "../steps/teardown";
 import { addressOf, Element } from "../terraform/elements";
 import { Block } from "../terraform/lifecycle";
 import { mayBeSecret } from "../terraform/references";
-import { fail, isKnown } from "../util/errors";
+import { fail, ifKnown, isKnown } from "../util/errors";
 import { shortHash } from "../util/names";
 import { hasToken, isOpaque, resolveNow, withoutTokens } from "../util/tokens";
 import { usesProviderOf } from "./members";
@@ -38,7 +38,6 @@ export function managedReleases(chain: Chain, members: Element[][]): Managed[] {
 
 function declare(installation: Installation, stage: string): DeclaredRelease {
   const { owner, resource, objects, deferred, floating, options } = installation;
-  const known = (value: string | undefined): string | undefined => (isKnown(value) ? value : undefined);
   const isMany = resource.count !== undefined || resource.forEach !== undefined;
   const keys = isMany ? [] : (objects ?? []).flatMap((object) => keyOf(object) ?? []);
   const namespace = resource.namespaceInput ?? "default";
@@ -54,8 +53,8 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
     address: addressOf(resource),
     id: shortHash(withoutTokens([addressOf(resource), namespace, keepsFirstName(resource) || resource.nameInput]), 16),
     fingerprint: fingerprintOf(installation, stage),
-    namespace: known(namespace),
-    name: known(resource.nameInput),
+    namespace: ifKnown(namespace),
+    name: ifKnown(resource.nameInput),
     chart: installation.source && shortHash(installation.source),
     objects: keys,
     open:
@@ -75,7 +74,7 @@ function declare(installation: Installation, stage: string): DeclaredRelease {
     localChart: !objects && isLocal ? resource.chartInput : undefined,
     download: isLocal
       ? undefined
-      : { name: known(resource.chartInput)?.split("/").at(-1), version: known(resource.versionInput) },
+      : { name: ifKnown(resource.chartInput)?.split("/").at(-1), version: ifKnown(resource.versionInput) },
     runsHooks: resolveNow(resource, resource.disableWebhooksInput) !== true || undefined,
     hookValues: objects ? undefined : hookValuesOf(installation),
     atomic: resolveNow(resource, resource.atomicInput) !== false || undefined,

@@ -1,11 +1,12 @@
 /** A reference to a module's output waits for that output alone: for a subnet, and not for its NAT gateway. */
 import { TerraformStack } from "cdktf";
-import { buildGraph, link } from "../inspect/graph";
-import { byText } from "../inspect/json";
+import { graphOf } from "../inspect/constructs";
+import { link } from "../inspect/graph";
 import { Block } from "../inspect/model";
 import { walk } from "../inspect/reach";
 import { isKubernetesProvider } from "../inspect/traps/clusters";
 import { addressOf, isElement } from "../terraform/elements";
+import { byText } from "../util/collections";
 import { Edges } from "./edges";
 
 /**
@@ -15,8 +16,7 @@ import { Edges } from "./edges";
  * It reads the stack's JSON, which has the other edges by now, and all references however they were written.
  */
 export function orderModules(stack: TerraformStack, edges: Edges): void {
-  const { id: name, path } = stack.node;
-  const { blocks } = buildGraph([{ name, path, dependencies: [], config: stack.toTerraform() }]);
+  const { blocks } = graphOf(stack);
   const own = stack.node.findAll().filter(isElement);
   const elements = new Map(own.map((element) => [addressOf(element), element]));
   // A module may use any of these without saying so.

@@ -5,6 +5,7 @@ import { placementOf } from "../model/placement";
 import { Segment } from "../model/segment";
 import { Generation } from "../steps/generation";
 import { addressOf, Element, isElement, typeOf } from "../terraform/elements";
+import { byText } from "../util/collections";
 import type { SegmentPlan } from "./plan";
 
 /** Writes what tools need to know about a segment into the stack's `//` comment, and its `moved` blocks. */
@@ -62,7 +63,7 @@ function moves({ previousId: id, scope, stack }: Segment): object[] | undefined 
       const path = [...new Set(earlier.filter((one) => one !== end && one !== addressOf(element))), end];
       return path.slice(1).map((to, index) => ({ from: path[index], to }));
     });
-  return all.length > 0 ? all.sort((a, b) => (a.to < b.to ? -1 : 1)) : undefined;
+  return all.length > 0 ? all.sort(byText(({ to }) => to)) : undefined;
 }
 
 /** The address from which the user moves a resource, with `moveFromId` or with another's `moveTo`. */

@@ -12,7 +12,7 @@ import { checkRunner } from "../steps/runner";
 import { stepProvider } from "../steps/step-provider";
 import { showScope, stackTeardown, teardown } from "../steps/teardown";
 import { Element, typeOf } from "../terraform/elements";
-import { describe } from "../util/errors";
+import { fail } from "../util/errors";
 import { byPath } from "../util/names";
 import { Edges } from "./edges";
 import { InventoryRecord } from "./inventory";
@@ -115,7 +115,7 @@ function refuseVariables(segment: Segment, inCluster: Element[]): string[] | und
   const set = refused?.filter((name) => process.env[name]) ?? [];
   if (set.length > 0) {
     const problem = `${set.join(" and ")} in the environment would override this cluster's connection in a provider.`;
-    throw new Error(describe(segment.chain.cluster, problem, `Run \`unset ${set.join(" ")}\` first.`));
+    fail(segment.chain.cluster, problem, `Run \`unset ${set.join(" ")}\` first.`);
   }
   return refused;
 }

@@ -3,7 +3,7 @@ import { connect, createServer } from "node:net";
 import { networkError } from "../../lib/runtime/connection/network-error";
 import { proxyFromEnvironment } from "../../lib/runtime/connection/proxy";
 import { Transient } from "../../lib/runtime/errors";
-import { ConnectProxy } from "../../lib/rehearsal/sandbox/kube/proxy";
+import { ConnectProxy } from "../sandbox/proxy";
 import { Authority } from "../../lib/rehearsal/sandbox/support/authority";
 import { freePort, listen, splice } from "../../lib/rehearsal/sandbox/support/network";
 import { waitFor } from "../../lib/rehearsal/sandbox/support/wait";

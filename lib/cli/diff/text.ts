@@ -1,7 +1,7 @@
 import { structuredPatch } from "diff";
 import { dump } from "js-yaml";
-import { byText } from "../../inspect/json";
 import { ACTIONS, Change, FieldChange } from "../../protocol/diff";
+import { byText } from "../../util/collections";
 import { objectLabel } from "../label";
 
 export const NO_CHANGE = "The next deploy changes nothing in the cluster.";

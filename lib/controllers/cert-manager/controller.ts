@@ -7,8 +7,8 @@ import type { GatewayApiOptions } from "../gateway-api/controller";
 import { ChartSource, identityValues } from "../support/chart";
 import { ConfigHost } from "../support/config";
 import { ChartOptions } from "../support/options";
-import { isAks, isGke, webhookPort } from "../support/platform";
-import { at, nameAt, valueAt, Values } from "../support/values";
+import { isAks, webhookPort } from "../support/platform";
+import { nameAt, Values } from "../support/values";
 import { dns01 } from "./dns01";
 import {
   AcmeIssuerOptions,
@@ -76,8 +76,7 @@ export class CertManager extends Construct {
     const { identity, solvers = [] } =
       dns01(cluster, source.account("serviceAccount.name", CHART.chart), dnsZones) ?? {};
     const fullName = nameAt(values, "fullnameOverride") ?? CHART.chart;
-    const port = valueAt(values, "webhook.securePort");
-    if (isGke(cluster) && typeof port === "number") cluster.addWebhookPort(port);
+
     // Synth knows neither the version nor the kind of pool, and the chart cannot do without that webhook.
     if (isAks(cluster) && cluster.automatic) {
       const problem =
@@ -94,7 +93,7 @@ export class CertManager extends Construct {
         global: { leaderElection: { namespace: source.namespace } },
         // The probe makes the same test, and needs no pod for it.
         startupapicheck: { enabled: cluster.orderingOnly },
-        ...at("webhook.securePort", webhookPort(cluster)),
+        ...webhookPort(cluster, values, "webhook.securePort"),
         ...identityValues(identity),
         ...(props.gatewayApi && {
           config: source.isBefore(1, 21) ? { enableGatewayAPI: true } : { gatewayAPI: { enabled: true } },

@@ -1,9 +1,9 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
+import { requireBeforePlan } from "../../terraform/conditions";
 import { HelmChart, ICluster, IWorkloadIdentity } from "../..";
-import { addLifecycle } from "../../terraform/lifecycle";
-import { hcl, text } from "../../terraform/text";
-import { checkInteger, checkPattern, describe, fail, isKnown, requireKnown } from "../../util/errors";
+import { hcl } from "../../terraform/text";
+import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../../util/errors";
 import { hasToken } from "../../util/tokens";
 import type { GatewayApiOptions } from "../gateway-api/controller";
 import { ChartSource, identityValues } from "../support/chart";
@@ -126,7 +126,7 @@ export class ExternalDns extends Construct {
       deferred ? hcl`try(${deferred}[${key}], ${known})` : known;
     const id = final("txtOwnerId", owner === undefined ? "derived" : owner);
     const condition = hcl`${final("policy", policy)} != "sync" || try(trimspace(${id}), "") != ""`;
-    addLifecycle(this.resource, { precondition: [{ condition, errorMessage: text(describe(this, problem, remedy)) }] });
+    requireBeforePlan(this.resource, this, condition, problem, remedy);
   }
 
   /** Not the cluster's name, which a cluster in another region or account may have too. */

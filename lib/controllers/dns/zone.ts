@@ -1,6 +1,6 @@
 import { IConstruct } from "constructs";
+import { partOfId } from "../../terraform/azure-ids";
 import { ICluster } from "../..";
-import { hcl } from "../../terraform/text";
 import { checkPattern, fail, isKnown, requireKnown } from "../../util/errors";
 
 export interface DnsZoneOptions {
@@ -109,6 +109,5 @@ export function checkZones(scope: IConstruct, cluster: ICluster, zones: DnsZone[
 
 /** @internal */
 export function azurePlace({ _id }: DnsZone): { subscriptionId: string; resourceGroup: string } {
-  const part = (index: number): string => (isKnown(_id) ? _id.split("/")[index] : hcl`split("/", ${_id})[${index}]`);
-  return { subscriptionId: part(2), resourceGroup: part(4) };
+  return { subscriptionId: partOfId(_id, "subscription"), resourceGroup: partOfId(_id, "resourceGroup") };
 }

@@ -1,4 +1,5 @@
 import { IConstruct } from "constructs";
+import { checkResourceId, partOfId, VAULT } from "../../terraform/azure-ids";
 import { ICluster, IWorkloadIdentity, WorkloadIdentityOptions } from "../..";
 import type { AksGrant } from "../../aks/types";
 import type { IEksCluster, PolicyStatement } from "../../eks/types";
@@ -16,8 +17,6 @@ interface Access {
   readonly providers: Values[];
 }
 
-const VAULT = /^\/subscriptions\/[^/]+\/resourceGroups\/[^/]+\/providers\/Microsoft\.KeyVault\/vaults\/[^/]+$/i;
-
 export function grantAccess(
   scope: IConstruct,
   cluster: ICluster,
@@ -34,8 +33,8 @@ export function grantAccess(
     const keyOf = (target: string): string => (isKnown(target) ? `on-${target.toLowerCase()}` : `store-${store.name}`);
     if (store.factory === "keyVault" && isAks(cluster)) {
       const { vaultId: id = "" } = store;
-      checkPattern(scope, `The vaultId of ${store.name}`, id, VAULT, "/subscriptions/…/Microsoft.KeyVault/vaults/…");
-      const vault = isKnown(id) ? id.split("/")[8] : hcl`split("/", ${id})[8]`;
+      checkResourceId(scope, `The vaultId of ${store.name}`, id, VAULT);
+      const vault = partOfId(id, "name");
       if (!onAzure.has(id)) onAzure.set(id, [keyOf(vault), { role: "Key Vault Secrets User", scope: id }]);
       return { azurekv: { authType: "WorkloadIdentity", vaultUrl: `https://${vault}.vault.azure.net` } };
     }

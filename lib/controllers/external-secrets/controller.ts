@@ -5,8 +5,8 @@ import { fail, isKnown, requireKnown } from "../../util/errors";
 import { ChartSource, identityValues } from "../support/chart";
 import { checkObjectName, configure } from "../support/config";
 import { ChartOptions } from "../support/options";
-import { isGke, webhookPort } from "../support/platform";
-import { at, valueAt } from "../support/values";
+import { webhookPort } from "../support/platform";
+import { valueAt } from "../support/values";
 import { grantAccess } from "./access";
 import { SecretStore } from "./store";
 
@@ -66,12 +66,10 @@ export class ExternalSecrets extends Construct {
     });
     const account = source.account("serviceAccount.name", CHART.chart);
     const { identity, providers } = grantAccess(this, cluster, account, stores);
-    const port = valueAt(values, "webhook.port");
-    if (isGke(cluster) && typeof port === "number") cluster.addWebhookPort(port);
 
     this.chart = source.install({
       identity,
-      values: { ...identityValues(identity), ...at("webhook.port", webhookPort(cluster)) },
+      values: { ...identityValues(identity), ...webhookPort(cluster, values, "webhook.port") },
       controller: {
         provides: ["external-secrets"],
         conflicts: ["external-secrets"],

@@ -1,7 +1,7 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
 import { bool } from "../../terraform/text";
-import { checkInteger, checkPattern, fail, isKnown, requireKnown } from "../../util/errors";
+import { checkBounds, checkInteger, checkPattern, fail, requireKnown } from "../../util/errors";
 import { podSpecFor } from "../support/images";
 import { HcpObjectOptions, installObject, objectNameOf } from "./object";
 
@@ -149,9 +149,7 @@ export class AgentPool extends Construct {
     const { minReplicas, maxReplicas } = autoscaling;
     for (const [prop, value] of Object.entries(autoscaling))
       checkInteger(this, `autoscaling.${prop}`, value as number, 0);
-    if (isKnown(minReplicas) && isKnown(maxReplicas) && minReplicas > maxReplicas) {
-      fail(this, `minReplicas (${minReplicas}) is above maxReplicas (${maxReplicas}).`, "Swap or correct them.");
-    }
+    checkBounds(this, { minReplicas, maxReplicas });
     if (deployment?.replicas !== undefined) {
       fail(this, "deployment.replicas would fight autoscaling.", "Set only one of them.");
     }

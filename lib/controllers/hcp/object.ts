@@ -51,7 +51,7 @@ export interface HcpObjectOptions {
 }
 
 /** @internal */
-export interface HcpObject {
+interface HcpObject {
   readonly kind: "AgentPool" | "AgentToken";
   readonly spec: object;
   readonly pool: Pick<HcpInput, "mode" | "poolName" | "poolId" | "deleteOtherTokens" | "deletesPool">;

@@ -1,9 +1,9 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { Construct } from "constructs";
 import type { IEksCluster, IEksNodeRole } from "../../eks/types";
-import { addLifecycle } from "../../terraform/lifecycle";
-import { hcl, text } from "../../terraform/text";
-import { describe, fail } from "../../util/errors";
+import { requireBeforePlan } from "../../terraform/conditions";
+import { hcl } from "../../terraform/text";
+import { fail } from "../../util/errors";
 import { hasToken, isOpaque } from "../../util/tokens";
 import { checkObjectName, ConfigHost, configure } from "../support/config";
 import { startupTaintOf } from "../support/startup-taint";
@@ -53,9 +53,7 @@ export class KarpenterNodePool extends Construct {
     const problem = "Its nodes run Windows, but have the role of Linux nodes, with which their pods reach no Service.";
     const remedy = "Set windows: true on Karpenter. That replaces the Windows nodes that there are.";
     if (isWindows === true) fail(this, problem, remedy);
-    if (isWindows === false) return;
-    const errorMessage = text(describe(this, problem, remedy));
-    addLifecycle(this.resource, { precondition: [{ condition: hcl`!${isWindows}`, errorMessage }] });
+    if (isWindows) requireBeforePlan(this.resource, this, hcl`!${isWindows}`, problem, remedy);
   }
 }
 

@@ -5,6 +5,7 @@ import { EksIpFamily, IEksCluster } from "../../eks/types";
 import type { IGkeCluster } from "../../gke/types";
 import { ICluster } from "../..";
 import { fail, warn } from "../../util/errors";
+import { at, valueAt, Values } from "./values";
 
 export const LINUX = { "kubernetes.io/os": "linux" };
 
@@ -35,9 +36,12 @@ export function isIpv6(cluster: ICluster): boolean {
 /**
  * For a webhook whose chart has it on 10250, which on Fargate the kubelet holds on the pod's own address. Security groups
  * that limit the control plane usually admit this one, as the load balancer controller has it.
+ * On GKE, a port that the user's `own` values have at `path` is opened.
  */
-export function webhookPort(cluster: ICluster): number | undefined {
-  return isEks(cluster) ? 9443 : undefined;
+export function webhookPort(cluster: ICluster, own: Values, path: string): Values {
+  const port = valueAt(own, path);
+  if (isGke(cluster) && typeof port === "number") cluster.addWebhookPort(port);
+  return at(path, isEks(cluster) ? 9443 : undefined);
 }
 
 /** A load balancer reaches pods on IPv6 or on Fargate only by their own addresses. A profile may be added later. */

@@ -1,6 +1,7 @@
+import { append } from "../../util/collections";
 import { label } from "../explain";
 import { Graph } from "../graph";
-import { append, valuesAt } from "../json";
+import { valuesAt } from "../json";
 import { Block } from "../model";
 import { precedence } from "../reach";
 import { Clusters } from "./clusters";

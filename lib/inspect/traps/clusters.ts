@@ -1,5 +1,6 @@
+import { append } from "../../util/collections";
 import { Graph, providerOf } from "../graph";
-import { append, valuesAt } from "../json";
+import { valuesAt } from "../json";
 import { Block, Chain } from "../model";
 import { literalAt, sourcesOf } from "./values";
 

@@ -1,6 +1,6 @@
+import { append } from "../../util/collections";
 import { label } from "../explain";
 import { Graph } from "../graph";
-import { append } from "../json";
 import { Block } from "../model";
 import { precedence, walk } from "../reach";
 import { subnetsOf } from "./aks";

@@ -1,5 +1,6 @@
+import { byText } from "../../util/collections";
 import { Graph } from "../graph";
-import { byText, stringsAt, valuesAt } from "../json";
+import { stringsAt, valuesAt } from "../json";
 import { Block, Stack } from "../model";
 import { aksTraps } from "./aks";
 import { Clusters } from "./clusters";

@@ -1,6 +1,6 @@
+import { append } from "../../util/collections";
 import { label } from "../explain";
 import { Graph } from "../graph";
-import { append } from "../json";
 import { Block, Chain, CHECKPOINTS } from "../model";
 import { precedence, Precedes } from "../reach";
 import { addsNodes, Clusters, hasOwnNodes, isInCluster, makesNodesLate } from "./clusters";

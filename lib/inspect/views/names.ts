@@ -1,4 +1,4 @@
-import { append } from "../json";
+import { append } from "../../util/collections";
 import { Block, Stack } from "../model";
 
 /** A block's construct path within its stack. */

@@ -1,4 +1,4 @@
-import { append, byText } from "../json";
+import { append, byText } from "../../util/collections";
 import { Block, Chain, isManaged, Stack, StageName, STAGES } from "../model";
 import { boundsOf, Place, Placement } from "../placement";
 import { sortBlocks } from "../reach";

@@ -1,5 +1,5 @@
+import { byText } from "../../util/collections";
 import { typeOf } from "../explain";
-import { byText } from "../json";
 import { Block, isManaged, Stack } from "../model";
 import { boundsOf, Place } from "../placement";
 import { precedence, Precedes, walk } from "../reach";

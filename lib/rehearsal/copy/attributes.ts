@@ -1,13 +1,14 @@
 /** Gives each made-up block the attributes that its provider's schema lists: its own arguments, and guesses for the rest. */
 import { entries, objects } from "../../inspect/json";
 import type { Block } from "../../inspect/model";
+import { bare } from "../../terraform/template";
 import type { Draft } from "./draft";
 import { expressionOf, toExpression } from "./expressions";
 import { emptyValue, guess, type Subject } from "./guess";
 import { replacementOf } from "./replace";
 
 /** A block of `terraform providers schema -json`. */
-export interface Schema {
+interface Schema {
   readonly attributes?: Record<string, any>;
   readonly block_types?: Record<string, { nesting_mode: string; block: Schema }>;
 }
@@ -48,7 +49,7 @@ export function fillMadeUp(draft: Draft, schemaOf: (block: Block) => Schema | un
     if (hasCount) value = `\${[for index in range(${toExpression(count)}) : ${one("count", "index = index")}]}`;
     if (hasKeys)
       value = `\${{ for key, value in ${toExpression(for_each)} : key => ${one("each", "key = key, value = value")} }}`;
-    const before = resource ? [] : depends_on.map((entry: string) => entry.replace(/^\$\{|\}$/g, ""));
+    const before = resource ? [] : depends_on.map(bare);
     config.locals[id] = before.length > 0 ? `\${[${[toExpression(value), ...before].join(", ")}][0]}` : value;
     if (!resource) draft.needs.notes.add(`Made up what ${block.path} looks up.`);
   }

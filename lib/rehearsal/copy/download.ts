@@ -1,6 +1,7 @@
 /** Downloads charts and modules with none of the user's credentials. */
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
+import which from "which";
 import { startProcess, tempDir } from "../sandbox/support/process";
 import { toolchain } from "../sandbox/support/toolchain";
 import { launcher, terraformEnvironment } from "../sandbox/terraform/environment";
@@ -65,9 +66,7 @@ export async function downloadModule(call: object, seed: string, key: string) {
 
   const env = terraformEnvironment(folder, join((await toolchain("terraform")).bin, "terraform"), []);
   const { PATH = "" } = process.env;
-  const git = PATH.split(delimiter)
-    .map((one) => join(one, "git"))
-    .find(existsSync);
+  const git = await which("git", { path: PATH, nothrow: true });
   if (git) writeFileSync(join(env.PATH, "git"), launcher("/usr/bin/env", `PATH=${PATH}`, git), { mode: 0o755 });
   // SSH would find the user's keys with no home folder, and the system's settings may name a key chain.
   const anonymous = { GIT_ALLOW_PROTOCOL: "https:http:file", GIT_CONFIG_NOSYSTEM: "1", GIT_TERMINAL_PROMPT: "0" };

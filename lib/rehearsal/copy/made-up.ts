@@ -1,6 +1,7 @@
 /** Decides which blocks of a cloud its provider never sees, and takes them out of the copy. `attributes.ts` gives their values. */
 import { objects } from "../../inspect/json";
 import type { Block } from "../../inspect/model";
+import { bare } from "../../terraform/template";
 import { roleDefinitions } from "../sandbox/azure/authorization";
 import { canBeMadeUp, isAllowedType } from "./allowed";
 import type { Draft } from "./draft";
@@ -103,7 +104,7 @@ export function makeUp(draft: Draft, unserved: Set<Block>): void {
 export function createInPlaceOfImport({ config, needs, stack }: Draft): void {
   config.import &&= objects(config.import).filter(({ to, for_each }) => {
     if (for_each || !/(^|[.{])(aws|azurerm|google)_\w+\.[\w-]+(\[.*\])?\}?$/.test(String(to))) return true;
-    needs.notes.add(`Created ${stack.path}/${String(to).replace(/^\$\{|\}$/g, "")}, which the app imports.`);
+    needs.notes.add(`Created ${stack.path}/${bare(String(to))}, which the app imports.`);
     return false;
   });
 }

@@ -1,11 +1,11 @@
 /** Turns a synthesized app into one that can reach only the sandbox. Nothing of it runs, and only modules are downloaded. */
 import { readdirSync } from "node:fs";
-import { providerName } from "../../inspect/graph";
+import { providerName, stackBehind } from "../../inspect/graph";
 import { entries, objects, stringsAt } from "../../inspect/json";
 import type { Block, Stack } from "../../inspect/model";
 import { canBeMadeUp, isAllowedType, PROVIDER_SETTINGS, SECTIONS } from "./allowed";
 import { redirectChart } from "./charts";
-import { Draft, type Needs } from "./draft";
+import { Draft, nameOf, type Needs } from "./draft";
 import { confineFunctions } from "./functions";
 import { createInPlaceOfImport, findUnserved, makeUp } from "./made-up";
 import { openModules } from "./modules";
@@ -15,7 +15,7 @@ import { redirectProviders, releaseCheckpoints, statePath } from "./providers";
 import { skipBlocks } from "./skip";
 import { dropUnusedLocals, fillVariables } from "./variables";
 
-export interface Plan {
+interface Plan {
   readonly stacks: readonly Stack[];
   readonly timeoutSeconds: number;
   /** The app that is deployed first, whose resources are then in state. */
@@ -109,10 +109,7 @@ function redirectRemoteState(draft: Draft, block: Block, body: any): void {
   );
   if (isEmpty)
     return void Object.assign(body, { backend: "local", config: { path: body.config.path }, workspace: undefined });
-  const letters = (text: string) => text.replace(/[^A-Za-z0-9]/g, "");
-  const source = draft.stack.needs.find(
-    ({ path }) => letters(block.address) === letters(`data.terraform_remote_state.cross-stack-reference-input-${path}`),
-  );
+  const source = stackBehind(draft.stack, nameOf(block));
   if (!source) return draft.refuse(block, "It reads a state of yours.", "Skip it, and give values for its `outputs`.");
   for (const key of Object.keys(objects(body)[0])) delete body[key];
   Object.assign(body, { backend: "local", config: { path: statePath(source.name) } });

@@ -2,6 +2,7 @@
 import { providerName, referencedBy } from "../../inspect/graph";
 import { entries, objects, stringsAt } from "../../inspect/json";
 import type { Block } from "../../inspect/model";
+import { bare } from "../../terraform/template";
 import { PROVIDER_SETTINGS } from "./allowed";
 import { chainBehind, comesFromCloud, existingClusterOf, keyOf } from "./connections";
 import { type Draft, SHARED } from "./draft";
@@ -55,7 +56,7 @@ const labelOf = (name: string, { alias }: any): string => (alias ? `${name}.${al
 
 /** The caller's name for each provider that it passes to the module. */
 const passedTo = ({ caller }: Draft): Map<string, string> =>
-  new Map(entries(caller?.block.config.providers).map(([name, one]) => [name, String(one).replace(/^\$\{|\}$/g, "")]));
+  new Map(entries(caller?.block.config.providers).map(([name, one]) => [name, bare(String(one))]));
 
 /** A block for a provider that the caller passes is only a declaration. */
 function ownProviders(draft: Draft): Set<string> {

@@ -4,7 +4,7 @@ import type { Block } from "../../inspect/model";
 import { type Draft, nameOf } from "./draft";
 import { mapStrings, replaceInCode } from "./expressions";
 
-export type Reason = "skipped" | "made_up";
+type Reason = "skipped" | "made_up";
 
 /** The name of both the resource and the local. */
 export const replacementOf = (reason: Reason, address: string): string => `${reason}_${address.replaceAll(".", "-")}`;

@@ -1,6 +1,6 @@
 import type { Graph } from "../../inspect/graph";
 import { objects } from "../../inspect/json";
-import { type Block, InspectError } from "../../inspect/model";
+import { type Block, InspectError, isManaged } from "../../inspect/model";
 import { select } from "../../inspect/select";
 import { valueReferences } from "../../terraform/references";
 import { type Draft, MADE_UP, type Skips } from "./draft";
@@ -65,9 +65,10 @@ export function skipBlocks(draft: Draft): void {
     needs.notes.add(`Skipped ${block.path}.`);
     config.moved &&= objects(config.moved).filter((one) => !concerns(one, block));
 
-    const managed = block.kind === "resource" || block.kind === "module";
     config.locals = { ...config.locals, [`${id}_values`]: literally(values) };
-    config.locals[id] = managed ? `\${[local.${id}_values, terraform_data.${id}][0]}` : `\${local.${id}_values}`;
+    config.locals[id] = isManaged(block)
+      ? `\${[local.${id}_values, terraform_data.${id}][0]}`
+      : `\${local.${id}_values}`;
     const before = block.needs.map(({ to }) => to);
     ((config.resource ??= {}).terraform_data ??= {})[id] = { depends_on: [...new Set(managedBehind(before, block))] };
 
@@ -86,7 +87,7 @@ export function managedBehind(blocks: Block[], { stack }: Block, seen = new Set<
   return blocks.flatMap((block) => {
     if (block.stack !== stack || seen.has(block)) return [];
     seen.add(block);
-    if (block.kind === "resource" || block.kind === "module") return block.address;
+    if (isManaged(block)) return block.address;
     return managedBehind(
       block.needs.map(({ to }) => to),
       block,

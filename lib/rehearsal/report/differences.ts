@@ -5,11 +5,10 @@ import { walk } from "../../inspect/reach";
 import type { RehearsalFailure } from "../../protocol/rehearsal";
 import { canBeMadeUp } from "../copy/allowed";
 import type { Draft } from "../copy/draft";
-import { originalAddress } from "../copy/replace";
 import { trace } from "../copy/trace";
 import { type Change, parsePlan } from "../sandbox/terraform/plan";
 import type { RunResult } from "../sandbox/terraform/run";
-import { blockOf, pathOf } from "./spans";
+import { blockOf, pathOf, withoutKeys } from "./spans";
 
 const changesIn = (plan: RunResult): Change[] => parsePlan(plan).changes.filter(({ action }) => action !== "read");
 
@@ -60,7 +59,7 @@ export async function judgeSecondPlan(
 }
 
 function locate(draft: Draft, instance: string): [Draft, Block | undefined] {
-  const address = originalAddress(instance).replace(/\[("(\\.|[^"\\])*"|\d+)\]/g, "");
+  const address = withoutKeys(instance);
   const owner = draft.all.findLast(({ prefix }) => address.startsWith(prefix))!;
   return [owner, owner.stack.blocks.get(address.slice(owner.prefix.length))];
 }

@@ -23,11 +23,15 @@ export function blockOf(stacks: readonly Stack[], stackName: string, instance: s
   return stacks.map(({ name, blocks }) => (name === stackName ? blocks.get(address) : undefined)).find(Boolean);
 }
 
+/** The user's address of the resource that an instance of the copy belongs to. */
+export const withoutKeys = (instance: string): string =>
+  originalAddress(instance).replace(/\[("(\\.|[^"\\])*"|\d+)\]/g, "");
+
 /** The construct path, which in a module goes on with the addresses inside it. */
 export function pathOf(stacks: readonly Stack[], stackName: string, instance: string): string {
   const block = blockOf(stacks, stackName, instance);
   if (block?.kind !== "module") return block?.path ?? `${stackName}/${instance}`;
-  const address = originalAddress(instance).replace(/\[("(\\.|[^"\\])*"|\d+)\]/g, "");
+  const address = withoutKeys(instance);
   return block.path + address.replace(/(module\.[\w-]+)\./g, "$1/").slice(block.address.length);
 }
 
@@ -69,7 +73,7 @@ function markLongestPath(spans: (RehearsalSpan & { block?: Block })[]): void {
   for (let span = last(spans); span;) {
     Object.assign(span, { onLongestPath: true });
     const { block, action, start } = span;
-    const awaited = block && walk([block], action === "destroy" ? "neededBy" : "needs", () => true);
+    const awaited = block && walk([block], action === "destroy" ? "neededBy" : "needs");
     // Stacks that do not depend on each other may have run at once.
     const inTurn = ({ stack: other }: Block) =>
       !!block && !!(stackPath(other, block.stack) ?? stackPath(block.stack, other));

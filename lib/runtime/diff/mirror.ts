@@ -13,10 +13,9 @@ import { ApiError } from "../errors";
 import { KubeClient } from "../kube/client";
 import { HelmSecret, StoredRelease, unpack } from "../kube/helm";
 import { KubeObject } from "../kube/types";
+import { CRDS } from "../probe/object";
 import { captured } from "./capture";
 import { emptyCluster } from "./empty-cluster";
-
-const DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 export class Mirror {
   /** By the name that `capture` was given. */
@@ -69,7 +68,7 @@ export class Mirror {
         this.keep(body, namespace);
         throw refusal(403, "Forbidden");
       }
-      if (path === DEFINITIONS) this.definitions.push(JSON.parse(body.toString()));
+      if (path === CRDS) this.definitions.push(JSON.parse(body.toString()));
       // Before its record, Helm creates only what is in `crds/`, and goes on if that exists.
       throw refusal(409, "AlreadyExists");
     }

@@ -1,6 +1,6 @@
 /** Finds credentials as the AWS provider does, which is not quite as the SDK for JavaScript would. */
 import { readFileSync } from "node:fs";
-import type { AwsInput, ProviderSecret, SessionInput } from "../../protocol/eks-input";
+import type { AwsInput, ProviderSecret, RoleSessionInput } from "../../protocol/eks-input";
 import { absolutePath } from "../connection/files";
 import { Failure } from "../errors";
 import { conceal } from "../output";
@@ -64,7 +64,7 @@ async function chooseFiles(sdk: Sdk, { sharedFiles = {} }: AwsInput, profile: st
   }
 }
 
-function policiesOf({ policy, policyArns }: SessionInput): { policy?: string; policyArns?: { arn: string }[] } {
+function policiesOf({ policy, policyArns }: RoleSessionInput): { policy?: string; policyArns?: { arn: string }[] } {
   return {
     policy: policy || undefined,
     policyArns: policyArns?.length ? policyArns.map((arn) => ({ arn })) : undefined,

@@ -12,7 +12,7 @@ const WORD = "KUBE_LIFECYCLE_DESTROY";
 /** Terraform starts the `permit` step together with the first teardown. */
 const PERMIT_WAIT_MS = 10_000;
 
-export type Extent = "whole" | "part";
+type Extent = "whole" | "part";
 
 export interface Evidence {
   /** Absent where Terraform's process cannot be seen. */

@@ -2,6 +2,7 @@ import type { HcpInput } from "../../protocol/hcp-input";
 import { checkToken } from "../connection/secret";
 import { Failure, Transient } from "../errors";
 import { KubeClient } from "../kube/client";
+import { secretsIn } from "../kube/helm";
 import { excerpt, some } from "../output";
 import { Waiter } from "../wait";
 import { HcpApi, Resource } from "./api";
@@ -98,7 +99,7 @@ function refuseToRevoke(pool: Resource, tokens: Resource[]): void {
 
 async function apiToken(client: KubeClient, { object, tokenSecret: { name, key } }: HcpInput): Promise<string> {
   const where = `the key "${key}" of the Secret ${object.namespace}/${name}`;
-  const path = `/api/v1/namespaces/${encodeURIComponent(object.namespace)}/secrets/${encodeURIComponent(name)}`;
+  const path = `${secretsIn(object.namespace)}/${encodeURIComponent(name)}`;
   const value = (await client.get<{ data?: Record<string, string> }>(path))?.data?.[key];
   // Something else, such as a secrets operator, may be about to write it.
   if (!value) throw new Transient(`${where} is missing or empty`, "Put the API token there.");

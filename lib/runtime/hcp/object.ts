@@ -1,4 +1,5 @@
 import type { HcpObjectInput } from "../../protocol/hcp-input";
+import { pathOf } from "../kube/discovery";
 import type { KubeObject } from "../kube/types";
 
 export const PAUSED = "app.terraform.io/paused";
@@ -16,7 +17,7 @@ export type HcpObject = KubeObject<
 >;
 
 export function objectPath({ object: { plural, namespace, name } }: HcpObjectInput): string {
-  return `/apis/app.terraform.io/v1alpha2/namespaces/${encodeURIComponent(namespace)}/${plural}/${encodeURIComponent(name)}`;
+  return pathOf({ apiVersion: "app.terraform.io/v1alpha2", plural, namespaced: true }, namespace, name);
 }
 
 export function describe({ object: { plural, namespace, name } }: HcpObjectInput): string {

@@ -1,4 +1,6 @@
+import type { Owner } from "../cluster/item";
 import type { KubeClient } from "../kube/client";
+import { pathOf } from "../kube/discovery";
 import type { Condition, KubeObject } from "../kube/types";
 import { log } from "../output";
 import { lastWarning } from "../probe/pods";
@@ -16,7 +18,6 @@ const REMEDY =
   "No more pods are evicted while those that have gone are not made anew. Look for a quota or a webhook that " +
   "refuses them, and for a pod of the same StatefulSet that is not ready.";
 
-type Owner = NonNullable<Pod["metadata"]["ownerReferences"]>[number];
 type Workload = KubeObject<
   { replicas?: number; parallelism?: number; completions?: number },
   { succeeded?: number; conditions?: Condition[] }
@@ -87,8 +88,8 @@ export class Owed {
   /** It may have been scaled down, have ended or have gone meanwhile. */
   private async wantedBy({ owner, namespace }: Debt): Promise<number> {
     if (![...KEEP_THEIR_COUNT, JOB].includes(typeOf(owner))) return Infinity;
-    const base = `${owner.apiVersion === "v1" ? "/api" : "/apis"}/${owner.apiVersion}/namespaces/${namespace}`;
-    const found = await this.client.get<Workload>(`${base}/${owner.kind.toLowerCase()}s/${owner.name}`);
+    const resource = { apiVersion: owner.apiVersion, plural: `${owner.kind.toLowerCase()}s`, namespaced: true };
+    const found = await this.client.get<Workload>(pathOf(resource, namespace, owner.name));
     if (found?.metadata.uid !== owner.uid || !stays(found)) return 0;
     const {
       spec: { replicas = 1, parallelism = 1, completions } = {},

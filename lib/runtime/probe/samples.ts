@@ -7,7 +7,7 @@ const NAME = "kube-lifecycle-probe";
 /** How many kinds to try for one webhook. */
 const LIMIT = 3;
 
-export interface Rule {
+interface Rule {
   readonly apiGroups?: string[];
   readonly apiVersions?: string[];
   readonly resources?: string[];

@@ -7,7 +7,7 @@ import type { Condition, KubeObject } from "../kube/types";
 import type { Pending } from "../wait";
 import { allOf, Check, conditionOf, reasonOf } from "./check";
 import { CRDS } from "./object";
-import { isStrict, unserved, Webhook, WEBHOOK_KINDS, webhookCheck } from "./webhook";
+import { isStrict, unserved, Webhook, WEBHOOK_PATHS, webhookCheck } from "./webhook";
 
 const API_SERVICES = "/apis/apiregistration.k8s.io/v1/apiservices";
 const OPT_OUT = "If it can only work later, set inferContract: false on its chart.";
@@ -42,8 +42,7 @@ function admissionCheck(client: KubeClient, isOurs: (config: ClientConfig) => bo
   const checks = new Map<string, Check>();
   return async () => {
     const names = new Set<string>();
-    for (const kind of WEBHOOK_KINDS) {
-      const path = `/apis/admissionregistration.k8s.io/v1/${kind.toLowerCase()}s`;
+    for (const path of WEBHOOK_PATHS) {
       const all = await client.list<KubeObject & { webhooks?: Webhook[] }>(path).catch(ignoreForbidden);
       for (const { metadata, webhooks } of all ?? []) {
         if (webhooks?.some(isDue) && !checked.has(metadata.name)) names.add(metadata.name);

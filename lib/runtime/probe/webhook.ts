@@ -12,6 +12,9 @@ import { intercepts, Matcher, samplesFor } from "./samples";
 
 export const WEBHOOK_KINDS = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
 
+export const WEBHOOK_PATHS = WEBHOOK_KINDS.map(
+  (kind) => `/apis/admissionregistration.k8s.io/v1/${kind.toLowerCase()}s`,
+);
 const UNANSWERED =
   "Look at the logs of the webhook's pods. A timeout means that a firewall or the pod network keeps the control plane from their port.";
 
@@ -135,9 +138,7 @@ export function webhookCheck(
     return [];
   };
   return async () => {
-    const paths = WEBHOOK_KINDS.map(
-      (kind) => `/apis/admissionregistration.k8s.io/v1/${kind.toLowerCase()}s/${encodeURIComponent(name)}`,
-    );
+    const paths = WEBHOOK_PATHS.map((path) => `${path}/${encodeURIComponent(name)}`);
     const configurations = await Promise.all(paths.map((path) => client.get<{ webhooks?: Webhook[] }>(path)));
     if (!configurations.some(Boolean)) {
       return [

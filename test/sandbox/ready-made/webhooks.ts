@@ -1,4 +1,4 @@
-import { Webhook } from "../../../lib/rehearsal/sandbox/controllers/webhook";
+import { Webhook } from "../webhook";
 import { Cache, reconcile } from "../../../lib/rehearsal/sandbox/kube/reconciler";
 import type { Site } from "./site";
 

@@ -77,10 +77,8 @@ export class AutoScaling {
 }
 
 /** The names of a managed group's nodes, by instance. */
-function nodesOf({ kubelet }: EksStandIn, { nodegroupName }: any): Map<string, string> {
-  const own = kubelet
-    .nodes()
-    .filter(({ metadata }) => metadata.labels["eks.amazonaws.com/nodegroup"] === nodegroupName);
+function nodesOf({ nodeGroupApi }: EksStandIn, { nodegroupName }: any): Map<string, string> {
+  const own = nodeGroupApi.joined(nodegroupName);
   return new Map(own.map(({ metadata, spec }) => [spec.providerID?.split("/").at(-1), metadata.name]));
 }
 

@@ -15,7 +15,7 @@ import { ResourceManager } from "./resource-manager";
 import { accessToken, cloudMetadata } from "./sign-in";
 import { type Resource, Store, SUBSCRIPTION } from "./store";
 
-export interface AzureOptions {
+interface AzureOptions {
   readonly timeline?: Timeline;
   /** False starts no API server, for scenarios that end at Resource Manager. */
   readonly kubernetes?: boolean;

@@ -12,7 +12,7 @@ import {
   typeOf,
 } from "./store";
 
-export interface Answer {
+interface Answer {
   readonly status: number;
   readonly body?: unknown;
   readonly headers?: Record<string, string>;

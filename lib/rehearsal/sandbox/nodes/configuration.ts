@@ -54,7 +54,7 @@ export class Configuration {
   }
 }
 
-export interface Lack {
+interface Lack {
   readonly reason: string;
   readonly message: string;
 }

@@ -20,11 +20,6 @@ import {
 /** A fixed state, or a condition: the node turns Ready when that first holds, and stays so. */
 type Readiness = boolean | ((node: KubeObject) => boolean | Promise<boolean>);
 
-interface KubeletOptions {
-  /** For nodes that have no `ready` of their own. True by default. */
-  readonly nodeReady?: Readiness;
-}
-
 export interface NodeOptions {
   readonly labels?: Record<string, string>;
   readonly taints?: Taint[];
@@ -43,8 +38,8 @@ export interface NodeOptions {
  * run, and dynamic resource claims are ignored.
  */
 export class Kubelet {
-  static async start(cluster: KubeCluster, options: KubeletOptions = {}): Promise<Kubelet> {
-    return new Kubelet(cluster, options);
+  static async start(cluster: KubeCluster): Promise<Kubelet> {
+    return new Kubelet(cluster);
   }
 
   readonly configuration: Configuration;
@@ -52,13 +47,10 @@ export class Kubelet {
   private readonly podCache: Cache;
   private readonly refusals = new Map<string, string>();
   private readonly readiness = new Map<string, Readiness>();
-  private readonly holds = new Set<{ phase: string; applies: (pod: KubeObject) => boolean }>();
+  private readonly holds = new Set<(pod: KubeObject) => boolean>();
   private addresses = 0;
 
-  private constructor(
-    private readonly cluster: KubeCluster,
-    private readonly options: KubeletOptions,
-  ) {
+  private constructor(private readonly cluster: KubeCluster) {
     this.configuration = new Configuration(cluster);
     this.nodeCache = Cache.of(cluster, "/api/v1/nodes");
     this.podCache = Cache.of(cluster, "/api/v1/pods");
@@ -70,7 +62,7 @@ export class Kubelet {
 
   /** Registers a node. With a fixed state, it returns once the node is in it. */
   async addNode(name: string, options: NodeOptions = {}): Promise<void> {
-    const { taints = [], ready = this.options.nodeReady ?? true } = options;
+    const { taints = [], ready = true } = options;
     const labels = { ...defaultLabels(name), ...options.labels };
     const capacity = allocatable(options.size ?? { ...LARGEST, gpus: 0 }, options.maxPods ?? 1000);
     this.readiness.delete(name);
@@ -103,9 +95,9 @@ export class Kubelet {
     await waitFor(`node ${name} to go`, () => !this.nodeCache.get(name));
   }
 
-  /** Keeps the pods unready and their Jobs running or, with "termination", keeps deleted ones there. Returns the release. */
-  hold(pods: PodSelector | ((pod: KubeObject) => boolean), phase: "readiness" | "termination" = "readiness") {
-    const hold = { phase, applies: typeof pods === "function" ? pods : (pod: KubeObject) => selects(pods, pod) };
+  /** Keeps the pods unready and their Jobs running. Returns the release. */
+  hold(pods: PodSelector | ((pod: KubeObject) => boolean)) {
+    const hold = (pod: KubeObject) => (typeof pods === "function" ? pods(pod) : selects(pods, pod));
     this.holds.add(hold);
     return () => void this.holds.delete(hold);
   }
@@ -142,17 +134,17 @@ export class Kubelet {
     if (!pod.spec.nodeName) return this.awaitScheduler(pod);
 
     const node = this.nodeCache.get(pod.spec.nodeName);
-    const held = (phase: string) => [...this.holds].some((hold) => hold.phase === phase && hold.applies(pod));
     if (!node || deletionTimestamp) {
       // The watch may not have shown a new node yet.
-      if (node ? held("termination") : await this.cluster.api.get(`/api/v1/nodes/${pod.spec.nodeName}`)) return;
+      if (!node && (await this.cluster.api.get(`/api/v1/nodes/${pod.spec.nodeName}`))) return;
       return this.cluster.api.delete(this.podCache.pathOf(pod), { gracePeriodSeconds: 0, preconditions: { uid } });
     }
 
     const current = stateOf(pod);
     if (current === "completed" || (!current && !canRun(pod, node))) return;
     if (!current && !(await this.mayStart(pod))) return;
-    const state = held("readiness") || !canRun(pod, node) ? "unready" : endsByItself(pod) ? "completed" : "ready";
+    const isHeld = [...this.holds].some((hold) => hold(pod));
+    const state = isHeld || !canRun(pod, node) ? "unready" : endsByItself(pod) ? "completed" : "ready";
     if (state === current) return;
     const address = `10.244.${(++this.addresses >> 8) & 255}.${this.addresses & 255}`;
     this.record(`pod ${state}`, await this.podCache.patch(pod, { status: podStatus(pod, state, address) }, "/status"));

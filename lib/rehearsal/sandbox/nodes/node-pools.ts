@@ -9,7 +9,7 @@ import { amountOf, INSTANCE_TYPE, type Labels, LARGEST, ZONE } from "./machine";
 import { azureSize, ec2Size } from "./machine-types";
 
 export const POOLS = "/apis/karpenter.sh/v1/nodepools";
-export const POOL_LABEL = "karpenter.sh/nodepool";
+const POOL_LABEL = "karpenter.sh/nodepool";
 
 /** The labels that describe a machine, and so follow from Karpenter's choice of one. */
 const WELL_KNOWN =

@@ -9,7 +9,7 @@ export function runClusterAutoscaler(cluster: ClusterCore & { machines: Machines
   const { kube, kubelet, machines, nodeGroups, nodeGroupApi } = cluster;
   const offersOf = async ([name, group]: [string, any]): Promise<Offer[]> => {
     const { desiredSize, maxSize } = group.scalingConfig;
-    const own = kubelet.nodes().filter(({ metadata }) => metadata.labels["eks.amazonaws.com/nodegroup"] === name);
+    const own = nodeGroupApi.joined(name);
     if (group.status !== "ACTIVE" || own.length !== desiredSize || desiredSize >= maxSize) return [];
     const { size, labels: typed } = await typeOf(group);
     const { labels, taints } = nodeGroupApi.marks(group);

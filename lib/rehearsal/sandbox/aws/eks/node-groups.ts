@@ -1,3 +1,4 @@
+import type { KubeObject } from "../../kube/api";
 import { platformLabels, type Taint } from "../../nodes/machine";
 import { allows, findRole, trustsService } from "../iam";
 import type { Access } from "./access";
@@ -6,6 +7,7 @@ import { minorOf } from "./control-plane";
 import type { ClusterCore } from "./core";
 import type { Machines } from "./machines";
 
+const GROUP_LABEL = "eks.amazonaws.com/nodegroup";
 const EFFECTS: Record<string, Taint["effect"]> = {
   NO_SCHEDULE: "NoSchedule",
   NO_EXECUTE: "NoExecute",
@@ -191,9 +193,14 @@ export class NodeGroups {
     return { version, releaseVersion, launchTemplate: { id: template.id, name: template.name, version: number } };
   }
 
+  /** The nodes of a group that have joined the cluster. */
+  joined(name: string): KubeObject[] {
+    return this.cluster.kubelet.nodes().filter(({ metadata }) => metadata.labels[GROUP_LABEL] === name);
+  }
+
   marks(group: any): { labels: Record<string, string>; taints: Taint[] } {
     const labels = {
-      "eks.amazonaws.com/nodegroup": group.nodegroupName,
+      [GROUP_LABEL]: group.nodegroupName,
       "eks.amazonaws.com/capacityType": group.capacityType,
       ...platformLabels(group.amiType.startsWith("WINDOWS"), group.amiType.includes("ARM")),
       ...group.labels,

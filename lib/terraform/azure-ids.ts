@@ -1,8 +1,10 @@
+/** Checks and takes apart Azure's IDs, which may be tokens. */
 import { IConstruct } from "constructs";
-import { hcl } from "../terraform/text";
 import { checkPattern, isKnown } from "../util/errors";
+import { hcl } from "./text";
 
 export const MANAGED_CLUSTERS = "Microsoft.ContainerService/managedClusters";
+export const VAULT = "Microsoft.KeyVault/vaults";
 export const SUBNET = "Microsoft.Network/virtualNetworks/subnets";
 
 /** `type` is as Azure writes it, such as "Microsoft.Network/virtualNetworks/subnets". */

@@ -1,5 +1,5 @@
-import { listen, ownPortAt } from "../support/network";
-import { createProxy, refuse } from "../support/proxy";
+import { listen, ownPortAt } from "../../lib/rehearsal/sandbox/support/network";
+import { createProxy, refuse } from "../../lib/rehearsal/sandbox/support/proxy";
 
 interface ConnectProxyOptions {
   /** `user:password` that clients must present. */

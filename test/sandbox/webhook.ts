@@ -1,8 +1,8 @@
-import type { KubeObject } from "../kube/api";
-import type { KubeCluster } from "../kube/cluster";
-import { reviews } from "../kube/reviews";
-import { app, onlyWhile, serve } from "../support/server";
-import { Worker, type WorkerOptions } from "./worker";
+import type { KubeObject } from "../../lib/rehearsal/sandbox/kube/api";
+import type { KubeCluster } from "../../lib/rehearsal/sandbox/kube/cluster";
+import { reviews } from "../../lib/rehearsal/sandbox/kube/reviews";
+import { app, onlyWhile, serve } from "../../lib/rehearsal/sandbox/support/server";
+import { Worker, type WorkerOptions } from "../../lib/rehearsal/sandbox/controllers/worker";
 
 interface WebhookOptions extends Omit<WorkerOptions, "finalizeMs"> {
   /** False keeps it silent until `open()`, although its pod may be ready. */
