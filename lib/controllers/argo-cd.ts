@@ -69,7 +69,9 @@ export class ArgoCd extends Construct {
         drains: [
           { step, apiGroup, kind: "ApplicationSet", orphanDependents: true },
           {
-            ...{ step, apiGroup, kind: "Application" },
+            step,
+            apiGroup,
+            kind: "Application",
             cascadeFinalizer: CASCADE,
             suspendPatch: { spec: { syncPolicy: { automated: null } } },
           },

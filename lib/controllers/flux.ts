@@ -111,7 +111,9 @@ export class Flux extends Construct {
     }
     const secret = gitSecret(name, options, "identity", { known_hosts: knownHosts });
     const repository = {
-      ...{ apiVersion: "source.toolkit.fluxcd.io/v1", kind: "GitRepository", metadata: { name } },
+      apiVersion: "source.toolkit.fluxcd.io/v1",
+      kind: "GitRepository",
+      metadata: { name },
       spec: {
         url,
         ref: commit ? { commit } : tag ? { tag } : { branch },
@@ -121,9 +123,15 @@ export class Flux extends Construct {
       },
     };
     const kustomization = {
-      ...{ apiVersion: "kustomize.toolkit.fluxcd.io/v1", kind: "Kustomization", metadata: { name } },
+      apiVersion: "kustomize.toolkit.fluxcd.io/v1",
+      kind: "Kustomization",
+      metadata: { name },
       spec: {
-        ...{ sourceRef: { kind: repository.kind, name }, path, prune, interval: "10m", retryInterval: "1m" },
+        sourceRef: { kind: repository.kind, name },
+        path,
+        prune,
+        interval: "10m",
+        retryInterval: "1m",
         // Without the program, nothing would check what its deletion takes along.
         deletionPolicy: cluster.orderingOnly ? "Orphan" : undefined,
       },

@@ -36,8 +36,17 @@ Exit codes: 0 passed; 1 failed; 2 refused, or could not run; 130 interrupted.`;
 
 const [text, flag] = [{ type: "string" }, { type: "boolean" }] as const;
 const OPTIONS = {
-  ...{ from: text, faults: text, objects: text, report: text, settings: text, timeout: text },
-  ...{ var: { ...text, multiple: true }, skip: { ...text, multiple: true }, keep: flag, json: flag, verbose: flag },
+  from: text,
+  faults: text,
+  objects: text,
+  report: text,
+  settings: text,
+  timeout: text,
+  var: { ...text, multiple: true },
+  skip: { ...text, multiple: true },
+  keep: flag,
+  json: flag,
+  verbose: flag,
   "no-destroy": flag,
 };
 
@@ -58,8 +67,13 @@ export function readCommand(args: string[], cwd: string): (Omit<Run, "say"> & { 
   const options = checked(
     {
       ...settings,
-      ...{ stacks, from: values.from, objects: values.objects, report: values.report },
-      ...{ faults: number(values.faults), timeoutSeconds: number(values.timeout), destroy: !values["no-destroy"] },
+      stacks,
+      from: values.from,
+      objects: values.objects,
+      report: values.report,
+      faults: number(values.faults),
+      timeoutSeconds: number(values.timeout),
+      destroy: !values["no-destroy"],
       variables: { ...settings.variables, ...Object.fromEntries(variables) },
       skip: { ...Object.fromEntries((values.skip ?? []).map((name: string) => [name, {}])), ...settings.skip },
     },

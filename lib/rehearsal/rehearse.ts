@@ -134,8 +134,14 @@ export async function rehearse({
     passed: failures.length === 0,
     stacks: drafts.map(({ stack }) => stack.name),
     seconds: Math.round(performance.now() - began) / 1000,
-    ...{ phases, failures, changes, diff, ...found },
-    ...{ real: world.real, standIns: world.standIns, notes: [...needs.notes] },
+    phases,
+    failures,
+    changes,
+    diff,
+    ...found,
+    real: world.real,
+    standIns: world.standIns,
+    notes: [...needs.notes],
   };
   if (options.report)
     writeFileSync(

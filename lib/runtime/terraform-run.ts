@@ -28,7 +28,9 @@ export interface Command {
 /** Undefined if it has ended, and on Windows. */
 export function processOf(pid: number): Process | undefined {
   const found = (parent: string, start: string, args: string[]): Process => ({
-    ...{ pid, args, parent: Number(parent) },
+    pid,
+    args,
+    parent: Number(parent),
     id: `${hostname()}/${pid}/${start}`,
   });
   try {

@@ -67,7 +67,10 @@ function inputOf(plan: Plan, chain: Chain, inventory: Inventory): DiffInput | un
     ({ alias }) => alias === inventory.provider,
   );
   return {
-    ...{ stack: stack.name, directory: stack.directory!, cluster: chain.cluster, digest },
+    stack: stack.name,
+    directory: stack.directory!,
+    cluster: chain.cluster,
+    digest,
     // JSON leaves out what is unknown.
     step: isReachable ? ({ input, secrets } as DiffInput["step"]) : undefined,
     orders: text("result", "orders") ? JSON.parse(text("result", "orders")) : undefined,

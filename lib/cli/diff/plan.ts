@@ -70,7 +70,9 @@ export class Plan {
     private readonly json: PlanJson,
   ) {
     this.instances = (json.resource_changes ?? []).map(({ address, type, change }) => ({
-      ...{ address, type, block: address.replace(/\[(\d+|"(\\.|[^"\\])*")\]$/, "") },
+      address,
+      type,
+      block: address.replace(/\[(\d+|"(\\.|[^"\\])*")\]$/, ""),
       actions: change.actions.filter((action) => ["create", "update", "delete"].includes(action)),
       before: change.before ?? undefined,
       after: (withUnknown(change.after, change.after_unknown) as Values) ?? undefined,

@@ -11,8 +11,15 @@ const MAX_INLINE = 100;
 const MAX_EDITS = 2000;
 
 const SIGNS: Record<Change["action"], string> = {
-  ...{ block: "!", delete: "-", recreate: "±", keep: "=", unknown: "?" },
-  ...{ adopt: "<", move: ">", change: "~", create: "+" },
+  block: "!",
+  delete: "-",
+  recreate: "±",
+  keep: "=",
+  unknown: "?",
+  adopt: "<",
+  move: ">",
+  change: "~",
+  create: "+",
 };
 
 /** What concerns data comes first, and then what is hardest to undo. */

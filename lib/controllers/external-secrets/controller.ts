@@ -80,7 +80,9 @@ export class ExternalSecrets extends Construct {
         // Their Secrets stay, as other controllers may need them to clean up. PushSecrets have no rule, because deleting
         // one can delete the secret in the cloud.
         drains: ["ClusterExternalSecret", "ExternalSecret"].map((kind) => ({
-          ...{ step: DrainStep.VOLUMES, apiGroup, kind },
+          step: DrainStep.VOLUMES,
+          apiGroup,
+          kind,
           orphanDependents: true,
         })),
       },

@@ -118,7 +118,9 @@ export class Karpenter extends Construct {
         replicas,
         ...identityValues(this.identity),
         settings: {
-          ...{ clusterName, clusterEndpoint, interruptionQueue: queue.resource.name },
+          clusterName,
+          clusterEndpoint,
+          interruptionQueue: queue.resource.name,
           // The price list has no endpoint.
           isolatedVPC: cluster.isolated || undefined,
           // With pod subnets, a node's first interface gives no pod an address.

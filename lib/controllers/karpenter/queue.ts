@@ -31,7 +31,9 @@ export class InterruptionQueue extends Construct {
     // A generated suffix, because SQS and EventBridge silently take over whatever has the name already.
     const namePrefix = `${hcl`substr(${cluster.clusterName}, 0, 27)`}-karpenter-`;
     this.resource = new SqsQueue(this, "queue", {
-      ...{ provider, tags, namePrefix },
+      provider,
+      tags,
+      namePrefix,
       messageRetentionSeconds: 300,
       sqsManagedSseEnabled: true,
     });
@@ -48,16 +50,17 @@ export class InterruptionQueue extends Construct {
     });
     const Statement = [
       {
-        ...{
-          Effect: "Allow",
-          Principal: { Service: "events.amazonaws.com" },
-          Action: "sqs:SendMessage",
-          Resource: arn,
-        },
+        Effect: "Allow",
+        Principal: { Service: "events.amazonaws.com" },
+        Action: "sqs:SendMessage",
+        Resource: arn,
         Condition: { ArnEquals: { "aws:SourceArn": ruleArns } },
       },
       {
-        ...{ Effect: "Deny", Principal: "*", Action: "sqs:*", Resource: arn },
+        Effect: "Deny",
+        Principal: "*",
+        Action: "sqs:*",
+        Resource: arn,
         Condition: { Bool: { "aws:SecureTransport": "false" } },
       },
     ];

@@ -116,8 +116,13 @@ export class ChartSource {
       ...this.overrides,
     ];
     const chart = new HelmChart(this.owner, id, {
-      ...{ ...shared, controller, timeoutSeconds },
-      ...{ chart: this.chart, repository: this.repository, repositoryUsername, repositoryPassword },
+      ...shared,
+      controller,
+      timeoutSeconds,
+      chart: this.chart,
+      repository: this.repository,
+      repositoryUsername,
+      repositoryPassword,
       version: this.version,
       name: this.releaseName,
       values: layers.reduce(mergeValues, {}),

@@ -46,7 +46,9 @@ export function pullSecret(
   if (!config) return undefined;
   const name = secretNameOf(releaseName);
   const secret = {
-    ...{ apiVersion: "v1", kind: "Secret", metadata: { name } },
+    apiVersion: "v1",
+    kind: "Secret",
+    metadata: { name },
     type: "kubernetes.io/dockerconfigjson",
     stringData: { ".dockerconfigjson": config },
   };

@@ -30,7 +30,11 @@ export function fillMadeUp(draft: Draft, schemaOf: (block: Block) => Schema | un
     const { count, for_each, depends_on = [], input } = resource ?? config.locals[id];
     const [hasCount, hasKeys] = [count, for_each].map((value) => value !== undefined && value !== null);
     const subject: Subject = {
-      ...{ draft, block, input, code, local: `local.${id}` },
+      draft,
+      block,
+      input,
+      code,
+      local: `local.${id}`,
       key: hasCount ? "count.index" : hasKeys ? "substr(sha1(each.key), 0, 6)" : undefined,
       position: hasCount
         ? "count.index"

@@ -16,10 +16,12 @@ export const wayOut = () =>
 export async function downloadChart({ path, chart, repository, version }: ChartSource, folder: string, home: string) {
   const inRegistry = repository?.startsWith("oci://");
   const args = [
-    ...["pull", `--destination=${folder}`],
+    "pull",
+    `--destination=${folder}`,
     ...(version ? [`--version=${version}`] : []),
     ...(repository && !inRegistry ? [`--repo=${repository}`] : []),
-    ...["--", inRegistry ? `${repository!.replace(/\/$/, "")}/${chart}` : chart],
+    "--",
+    inRegistry ? `${repository!.replace(/\/$/, "")}/${chart}` : chart,
   ];
   const helm = startProcess(join((await toolchain("helm")).bin, "helm"), args, { env: { ...wayOut(), HOME: home } });
   if ((await helm.exited) === 0) return;

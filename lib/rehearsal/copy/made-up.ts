@@ -81,7 +81,11 @@ export function makeUp(draft: Draft, unserved: Set<Block>): void {
     }
     const [{ create_before_destroy, prevent_destroy, replace_triggered_by } = {} as any] = objects(lifecycle);
     ((config.resource ??= {}).terraform_data ??= {})[id] = {
-      ...{ count, for_each, depends_on, input, provisioner },
+      count,
+      for_each,
+      depends_on,
+      input,
+      provisioner,
       lifecycle: { create_before_destroy, prevent_destroy, replace_triggered_by },
     };
     config.locals[id] = {};

@@ -92,8 +92,10 @@ export async function startGoogle(drafts: Draft[], sites: Sites): Promise<Cloud>
   for (const draft of drafts) {
     for (const [, body] of draft.bodies.filter(([{ kind, type }]) => kind === "resource" && type === CLUSTER)) {
       const [project = GOOGLE_PROJECT, location, network, subnetwork] = [
-        ...[body.project ?? stringsAt(draft.root.config, "provider.google.project")[0], body.location],
-        ...[body.network, body.subnetwork],
+        body.project ?? stringsAt(draft.root.config, "provider.google.project")[0],
+        body.location,
+        body.network,
+        body.subnetwork,
       ].map((value) => draft.known(value));
       if (!location || !network || !subnetwork) continue;
       const ranges = ["cluster", "services"].flatMap((use) =>

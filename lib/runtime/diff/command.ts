@@ -68,7 +68,10 @@ class ClusterDiff {
       if (action === "leave" && this.keptBefore.has(item!.uid)) continue;
       const release = item && releaseOf(item);
       const finding = {
-        ...{ kind, namespace, name, construct: release && this.constructs.get(labelOf(release)) },
+        kind,
+        namespace,
+        name,
+        construct: release && this.constructs.get(labelOf(release)),
         action: action === "leave" || action === "suspend" ? "keep" : action,
         reason: action === "delete" && !isDependent ? "it has left the code" : reason,
       } as const;

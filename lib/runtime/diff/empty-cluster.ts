@@ -33,8 +33,10 @@ export function emptyCluster(path: string): object | undefined {
   }
   const groupVersion = path.replace(/^\/apis?\//, "");
   const resources = KINDS[groupVersion]?.split(" ").map((kind) => ({
-    ...{ kind, name: `${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s` },
-    ...{ namespaced: !isClusterWide(`${groupOf(groupVersion)}/${kind}`), verbs: ["get", "list", "create"] },
+    kind,
+    name: `${kind.toLowerCase().replace(/s$/, "se").replace(/y$/, "ie")}s`,
+    namespaced: !isClusterWide(`${groupOf(groupVersion)}/${kind}`),
+    verbs: ["get", "list", "create"],
   }));
   return resources && { apiVersion: "v1", kind: "APIResourceList", groupVersion, resources };
 }

@@ -260,7 +260,9 @@ export class ReleaseDiff {
         ? "(hidden)"
         : this.rendered.isNamedBy("unknown", doc) && "(known at apply)");
     return {
-      ...{ construct: this.job.declared.path, kind, namespace: isWide ? undefined : namespace || this.namespace },
+      construct: this.job.declared.path,
+      kind,
+      namespace: isWide ? undefined : namespace || this.namespace,
       name: mark || String(name ?? `${generateName}…`),
       aspect: mark ? keyOfDoc(doc, this.namespace) : undefined,
     };

@@ -99,7 +99,9 @@ function configOf({ helm }: DiffInput, releases: Record<string, object>, host: s
   const release = {
     for_each: '${jsondecode(file("releases.json"))}',
     ...Object.fromEntries(attributes.map((name) => [name, `\${try(each.value.${name}, null)}`])),
-    ...{ upgrade_install: true, wait: false, disable_openapi_validation: true },
+    upgrade_install: true,
+    wait: false,
+    disable_openapi_validation: true,
   };
   return {
     terraform: { required_providers: { helm: helm.requirement } },

@@ -56,16 +56,14 @@ export class Report {
       const { action, stack, construct, kind, namespace, name, reason, hook } = finding;
       const fields = finding.fields?.map((field) => shown(field, finding, secrets));
       return {
-        ...{
-          action,
-          stack,
-          construct,
-          kind,
-          namespace: masked(namespace),
-          name: masked(name),
-          reason: masked(reason),
-          hook,
-        },
+        action,
+        stack,
+        construct,
+        kind,
+        namespace: masked(namespace),
+        name: masked(name),
+        reason: masked(reason),
+        hook,
         data: concernsData(finding) || undefined,
         fields: fields?.length ? fields : undefined,
       };

@@ -108,15 +108,13 @@ function formsOf(text: string): string[] {
   const [url, json] = [encodeURIComponent(bytes.toString()), JSON.stringify(text).slice(1, -1)];
   const urlInGo = url.replace(/[!'()*]/g, (char) => `%${hex(char).toUpperCase()}`);
   return [
-    ...[
-      text,
-      text.trim(),
-      url,
-      urlInGo,
-      urlInGo.replaceAll("%20", "+"),
-      json,
-      json.replace(/[<>&]/g, (char) => `\\u00${hex(char)}`),
-    ],
+    text,
+    text.trim(),
+    url,
+    urlInGo,
+    urlInGo.replaceAll("%20", "+"),
+    json,
+    json.replace(/[<>&]/g, (char) => `\\u00${hex(char)}`),
     // It may have been indented.
     ...text
       .split("\n")

@@ -56,7 +56,10 @@ export function contentOf({ kind, object, metadata }: Doc): Record<string, unkno
     return entries.length > 0 ? Object.fromEntries(entries) : undefined;
   };
   const content = {
-    ...{ ...object, apiVersion: undefined, kind: undefined, status: undefined },
+    ...object,
+    apiVersion: undefined,
+    kind: undefined,
+    status: undefined,
     metadata: {
       ...metadata,
       name: undefined,

@@ -53,7 +53,9 @@ export class Placeholders {
     const limits = { cpu: "10m", memory: "16Mi", ...Object.fromEntries(need.devices.map((device) => [device, "1"])) };
     const securityContext = { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } };
     return {
-      ...{ apiVersion: "v1", kind: "Pod", metadata: { name, labels: { [LABEL]: this.owner } } },
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name, labels: { [LABEL]: this.owner } },
       spec: {
         ...specOf({ ...need, terms: need.terms.length > 0 ? both(need.terms, away) : away }),
         automountServiceAccountToken: false,

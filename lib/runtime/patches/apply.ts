@@ -63,7 +63,10 @@ export async function applyPatch(stack: Stack, input: PatchInput): Promise<strin
       const depth = path.findIndex((_, index) => valueAt(base, path.slice(0, index + 1)) === undefined);
       return {
         ...(earlier ?? { path, old: valueAt(base, path), depth: depth < 0 ? path.length : depth }),
-        ...{ stackId: stack.id, follows: identity.follows, id, construct: input.path },
+        stackId: stack.id,
+        follows: identity.follows,
+        id,
+        construct: input.path,
         value: valueAt(stored, path),
         previous: earlier && { value: valueAt(object, path) },
         secret,

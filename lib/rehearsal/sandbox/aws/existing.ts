@@ -95,7 +95,10 @@ export async function createExistingCluster(aws: Deployer, options: ExistingClus
     "eks",
     "CreateCluster",
     {
-      ...{ name, version, roleArn, resourcesVpcConfig: { subnetIds } },
+      name,
+      version,
+      roleArn,
+      resourcesVpcConfig: { subnetIds },
       accessConfig: { authenticationMode, bootstrapClusterCreatorAdminPermissions: true },
       kubernetesNetworkConfig: { ipFamily: ipv6 ? "ipv6" : "ipv4", elasticLoadBalancing: autoMode ? on : undefined },
       ...(autoMode && { computeConfig: on, storageConfig: { blockStorage: on }, bootstrapSelfManagedAddons: false }),

@@ -7,11 +7,17 @@ export async function monitor(account: Account, region: string, VpcId: string, S
   if (account.state.securityGroups.some(({ name }) => name === GroupName)) return;
   const tags = { GuardDutyManaged: "true" };
   const { GroupId } = await account.call(region, "ec2", "CreateSecurityGroup", {
-    ...{ GroupName, VpcId, Description: `Associated with VPC-${VpcId} and tagged as GuardDutyManaged` },
+    GroupName,
+    VpcId,
+    Description: `Associated with VPC-${VpcId} and tagged as GuardDutyManaged`,
     TagSpecifications: tagSpecification("security-group", tags),
   });
   await account.call(region, "ec2", "CreateVpcEndpoint", {
-    ...{ VpcId, SubnetIds, SecurityGroupIds: [GroupId], VpcEndpointType: "Interface", PrivateDnsEnabled: true },
+    VpcId,
+    SubnetIds,
+    SecurityGroupIds: [GroupId],
+    VpcEndpointType: "Interface",
+    PrivateDnsEnabled: true,
     ServiceName: `com.amazonaws.${region}.guardduty-data`,
     TagSpecifications: tagSpecification("vpc-endpoint", tags),
   });

@@ -221,8 +221,11 @@ function shapeOf({ location }: Resource, { name, properties }: Resource, index: 
   const labels = {
     ...properties.nodeLabels,
     ...platformLabels(osType === "Windows", /^Standard_[A-Z]+\d+p/i.test(vmSize)),
-    ...{ [ZONE]: zone ?? "0", "topology.disk.csi.azure.com/zone": zone ?? "" },
-    ...{ [POOL_LABEL]: name, agentpool: name, "kubernetes.azure.com/mode": mode.toLowerCase() },
+    [ZONE]: zone ?? "0",
+    "topology.disk.csi.azure.com/zone": zone ?? "",
+    [POOL_LABEL]: name,
+    agentpool: name,
+    "kubernetes.azure.com/mode": mode.toLowerCase(),
     ...(vmSize && { [INSTANCE_TYPE]: vmSize }),
     ...(/^Standard_N/i.test(vmSize) && { "kubernetes.azure.com/accelerator": "nvidia" }),
   };

@@ -23,7 +23,9 @@ export async function reportFor(kube: KubeCluster, refusal: string): Promise<voi
       apiVersion: "storage.k8s.io/v1",
       kind: "CSIStorageCapacity",
       metadata: { name: metadata.name, namespace: "kube-system" },
-      ...{ storageClassName: metadata.name, nodeTopology: {}, capacity: "1Pi" },
+      storageClassName: metadata.name,
+      nodeTopology: {},
+      capacity: "1Pi",
     });
   }
 }

@@ -16,7 +16,10 @@ export function referencesOf({ metadata: { namespace }, spec }: KubeObject): Ref
     Object.entries({ Secret, ConfigMap })
       .filter(([, source]) => source && !source.optional)
       .map(([kind, { secretName, name = secretName, key, items = [] }]) => ({
-        ...{ kind: kind as Reference["kind"], namespace, name, isMounted },
+        kind: kind as Reference["kind"],
+        namespace,
+        name,
+        isMounted,
         keys: key ? [key] : items.map((item: any) => item.key),
       }));
   // The kubelet leaves a volume alone that no container mounts.

@@ -71,7 +71,11 @@ export class Access {
       accessEntryArn: this.cluster.arnOf("access-entry", roleName(principalArn)),
       username: request.username ?? (node ? "system:node:{{EC2PrivateDNSName}}" : principalArn),
       kubernetesGroups: node ? ["system:nodes"] : kubernetesGroups,
-      ...{ principalArn, type, tags, createdAt: now(), modifiedAt: now() },
+      principalArn,
+      type,
+      tags,
+      createdAt: now(),
+      modifiedAt: now(),
     };
     this.entries.set(principalArn, entry);
     this.associations.set(entry, new Map());

@@ -16,7 +16,12 @@ export class Addons {
     const addon: any = {
       addonArn: cluster.arnOf("addon", addonName),
       addonVersion: versionsFor(cluster.description.version, cluster.account.settings.addonRelease)[0],
-      ...{ addonName, clusterName: cluster.name, tags, status: "CREATING", health: { issues: [] }, createdAt: now() },
+      addonName,
+      clusterName: cluster.name,
+      tags,
+      status: "CREATING",
+      health: { issues: [] },
+      createdAt: now(),
     };
     this.configure(addon, request);
     cluster.addons.set(addonName, addon);

@@ -15,7 +15,9 @@ export function runClusterAutoscaler(cluster: ClusterCore & { machines: Machines
     const { labels, taints } = nodeGroupApi.marks(group);
     const launch = () => void nodeGroupApi.grow(name, desiredSize + 1);
     return group.subnets.map((id: string) => ({
-      ...{ size, taints, launch },
+      size,
+      taints,
+      launch,
       labels: { ...machines.labelsIn(id), ...typed, ...labels },
     }));
   };

@@ -48,15 +48,14 @@ export class NodeGroups {
       capacityType: "ON_DEMAND",
       updateConfig: { maxUnavailable: 1 },
       ...(!launchTemplate && { diskSize: 20, instanceTypes: ["t3.medium"] }),
-      ...{
-        labels: {},
-        taints: [],
-        tags: {},
-        ...request,
-        clusterName: cluster.name,
-        status: "CREATING",
-        createdAt: now(),
-      },
+
+      labels: {},
+      taints: [],
+      tags: {},
+      ...request,
+      clusterName: cluster.name,
+      status: "CREATING",
+      createdAt: now(),
       ...this.image({ ...request, version }),
       scalingConfig: checkSizes({ minSize: 1, maxSize: 2, desiredSize: 2, ...request.scalingConfig }),
       nodegroupArn: cluster.arnOf("nodegroup", name),
@@ -218,7 +217,8 @@ export class NodeGroups {
     this.nodes.get(group)!.push(...names);
     const options = {
       ...this.marks(group),
-      ...{ template, instanceTypes: group.instanceTypes },
+      template,
+      instanceTypes: group.instanceTypes,
       roleArn: group.nodeRole,
       groupIds: groupIds?.length ? groupIds : undefined,
     };

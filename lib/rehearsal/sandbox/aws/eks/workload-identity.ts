@@ -51,7 +51,9 @@ export class WorkloadIdentity {
       name: "iam-for-pods.amazonaws.com",
       clientConfig: { url, caBundle: Buffer.from(kube.caCertificate).toString("base64") },
       rules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
-      ...{ sideEffects: "None", admissionReviewVersions: ["v1"], timeoutSeconds: 30 },
+      sideEffects: "None",
+      admissionReviewVersions: ["v1"],
+      timeoutSeconds: 30,
     };
     await kube.api.create({
       apiVersion: "admissionregistration.k8s.io/v1",
