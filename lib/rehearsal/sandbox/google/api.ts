@@ -7,6 +7,9 @@ import { app, jsonBody, onError, serve } from "../support/server";
 /** The provider asks this host who it is, and has no custom endpoint for it. */
 export const USER_INFO_HOST = "openidconnect.googleapis.com";
 
+/** Every operation is done by the time that it is answered. */
+export const DONE = { name: "operation", status: "DONE" };
+
 export class ApiError extends Error {
   constructor(
     readonly code: number,

@@ -1,9 +1,8 @@
 import { IPv4 } from "ipaddr.js";
 import type { Timeline } from "../support/timeline";
-import { alreadyExists, type Api, notFound, refuse, relative } from "./api";
+import { alreadyExists, type Api, DONE, notFound, refuse, relative } from "./api";
 
 const COLLECTION = "projects/*/(?:global/(?:networks|firewalls)|regions/*/(?:subnetworks|routers))";
-const DONE = { name: "operation", status: "DONE" };
 const DEFAULTS: Record<string, object> = {
   network: { networkFirewallPolicyEnforcementOrder: "AFTER_CLASSIC_FIREWALL" },
   subnetwork: { purpose: "PRIVATE", stackType: "IPV4_ONLY", fingerprint: "AA==" },

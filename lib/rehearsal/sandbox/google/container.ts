@@ -1,13 +1,13 @@
 import type { Timeline } from "../support/timeline";
-import { alreadyExists, type Api, notFound, refuse } from "./api";
+import { alreadyExists, type Api, DONE, notFound, refuse } from "./api";
 import { type Compute, overlap } from "./compute";
 import { dnsName } from "./dns-endpoint";
 import type { Iam } from "./iam";
 import type { Machines } from "./machines";
 import { NodePools } from "./node-pools";
-import { checkFeatures, checkKey, checkQuota, CLUSTERS, DONE, monitoringOf, NAME, secondaryRange } from "./rules";
+import { checkFeatures, checkKey, checkQuota, CLUSTERS, monitoringOf, NAME, secondaryRange } from "./rules";
 
-/** The GKE API. Every operation is done by the time that it is answered. */
+/** The GKE API. */
 export class Container {
   /** By relative link. */
   readonly clusters = new Map<string, any>();

@@ -5,17 +5,11 @@ import { Cache, reconcile } from "../kube/reconciler";
 import { autoscale, type Offer } from "../nodes/autoscaler";
 import type { Shape } from "../nodes/demand";
 import { Kubelet } from "../nodes/kubelet";
-import { GIB, INSTANCE_TYPE, type Labels, LARGEST, platformLabels, ZONE } from "../nodes/machine";
+import { EFFECTS, GIB, INSTANCE_TYPE, type Labels, LARGEST, platformLabels, ZONE } from "../nodes/machine";
 import { gceSize } from "../nodes/machine-types";
 import { closeSystemNamespace, installGatewayApi, reportAutoscaler, setMetricsDown } from "./built-ins";
 import type { Compute } from "./compute";
 import { EndpointGroups } from "./endpoint-groups";
-
-const EFFECTS: Record<string, any> = {
-  NO_SCHEDULE: "NoSchedule",
-  PREFER_NO_SCHEDULE: "PreferNoSchedule",
-  NO_EXECUTE: "NoExecute",
-};
 
 const POOL_LABEL = "cloud.google.com/gke-nodepool";
 

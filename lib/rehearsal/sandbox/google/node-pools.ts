@@ -1,9 +1,9 @@
 import type { Timeline } from "../support/timeline";
-import { alreadyExists, type Api, notFound, refuse } from "./api";
+import { alreadyExists, type Api, DONE, notFound, refuse } from "./api";
 import type { Compute } from "./compute";
 import type { Iam } from "./iam";
 import type { Machines, Provisioner } from "./machines";
-import { checkMachines, CLUSTERS, DONE, NAME, secondaryRange } from "./rules";
+import { checkMachines, CLUSTERS, NAME, secondaryRange } from "./rules";
 
 const AUTO_POOL = "nap-1";
 

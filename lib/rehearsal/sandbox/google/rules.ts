@@ -3,7 +3,6 @@ import type { Compute } from "./compute";
 import type { Iam } from "./iam";
 
 export const CLUSTERS = "projects/*/locations/*/clusters";
-export const DONE = { name: "operation", status: "DONE" };
 export const NAME = /^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$/;
 const DAYS = ["MO", "TU", "WE", "TH", "FR", "SA", "SU"];
 const HOUR_MS = 3_600_000;

@@ -1,5 +1,5 @@
 import type { KubeObject } from "../../kube/api";
-import { platformLabels, type Taint } from "../../nodes/machine";
+import { EFFECTS, platformLabels, type Taint } from "../../nodes/machine";
 import { allows, findRole, trustsService } from "../iam";
 import type { Access } from "./access";
 import { found, inUse, invalid, Issue, now } from "./common";
@@ -8,11 +8,6 @@ import type { ClusterCore } from "./core";
 import type { Machines } from "./machines";
 
 const GROUP_LABEL = "eks.amazonaws.com/nodegroup";
-const EFFECTS: Record<string, Taint["effect"]> = {
-  NO_SCHEDULE: "NoSchedule",
-  NO_EXECUTE: "NoExecute",
-  PREFER_NO_SCHEDULE: "PreferNoSchedule",
-};
 
 const NEEDED: Record<string, string> = {
   AmazonEKSWorkerNodePolicy: "eks:DescribeCluster",
