@@ -1,12 +1,7 @@
 import { CLUSTER_VERSION, type EksAddonVersionsInput } from "../../protocol/eks-input";
 import { answer } from "../releases/query";
 import { Waiter } from "../wait";
-import { AwsRefusal, patiently } from "./aws";
-
-function ignoreNotFound(error: unknown): undefined {
-  if (!(error instanceof AwsRefusal && error.notFound)) throw error;
-  return undefined;
-}
+import { ignoreNotFound, patiently } from "./aws";
 
 async function lookUp({ aws: settings, clusterName, timeoutSeconds }: EksAddonVersionsInput): Promise<object> {
   const aws = await patiently(settings, new Waiter("The look at the add-ons", timeoutSeconds));

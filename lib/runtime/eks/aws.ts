@@ -29,6 +29,11 @@ export class AwsRefusal extends Failure {
   }
 }
 
+/** For a `catch` that takes this answer for no result. */
+export function ignoreNotFound(error: unknown): undefined {
+  if (!(error instanceof AwsRefusal && error.notFound)) throw error;
+}
+
 export type Operation = keyof Sdk["OPERATIONS"];
 type Service = keyof Sdk["CLIENTS"];
 type Page = Record<string, unknown>;

@@ -1,7 +1,7 @@
 import type { EksDeclaredGroup, EksHandOverInput } from "../../protocol/eks-node-input";
 import { Failure } from "../errors";
 import { log } from "../output";
-import { Aws, AwsRefusal } from "./aws";
+import { Aws, ignoreNotFound } from "./aws";
 import { managedGroup, PAUSE_MS, type ScalingGroup, scalingGroup } from "./scaling-group";
 
 /** Gives the size to reach. `first` is the size that the group was found with. */
@@ -51,12 +51,7 @@ export class Growth {
   private async describe(aws: Aws, { name, selfManaged }: EksDeclaredGroup): Promise<ScalingGroup | undefined> {
     const { clusterName } = this.input;
     if (selfManaged) return scalingGroup(aws, `${clusterName}-${name}`);
-    try {
-      const group = await managedGroup(aws, clusterName!, name);
-      return group.status.startsWith("CREAT") ? undefined : await scalingGroup(aws, group);
-    } catch (error) {
-      if (error instanceof AwsRefusal && error.notFound) return undefined;
-      throw error;
-    }
+    const group = await managedGroup(aws, clusterName!, name).catch(ignoreNotFound);
+    return !group || group.status.startsWith("CREAT") ? undefined : scalingGroup(aws, group);
   }
 }

@@ -1,6 +1,6 @@
 import type { AwsInput } from "../../protocol/eks-input";
 import type { Pending, Waiter } from "../wait";
-import { Aws, AwsRefusal } from "./aws";
+import { Aws, ignoreNotFound } from "./aws";
 
 /** Gives a function that lists those of the named Fargate profiles that cannot take pods yet. */
 export async function watchProfiles(
@@ -10,13 +10,9 @@ export async function watchProfiles(
   const cli = await waiter.retry("AWS", () => Aws.signIn(aws));
   const statusOf = async (fargateProfileName: string): Promise<string> => {
     type Answer = { fargateProfile: { status: string } };
-    try {
-      const input = { clusterName, fargateProfileName };
-      return (await cli.call<Answer>("eks:DescribeFargateProfile", input)).fargateProfile.status;
-    } catch (error) {
-      if (error instanceof AwsRefusal && error.code === "ResourceNotFoundException") return "not there yet";
-      throw error;
-    }
+    const input = { clusterName, fargateProfileName };
+    const found = await cli.call<Answer>("eks:DescribeFargateProfile", input).catch(ignoreNotFound);
+    return found?.fargateProfile.status ?? "not there yet";
   };
   return async (names, remedy) => {
     const statuses = await Promise.all(names.map(statusOf));

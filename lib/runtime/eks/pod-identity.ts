@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import type { TrialAssociationInput } from "../../protocol/eks-input";
 import type { PodIdentityInput } from "../../protocol/eks-node-input";
 import { ApiError, Failure, hasStatus } from "../errors";
+import { hashOf } from "../hash";
 import { KubeClient } from "../kube/client";
 import type { KubeObject } from "../kube/types";
 import { log } from "../output";
@@ -51,8 +51,8 @@ async function withTrialAssociation(
   const { aws: settings, clusterName, roleArn } = input;
   if (!settings) throw new Failure(`The namespace ${input.namespace} does not exist yet.`, "");
   const aws = await newWaiter().retry("AWS", () => Aws.signIn(settings));
-  const hash = createHash("sha256").update(`${input.namespace}/${input.serviceAccountName}`).digest("hex");
-  const trial = { clusterName, namespace: "kube-system", serviceAccount: `kube-lifecycle-trial-${hash.slice(0, 8)}` };
+  const hash = hashOf(`${input.namespace}/${input.serviceAccountName}`);
+  const trial = { clusterName, namespace: "kube-system", serviceAccount: `kube-lifecycle-trial-${hash}` };
   const clear = async (): Promise<void> => {
     type Answer = { associations: { associationId: string }[] };
     for (const { associationId } of (await aws.call<Answer>("eks:ListPodIdentityAssociations", trial)).associations)

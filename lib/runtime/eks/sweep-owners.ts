@@ -37,7 +37,7 @@ export interface RouteTable {
   readonly Routes?: readonly { readonly GatewayId?: string }[];
 }
 
-export interface Owner {
+interface Owner {
   readonly clusterName: string;
   readonly vpcId: string;
 }

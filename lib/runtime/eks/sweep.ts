@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { chunk } from "es-toolkit/array";
 import type { EksSweepInput } from "../../protocol/eks-input";
 import { Failure } from "../errors";
 import { objectionInCloud } from "../gate/gate";
@@ -124,9 +125,9 @@ class Sweep {
     type Answer = { Reservations: { Instances: { InstanceId: string; State: { Name: string } }[] }[] };
     const ids = [...new Set(interfaces.flatMap((eni) => instanceOf(eni) ?? []))];
     const running = new Set<string>();
-    for (let start = 0; start < ids.length; start += FILTER_LIMIT) {
+    for (const Values of chunk(ids, FILTER_LIMIT)) {
       // A filter, unlike a list of IDs, does not fail on an instance that EC2 has forgotten.
-      const Filters = [{ Name: "instance-id", Values: ids.slice(start, start + FILTER_LIMIT) }];
+      const Filters = [{ Name: "instance-id", Values }];
       const { Reservations } = await this.aws.call<Answer>("ec2:DescribeInstances", { Filters });
       for (const { InstanceId, State } of Reservations.flatMap(({ Instances }) => Instances)) {
         if (State.Name !== "terminated" && State.Name !== "shutting-down") running.add(InstanceId);

@@ -1,4 +1,5 @@
 /** Writes a release's objects ahead of Helm, and looks after their field managers. */
+import { toMerged } from "es-toolkit/object";
 import { groupOf } from "../../protocol/kinds";
 import { toJson } from "../../protocol/yaml";
 import { insist } from "../cluster/calls";
@@ -36,7 +37,7 @@ export async function takeOver({ stack, namespace, name }: Rendering, doc: Doc, 
   const helms = all.filter(({ manager, subresource }) => HELM_MANAGERS.test(manager) && !subresource);
   if (helms.length > 0) {
     // An apply removes only the fields that its own manager had.
-    const fieldsV1 = helms.map((entry): object => entry.fieldsV1 ?? {}).reduce(union);
+    const fieldsV1 = helms.map((entry): object => entry.fieldsV1 ?? {}).reduce((all, one) => toMerged(all, one));
     const managedFields = [
       ...all.filter((entry) => !helms.includes(entry)),
       { ...helms.at(-1), manager: MANAGER, operation: "Apply", fieldsV1 },
@@ -97,10 +98,4 @@ export async function apply(session: Session, doc: Doc, namespace: string, setti
   const query = { fieldManager: MANAGER, force: "true", ...settings };
   const options = { query, body: doc.text, contentType: "application/apply-patch+yaml" };
   if (path) await insist(() => session.client.request("PATCH", path, options));
-}
-
-function union(a: object, b: object): object {
-  const merged: Record<string, object> = { ...a };
-  for (const [key, value] of Object.entries(b)) merged[key] = union(merged[key] ?? {}, value as object);
-  return merged;
 }

@@ -4,7 +4,7 @@ import { chunk } from "es-toolkit/array";
 import type { ReleaseInput } from "../../protocol/input";
 import { inParallel, insist } from "../cluster/calls";
 import { Session } from "../cluster/session";
-import { hasStatus, ignoring, Transient } from "../errors";
+import { ignoring, Transient } from "../errors";
 import { hashOf } from "../hash";
 import { KubeClient } from "../kube/client";
 import { crdFilesIn, DISARMED, HelmSecret, newestFirst, pack, secretsIn, StoredRelease, unpack } from "../kube/helm";
@@ -89,10 +89,7 @@ export class Revision {
       };
       const written = await insist(() =>
         this.client.patch<HelmSecret>(`${secretsIn(namespace!)}/${name}`, patch),
-      ).catch((error: unknown) => {
-        if (!hasStatus(error, 409)) throw error;
-        return null;
-      });
+      ).catch((error: unknown) => ignoring(409)(error) ?? null);
       const now = written === null ? await withData(this.client, this.secret) : written;
       if (now) this.load(now);
       if (written || !now) return;

@@ -15,9 +15,8 @@ export async function run(input: OperatorGuardInput): Promise<void> {
 
 export async function guardOperator(session: Session, { release, stage, drain }: OperatorGuardInput): Promise<void> {
   const stack = (await Stack.open(session))!;
-  await stack.history(release);
-  const releases = (await releasesIn(stack, stage)).filter(({ history }) => isSameRelease(history, release));
   const plain = (await stack.history(release))?.stamp ? [] : [release];
+  const releases = (await releasesIn(stack, stage)).filter(({ history }) => isSameRelease(history, release));
   await beforeOperatorsGo(stack, releases, plain, {
     certain: true,
     plain,

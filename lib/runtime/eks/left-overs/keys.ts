@@ -2,6 +2,7 @@
  * The provider turns on a key's rotation only once it has the ID to put in state, so a key that rotates is not left over.
  * Whoever adopts a key may turn that off, and a deleted key takes all that it encrypted along, so grants count too.
  */
+import { forEachAsync } from "es-toolkit/array";
 import type { EksLeftOversInput } from "../../../protocol/eks-input";
 import { DEPLOYMENT_DESCRIPTION } from "../../../protocol/eks-input";
 import { log } from "../../output";
@@ -37,16 +38,15 @@ async function describe(aws: Caller, KeyId: string): Promise<Key | undefined> {
 async function findMarked(aws: Caller, { id, timeoutSeconds }: EksLeftOversInput): Promise<Key[]> {
   // Each key takes a call of its own, and the other kinds must not run out of time over that.
   const deadline = performance.now() + (timeoutSeconds * 1000) / 3;
-  const unread = await withoutAlias(aws);
   const marked: Key[] = [];
-  const read = async (): Promise<void> => {
-    while (unread.length > 0 && performance.now() < deadline) {
-      const key = await describe(aws, unread.pop()!);
-      if (key?.Description?.endsWith(DEPLOYMENT_DESCRIPTION + id)) marked.push(key);
-    }
+  let unread = 0;
+  const read = async (keyId: string): Promise<void> => {
+    if (performance.now() >= deadline) return void unread++;
+    const key = await describe(aws, keyId);
+    if (key?.Description?.endsWith(DEPLOYMENT_DESCRIPTION + id)) marked.push(key);
   };
-  await Promise.all(Array.from({ length: AT_ONCE }, read));
-  if (unread.length > 0) log(`There was no time to look for left-overs among ${unread.length} KMS keys.`);
+  await forEachAsync(await withoutAlias(aws), read, { concurrency: AT_ONCE });
+  if (unread > 0) log(`There was no time to look for left-overs among ${unread} KMS keys.`);
   return marked;
 }
 
