@@ -8,7 +8,7 @@ import { isSameRelease } from "../kube/helm";
 import { KubeObject } from "../kube/types";
 import { Doc, marked } from "./documents";
 import { claimObject, Rendering } from "./ownership";
-import { checkValid, needsRecreating, refuseRepeatedNames } from "./preflight";
+import { checkValid, mayHoldSecrets, needsRecreating, refuseRepeatedNames } from "./preflight";
 import { removeIfPermitted } from "./prune";
 import { Stack } from "./stack";
 import { unlocking } from "./stamp";
@@ -56,8 +56,8 @@ export async function examine(
     plan.takeOver = doc.kind === "Namespace" && doc.metadata.name === namespace;
   }
   if (!isChanged(plan) && !plan.takeOver) return;
-  if (declared.holdsSecrets && plan.live && before) refuseRepeatedNames(doc, before);
-  if (hasSchema && (declared.holdsSecrets || !declared.chart)) await checkValid(rendering, doc);
+  if (mayHoldSecrets(declared) && plan.live && before) refuseRepeatedNames(doc, before);
+  if (hasSchema && (mayHoldSecrets(declared) || !declared.chart)) await checkValid(rendering, doc);
   plan.recreate =
     !!plan.live && (await needsRecreating(rendering, doc, plan.live.object, plan.takeOver ? undefined : before));
 }
