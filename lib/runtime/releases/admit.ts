@@ -1,4 +1,5 @@
 /** All that the post-renderer does in the cluster. Apart from a chart's CRDs, it checks everything before it changes anything. */
+import { difference, partition } from "es-toolkit/array";
 import { groupOf } from "../../protocol/kinds";
 import { inParallel } from "../cluster/calls";
 import { groupKind } from "../cluster/item";
@@ -9,17 +10,16 @@ import { crdCheck } from "../probe/object";
 import { isHelm4, takeOver, yieldFields } from "./apply";
 import { awaitKinds } from "./await-kinds";
 import { chartFilesOf } from "./chart-files";
-import { clearConflicts } from "./conflicts";
+import { clearTheWay } from "./conflicts";
 import { upgradeCrds } from "./crds";
 import { Doc, keyOfDoc, marked } from "./documents";
-import { judgeDropped, progressOf } from "./dropped";
+import { judgeDropped } from "./dropped";
 import { examine, isChanged, Planned, recreate } from "./examine";
 import { refuseHookLoss } from "./hooks";
 import { createNamespace } from "./namespace";
 import { Rendering } from "./ownership";
 import { rejection } from "./preflight";
 import { keepWish, markForGood } from "./protect";
-import { clearTheWay } from "./prune";
 import { followDefinitions } from "./recover";
 import { noteRendered, RunFile } from "./run-file";
 
@@ -33,12 +33,14 @@ export async function admit(
 ): Promise<Record<"admitted" | "carried", Doc[]>> {
   const { stack, declared, history, namespace } = rendering;
   const { fingerprint, path } = declared;
-  noteRendered(stack.id, { fingerprint, path, keys: docs.map((doc) => keyOfDoc(doc, namespace)) });
+  const keys = docs.map((doc) => keyOfDoc(doc, namespace));
+  const stored = new Map(history?.current.docs.map((doc) => [keyOfDoc(doc, namespace), doc]));
+  const dropped = difference([...stored.keys()], keys);
+  noteRendered(stack.id, { fingerprint, path, keys, drops: dropped.length > 0 });
   const files = declared.chart ? chartFilesOf(declared, manifest) : undefined;
   if (declared.runsHooks) await refuseHookLoss(rendering, docs, files);
   if (declared.upgradeCrds && history) await upgradeCrds(rendering, files);
-  const stored = new Map(history?.current.docs.map((doc) => [keyOfDoc(doc, namespace), doc]));
-  const plans = docs.map((doc): Planned => ({ doc, before: stored.get(keyOfDoc(doc, namespace)) }));
+  const plans = docs.map((doc, at): Planned => ({ doc, before: stored.get(keys[at]) }));
   // Their objects are checked against schemas that this very release replaces.
   const definitions = plans.filter(({ doc }) => doc.kind === "CustomResourceDefinition");
   const definedHere = (doc: Doc): boolean =>
@@ -50,9 +52,6 @@ export async function admit(
   await inParallel(plans, (plan) => examine(rendering, plan, adopted, !definedHere(plan.doc)));
 
   await register(rendering, docs);
-  // Only the last release to be rendered can tell that nothing wants what an uninstall has left.
-  const progress = run.leftBehind && run.unrendered?.includes(fingerprint) && (await progressOf(stack, run));
-  if (progress && progress.unrendered.length === 0) await clearTheWay(stack, progress);
   await recreate(
     stack,
     plans.filter((plan) => plan.recreate).map(({ live }) => live!.item),
@@ -60,21 +59,24 @@ export async function admit(
   // Behind a token, a manifest's CRDs share a release with their objects, whose kinds Helm must find served.
   const early = declared.chart ? [] : definitions.filter((plan) => isChanged(plan) || !plan.live);
   if (plans.some(({ doc }) => definedHere(doc))) await defineFirst(rendering, early);
-  await inParallel(plans, (plan) => makeItsOwn(rendering, plan));
+  // A dry run needs the namespace, and a takeover may need what is in the way.
+  const [present, absent] = partition(plans, ({ live }) => !!live);
+  await inParallel(absent, (plan) => makeItsOwn(rendering, plan));
+  await createNamespace(rendering);
+  await clearTheWay(
+    rendering,
+    plans.flatMap((plan) => (isChanged(plan) || !plan.live ? plan.doc : [])),
+    run,
+  );
+  await inParallel(present, (plan) => makeItsOwn(rendering, plan));
   const changed = definitions.filter((plan) => plan.live && isChanged(plan));
   if (changed.length > 0)
     await followDefinitions(
       stack,
       changed.map(({ doc }) => doc),
     );
-  for (const doc of docs) stored.delete(keyOfDoc(doc, namespace));
-  const carried = await judgeDropped(rendering, [...stored.values()], run, adopted && !declared.deleteAdopted);
-  await createNamespace(rendering);
-  await clearConflicts(
-    rendering,
-    plans.flatMap((plan) => (isChanged(plan) || !plan.live ? plan.doc : [])),
-    run,
-  );
+  const leaving = dropped.map((key) => stored.get(key)!);
+  const carried = await judgeDropped(rendering, leaving, run, adopted && !declared.deleteAdopted);
   if (isHelm4(manifest)) await inParallel(plans, async ({ doc, live }) => live && yieldFields(rendering, doc));
   const admitted = plans.map((plan) =>
     isUndoneByRollback(rendering, plan) ? marked(plan.doc, { [HELM_POLICY]: undefined }) : plan.doc,

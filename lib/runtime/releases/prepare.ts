@@ -32,8 +32,10 @@ export async function prepare(input: PrepareInput): Promise<void> {
   });
   if (releases.some(({ state }) => state === "unfinished" || state === "pending")) stack.forgetHistories();
   await repairIfRequested(stack, false);
-  const unrendered = (await stack.unrendered()).map(({ fingerprint }) => fingerprint);
-  writeRunFile({ input, by: "prepare", unrendered, leftBehind: afterTrouble });
+  const unrendered = await stack.unrendered();
+  // `finish` keeps what another stack's chart may yet want.
+  const leftBehind = afterTrouble || unrendered.some((release) => !stack.own.includes(release));
+  writeRunFile({ input, by: "prepare", unrendered: unrendered.map(({ fingerprint }) => fingerprint), leftBehind });
 }
 
 /**

@@ -60,11 +60,8 @@ export async function prune(stack: Stack, objects: Item[], options: PruneOptions
   return kept;
 }
 
-/**
- * What a removed release has left may hold a port or a host name that its successor needs, so it goes first. What
- * `isInTheWay` picks goes even while a chart is yet to be rendered. Returns whether anything went.
- */
-export async function clearTheWay(
+/** For a post-renderer. What `isInTheWay` picks goes even while a chart is yet to be rendered. Returns whether anything went. */
+export async function pruneEarly(
   stack: Stack,
   progress: Progress,
   isInTheWay?: (item: Item) => Promise<boolean>,

@@ -15,15 +15,17 @@ export interface RunFile {
   readonly by: "look" | "begin" | "prepare";
   /** The fingerprints of the releases whose objects were not known yet. */
   readonly unrendered?: string[];
-  /** Whether an uninstall may have left objects that were in doubt. */
+  /** Whether an uninstall, or an earlier deploy, may have left objects that were in doubt. */
   readonly leftBehind?: boolean;
 }
 
 /** What one post-renderer has seen. */
-export interface Rendered {
+interface Rendered {
   readonly fingerprint: string;
   readonly path: string;
   readonly keys: string[];
+  /** Whether objects leave its release. */
+  readonly drops: boolean;
 }
 
 const VARIABLES = ["KUBE_LIFECYCLE_PLAN", "KUBE_LIFECYCLE_SECRETS"];

@@ -1,12 +1,16 @@
 import { ApiError } from "../../../lib/runtime/errors";
 import { apply } from "../../../lib/runtime/releases/apply";
-import { clearConflicts } from "../../../lib/runtime/releases/conflicts";
+import { clearTheWay } from "../../../lib/runtime/releases/conflicts";
 import { readDocs } from "../../../lib/runtime/releases/documents";
-import { clearTheWay } from "../../../lib/runtime/releases/prune";
+import { pruneEarly } from "../../../lib/runtime/releases/prune";
 
 jest.mock("../../../lib/runtime/releases/apply", () => ({ apply: jest.fn() }));
-jest.mock("../../../lib/runtime/releases/dropped", () => ({ progressOf: jest.fn() }));
-jest.mock("../../../lib/runtime/releases/prune", () => ({ clearTheWay: jest.fn() }));
+jest.mock("../../../lib/runtime/releases/dropped", () => ({ progressOf: async () => ({ unrendered: mockUnrendered }) }));
+jest.mock("../../../lib/runtime/releases/run-file", () => ({ readRendered: () => mockRendered }));
+jest.mock("../../../lib/runtime/releases/prune", () => ({ pruneEarly: jest.fn() }));
+
+let [mockUnrendered, mockRendered, leftBehind] = [[] as object[], [] as object[], true];
+beforeEach(() => void ([mockUnrendered, mockRendered, leftBehind] = [[{}], [], true]));
 
 const one = (apiVersion: string, kind: string, name: string, spec: object) => ({
   apiVersion,
@@ -18,7 +22,11 @@ const service = (name: string, ...ports: number[]) =>
   one("v1", "Service", name, { ports: ports.map((nodePort) => ({ port: 8080, nodePort })) });
 const ingress = (name: string, host: string) =>
   one("networking.k8s.io/v1", "Ingress", name, { ingressClassName: "nginx", rules: [{ host, path: "/" }] });
+const workload = (kind: string, name: string, port: object, pod: object = {}) =>
+  one("apps/v1", kind, name, { template: { spec: { containers: [{ ports: [port] }], ...pod } } });
 const LEFT = [
+  workload("DaemonSet", "agent", { containerPort: 9100, hostPort: 9100, protocol: "TCP" }),
+  workload("Deployment", "proxy", { containerPort: 80, hostPort: 80, protocol: "TCP" }),
   ...[service("a", 30080), service("b", 30081), ingress("c", "c.example.com"), ingress("d", "d.example.com")],
   ...[ingress("web", "shop.example.com"), ingress("api", "shop.example.com")],
   one("v1", "Service", "balancer", { ports: [{ port: 30082, nodePort: 31000 }] }),
@@ -30,15 +38,19 @@ async function removedFor(object: object, ...refusals: string[]): Promise<string
   jest.mocked(apply).mockImplementation(async () => {
     if (refusals.length > 0) throw new ApiError(refusals.shift()!, 422, "Invalid", "");
   });
-  jest.mocked(clearTheWay).mockImplementation(async (_, __, isInTheWay) => {
+  jest.mocked(pruneEarly).mockImplementation(async (_, __, isInTheWay) => {
     const before = removed.length;
     for (const left of LEFT)
-      if (await isInTheWay!({ resource: left, namespace: "default", name: left.metadata.name } as any))
-        removed.push(left.metadata.name);
+      {
+      const { name } = left.metadata;
+      const item = { resource: left, namespace: "default", name } as any;
+      if (!removed.includes(name) && (!isInTheWay || (await isInTheWay(item)))) removed.push(name);
+    }
     return removed.length > before;
   });
   const live = async ({ metadata }) => ({ object: LEFT.find((left) => left.metadata.name === metadata.name) });
-  await clearConflicts({ stack: { live }, namespace: "default" } as any, readDocs(JSON.stringify(object)), {} as any);
+  const rendering = { stack: { live }, declared: { fingerprint: "this" }, namespace: "default" };
+  await clearTheWay(rendering as any, readDocs(JSON.stringify(object)), { leftBehind, unrendered: ["this"] } as any);
   return removed;
 }
 
@@ -68,4 +80,29 @@ test("a number that two Services can share costs no Service its life", async () 
   expect(await removedFor(service("new", 30082), allocated(30082))).toEqual([]);
   const twice = '.spec.ports: duplicate entries for key [port=8080,protocol="TCP"]';
   expect(await removedFor(service("new", 32000, 32001), twice)).toEqual([]);
+});
+
+test("nothing is asked unless an uninstall or another release's upgrade may have left something", async () => {
+  leftBehind = false;
+  mockRendered = [{ fingerprint: "this", drops: true }, { fingerprint: "other", drops: false }];
+  expect(await removedFor(service("new", 30080), allocated(30080))).toEqual([]);
+  mockRendered.push({ fingerprint: "third", drops: true });
+  expect(await removedFor(service("new", 30080), allocated(30080))).toEqual(["a"]);
+});
+
+test("the last chart to be rendered lets all of them go", async () => {
+  mockUnrendered = [];
+  expect(await removedFor(service("new"))).toHaveLength(LEFT.length);
+});
+
+test.each<[string, object, object, string[]]>([
+  ["DaemonSet", { hostPort: 9100 }, { nodeSelector: null }, ["agent"]],
+  ["Deployment", { containerPort: 9100 }, { hostNetwork: true }, ["agent"]],
+  ["DaemonSet", { hostPort: 80 }, {}, ["proxy"]],
+  ["Deployment", { hostPort: 80 }, {}, []],
+  ["DaemonSet", { containerPort: 9100 }, {}, []],
+  ["DaemonSet", { hostPort: 9100, protocol: "UDP" }, {}, []],
+  ["DaemonSet", { hostPort: 9100 }, { nodeSelector: { pool: "edge" } }, []],
+])("a %s with the port %j and %j cannot run beside %j", async (kind, port, pod, gone) => {
+  expect(await removedFor(workload(kind, "new", port, pod))).toEqual(gone);
 });
