@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { examples } from "../../scripts/examples";
+import { snapshotOf } from "../examples/snapshot";
 import { Project, repositoryRoot } from "../sandbox";
 import { mirrorProviders } from "../sandbox/terraform/environment";
 
@@ -73,14 +74,12 @@ beforeAll(async () => {
     // With no constraint, Terraform takes the latest version in the mirror.
     pinned = await fieldsOf(project, "pinned");
     newest = await fieldsOf(project, "newest");
-    for (const { build } of examples) {
-      await project.synth(build);
-      for (const [type, named] of project.stacks.flatMap(({ config }) => Object.entries<any>(config.resource ?? {}))) {
-        blocks.set(type, [...(blocks.get(type) ?? []), ...Object.values(named)]);
-      }
-    }
   } finally {
     await project.stop();
+  }
+  for (const { resource = {} } of examples.flatMap(({ name }) => Object.values(snapshotOf(name)))) {
+    for (const [type, named] of Object.entries<any>(resource))
+      blocks.set(type, [...(blocks.get(type) ?? []), ...Object.values(named)]);
   }
 });
 
