@@ -2,6 +2,7 @@ import { startCommand } from "../eks/program";
 import { ACCOUNT, BACKUP } from "../eks/scenario";
 import { Timeline, waitFor } from "../sandbox";
 import { AwsError, AwsSandbox, type EksStandIn } from "../sandbox/aws";
+import { stopsAt } from "./nodes";
 
 // The commands that call both AWS and Kubernetes, without Terraform. The last group deletes the cluster.
 
@@ -16,6 +17,16 @@ const pod = (name: string, spec: object = {}) => ({
   ...{ apiVersion: "v1", kind: "Pod", metadata: { name, namespace: "default" } },
   spec: { containers: [{ name, image: name }], ...spec },
 });
+
+/** The result of a command that has run out of time for that reason, and not in a stall. */
+async function runOutOfTime(reason: RegExp, command: string, fields: object, prepare = () => {}) {
+  let result!: Awaited<ReturnType<typeof run>>;
+  await stopsAt(reason, async (timeoutSeconds) => {
+    prepare();
+    return (result = await run(command, { ...fields, timeoutSeconds })).output;
+  });
+  return result;
+}
 
 beforeAll(async () => {
   aws = await AwsSandbox.start({ timeline, guardDuty: true, leakedInterfaces: 0 });
@@ -71,11 +82,9 @@ describe("Pod Identity", () => {
   });
 
   test("an account that was there stays, and a wait that runs out only warns", async () => {
-    const result = await run("eks-pod-identity", {
-      namespace: "default",
-      serviceAccountName: "default",
-      timeoutSeconds: 1,
-    });
+    const fields = { namespace: "default", serviceAccountName: "default" };
+
+    const result = await runOutOfTime(/EKS to give pods/, "eks-pod-identity", fields);
 
     expect(result).toEqual(said(0, "Warning: could not confirm"));
     expect(await eks.kube.api.get(`${accounts}/default`)).toBeDefined();
@@ -92,7 +101,7 @@ describe("Pod Identity", () => {
     const before = [await eks.kube.api.get(ACCOUNT), pods()[0].metadata.uid];
 
     for (const command of ["aws-node-record", "aws-node-roll"]) {
-      expect(await run(command, { roleArn, timeoutSeconds: 10 })).toEqual(said(1, "AwsNodeMode.UNMANAGED"));
+      expect(await run(command, { roleArn })).toEqual(said(1, "AwsNodeMode.UNMANAGED"));
     }
 
     expect([await eks.kube.api.get(ACCOUNT), pods()[0].metadata.uid]).toEqual(before);
@@ -106,7 +115,10 @@ test("the restore of aws-node warns if its new pods cannot start, as the node ro
   const policy = { RoleName: "demo-node", PolicyArn: "arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy" };
   await aws.call("iam", "DetachRolePolicy", policy);
 
-  const result = await run("aws-node-restore", { timeoutSeconds: 3 });
+  // One time limit covers the restore, where a stall may use it up, and the roll, which is to run out.
+  let result = await run("aws-node-restore", { timeoutSeconds: 2 });
+  for (let timeoutSeconds = 8; result.output.includes("Restoring aws-node timed out"); timeoutSeconds *= 4)
+    result = await run("aws-node-restore", { timeoutSeconds });
 
   await aws.call("iam", "AttachRolePolicy", policy);
   expect(result).toEqual(said(0, "the node role lacks CNI permissions: attach AmazonEKS_CNI_Policy"));
@@ -130,13 +142,19 @@ describe("an instance refresh", () => {
     await timeline.waitFor("pod ready default/work");
   });
 
-  test("is cancelled, with no pod evicted, when the new node is not Ready by the end of the role's session", async () => {
-    aws.autoScaling.refreshing = true;
-    aws.settings.sessionLifetimeMs = 6000;
+  test("is cancelled, with no pod evicted and in a renewed session, when the new node does not turn Ready", async () => {
+    // The SDK renews a session that has less than five minutes left.
+    aws.settings.sessionLifetimeMs = 290_000;
     const identity = { region: aws.region, assumeRoles: [{ roleArn: aws.deployerArn }] };
+    const actions: string[] = [];
+    aws.intercept = ({ action }) => void actions.push(action);
 
-    const result = await run("eks-refresh", { ...fields, aws: identity, timeoutSeconds: 7 });
+    const result = await runOutOfTime(/i-new to join/, "eks-refresh", { ...fields, aws: identity }, () => {
+      aws.autoScaling.refreshing = true;
+      actions.length = 0;
+    });
 
+    expect(actions.join()).toMatch(/DescribeAutoScalingGroups.*AssumeRole.*CancelInstanceRefresh/);
     expect(result).toEqual(said(1, "The refresh was cancelled"));
     expect([aws.autoScaling.refreshing, isOnOldNode()]).toEqual([false, true]);
   });
