@@ -34,7 +34,7 @@ const BEYOND_CI = inE2e([
   "aks-modes",
   "controllers-cilium",
   "controllers-portable",
-  "eject-clouds",
+  "eject-and-forget",
   "eks-auto-mode",
   "eks-existing",
   "eks-fargate",

@@ -37,6 +37,7 @@ beforeAll(async () => {
     dockerConfig: SecretValue.fromFile(file("auth.json", '{"auths":{}}')),
   };
   s = await ControllersOnEks.start(example("eks-cilium", { cluster: { images }, extend }), { webhookDelayMs: 2000 });
+  await s.useResidentProvider();
 });
 afterAll(() => Promise.all([s?.stop(), folder.remove()]));
 

@@ -16,6 +16,7 @@ beforeAll(async () => {
   scenario = await ControllersOnEks.start(example("eks-full", { cluster }), options);
   scenario.aws.settings.requiredBoundary = permissionsBoundaryArn;
   timeline = scenario.timeline;
+  await scenario.useResidentProvider();
 });
 afterAll(() => scenario?.stop());
 

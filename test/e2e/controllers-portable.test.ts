@@ -44,51 +44,57 @@ test("the portable example comes and goes on an existing cluster", async () => {
   expect(site.orphans()).toEqual([]);
 });
 
-test("a controller installs another version from a mirror, with the user's values", async () => {
-  const mirror = await listen(
-    createServer(({ url }, response) => response.end(readFileSync(join(project.dir, basename(url!))))),
-  );
-  kube.onStop(mirror.close);
-  await project.run("helm", ["package", charts.path("traefik"), "--version", "41.9.9", "--destination", project.dir]);
-  await project.run("helm", ["repo", "index", project.dir]);
-
-  await project.synth((app: App) => {
-    const stack = new TerraformStack(app, "existing-portable");
-    new Traefik(stack, "traefik", {
-      cluster: clusters.existing(stack),
-      repository: `http://127.0.0.1:${mirror.port}`,
-      version: "41.9.9",
-      exposure: TraefikExposure.NODE_PORT,
-      values: { service: { annotations: { note: "${not.terraform}" } } },
-    });
-  });
-  await project.deploy();
-  const { metadata, spec } = await kube.api.get("/api/v1/namespaces/traefik/services/traefik");
-  expect([spec.type, metadata.annotations.note]).toEqual(["NodePort", "${not.terraform}"]);
-});
-
-test("a controller adopts a release and an issuer that were there, and a destroy leaves them", async () => {
-  await project.destroy();
-  const helm = ["install", "cert-manager", charts.path("cert-manager"), "--namespace=cert-manager", "--wait"];
-  await project.run("helm", [...helm, "--create-namespace", "--kubeconfig=kubeconfig"]);
+describe("controllers that are not installed as they come", () => {
   const issuer = { apiVersion: "cert-manager.io/v1", kind: "ClusterIssuer", metadata: { name: "own" } };
-  await waitFor("the webhook to admit it", () =>
-    kube.api.create({ ...issuer, spec: { selfSigned: {} } }).catch(() => false),
-  );
-  const paths = [await kube.api.pathOf(issuer), "/apis/apps/v1/namespaces/cert-manager/deployments/cert-manager"];
-  const uids = () => Promise.all(paths.map(async (path) => (await kube.api.get(path))?.metadata.uid));
-  const before = await uids();
+  let before: string[];
 
-  await project.synth((app: App) => {
-    const stack = new TerraformStack(app, "existing-portable");
-    const valuesFiles = [project.writeFile("values.yaml", "replicaCount: 2")];
-    const props = { cluster: clusters.existing(stack), chart: charts.path("cert-manager"), adopt: true, valuesFiles };
-    new CertManager(stack, "certs", { ...props, version: "0.0.1" }).addSelfSignedIssuer("own");
+  async function uids(): Promise<string[]> {
+    const paths = [await kube.api.pathOf(issuer), "/apis/apps/v1/namespaces/cert-manager/deployments/cert-manager"];
+    return Promise.all(paths.map(async (path) => (await kube.api.get(path))?.metadata.uid));
+  }
+
+  beforeAll(async () => {
+    const mirror = await listen(
+      createServer(({ url }, response) => response.end(readFileSync(join(project.dir, basename(url!))))),
+    );
+    kube.onStop(mirror.close);
+    await project.run("helm", ["package", charts.path("traefik"), "--version", "41.9.9", "--destination", project.dir]);
+    await project.run("helm", ["repo", "index", project.dir]);
+
+    const helm = ["install", "cert-manager", charts.path("cert-manager"), "--namespace=cert-manager", "--wait"];
+    await project.run("helm", [...helm, "--create-namespace", "--kubeconfig=kubeconfig"]);
+    await waitFor("the webhook to admit it", () =>
+      kube.api.create({ ...issuer, spec: { selfSigned: {} } }).catch(() => false),
+    );
+    before = await uids();
+
+    await project.synth((app: App) => {
+      const stack = new TerraformStack(app, "existing-portable");
+      const cluster = clusters.existing(stack);
+      new Traefik(stack, "traefik", {
+        cluster,
+        repository: `http://127.0.0.1:${mirror.port}`,
+        version: "41.9.9",
+        exposure: TraefikExposure.NODE_PORT,
+        values: { service: { annotations: { note: "${not.terraform}" } } },
+      });
+      const valuesFiles = [project.writeFile("values.yaml", "replicaCount: 2")];
+      const props = { cluster, chart: charts.path("cert-manager"), adopt: true, valuesFiles };
+      new CertManager(stack, "certs", { ...props, version: "0.0.1" }).addSelfSignedIssuer("own");
+    });
+    await project.deploy();
   });
-  await project.deploy();
-  expect(site.values("cert-manager")).toMatchObject({ replicaCount: 2, crds: { enabled: true } });
-  await project.destroy();
-  expect(await uids()).toEqual(before);
+
+  test("one installs another version from a mirror, with the user's values", async () => {
+    const { metadata, spec } = await kube.api.get("/api/v1/namespaces/traefik/services/traefik");
+    expect([spec.type, metadata.annotations.note]).toEqual(["NodePort", "${not.terraform}"]);
+  });
+
+  test("one adopts a release and an issuer that were there, and a destroy leaves them", async () => {
+    expect(site.values("cert-manager")).toMatchObject({ replicaCount: 2, crds: { enabled: true } });
+    await project.destroy();
+    expect(await uids()).toEqual(before);
+  });
 });
 
 test("a plan refuses each external-dns whose owner ID turns out to be empty", async () => {

@@ -1,4 +1,5 @@
-import { Manifest } from "../../lib";
+import { TerraformOutput } from "cdktf";
+import { LiveValue, Manifest, Patch } from "../../lib";
 import type { EksCluster, EksClusterProps } from "../../lib/eks";
 import { example, faultsIn, type Scenario, withScenario } from "../eks/scenario";
 import { waitFor } from "../sandbox";
@@ -8,20 +9,30 @@ import { deployment } from "./teardown/objects";
 
 const nodeOf = ({ aws }: Scenario, app: string) => aws.cluster().kubelet.pods({ labels: { app } })[0]?.spec.nodeName;
 
+/** Neither can reach the cluster in the first plan of the stack that creates it. */
+function addPatchAndLiveValue(cluster: EksCluster): void {
+  const [stack, target] = [cluster.homeStack, { apiVersion: "v1", kind: "Namespace", name: "kube-public" }];
+  new Patch(stack, "label", { cluster, target, patch: { metadata: { labels: { "example.com/team": "shop" } } } });
+  const team = new LiveValue(stack, "team", { cluster, target, field: 'metadata.labels["example.com/team"]' });
+  new TerraformOutput(stack, "owner", { value: team.stringValue });
+}
+
 test.concurrent("the example runs its pod on its own pool with no add-on, and a destroy takes that pool in order", () =>
   withScenario({ region: "eu-west-1" }, async (s) => {
     const { aws, project, timeline } = s;
-    await project.synth(example("eks-auto-mode"));
+    await project.synth(example("eks-auto-mode", { extend: addPatchAndLiveValue }));
 
     await project.deploy();
 
     expect([...aws.cluster().addons.keys()]).toEqual([]);
     expect(nodeOf(s, "shop")).toBe("auto-spot");
     timeline.assertBefore("ready NodePool spot", "creating helm_release.shop_*");
+    expect(await project.stack().output()).toMatchObject({ owner: "shop" });
     expect(await project.plan()).toMatchObject({ changes: [], empty: true });
 
-    await project.destroy();
+    const { text } = await project.destroy();
 
+    expect(text).toContain("The patch of metadata.labels.example.com/team of Namespace");
     timeline.assertBefore(
       "finalized Ingress default/shop",
       "node removed auto-spot",

@@ -14,7 +14,10 @@ const profileOf = (app: string) =>
     "eks.amazonaws.com/fargate-profile"
   ];
 
-beforeAll(async () => void (s = await ControllersOnEks.start(build)));
+beforeAll(async () => {
+  s = await ControllersOnEks.start(build);
+  await s.useResidentProvider();
+});
 beforeEach(() => s.timeline.clear());
 afterEach(() => expect(faultsIn(s.timeline)).toEqual([]));
 afterAll(() => s?.stop());

@@ -10,7 +10,7 @@ import {
   type Scenario,
   startScenario,
 } from "../eks/scenario";
-import { govern } from "../sandbox/aws";
+import { govern, residentProvider } from "../sandbox/aws";
 
 // One stack, where a host that turned unknown would break the plan. Its cluster is restricted, has no route out, and
 // gives pods a range of their own. Each test starts where the last one ended.
@@ -21,7 +21,7 @@ const system = { instanceTypes: ["m7g.large"], amiType: "BOTTLEROCKET_ARM_64", m
 const batch = { instanceTypes: ["m7i.large", "m6i.large"], spot: true, minSize: 0, maxSize: 10 };
 const pinned = { minSize: 0, releaseVersion: "1.35.0-20260101" };
 let s: Scenario;
-let planner: Record<string, string>;
+let planner: Awaited<ReturnType<typeof residentProvider>>;
 
 const group = (id: string) => [...s.aws.cluster().nodeGroups].find(([name]) => name.startsWith(`${id}-`))![1];
 
@@ -48,13 +48,13 @@ async function refusalOf(...changes: Parameters<typeof edit>): Promise<string> {
 
 beforeAll(async () => {
   s = await startScenario({ region: "eu-west-1" });
-  planner = await s.aws.credentials("planner");
+  planner = await residentProvider(s.project, await s.aws.credentials("planner"));
   await s.aws.limit("planner", EksCluster.planStatements()[0].actions);
   await s.aws.call("logs", "CreateLogGroup", { logGroupName });
 });
 beforeEach(() => s.timeline.clear());
 afterEach(() => expect(s.timeline.all(/^(stand-in error|node broken)/)).toEqual([]));
-afterAll(() => s?.stop());
+afterAll(() => Promise.all([planner?.stop(), s?.stop()]));
 
 test("one deploy puts each add-on in its stage, and the vpc-cni add-on alone owns the annotation", async () => {
   await edit();
@@ -112,9 +112,12 @@ test("after an autoscaler and a company's policies, and with a new role path, a 
   await s.timeline.waitFor("eks nodegroup updated batch*");
   await govern(s.aws);
   await edit({ rolePath: "/new/" });
+  const principals = new Set<string | undefined>();
+  s.aws.intercept = ({ principal }) => void principals.add(principal);
 
-  const plan = await s.project.tryPlan({ env: planner });
+  const plan = await s.project.tryPlan({ env: planner.env }).finally(() => (s.aws.intercept = undefined));
 
+  expect([...principals]).toEqual([s.aws.deployerArn.replace("deployer", "planner")]);
   expect(s.timeline.all("aws denied *").map(({ name }) => name)).toEqual([]);
   expect(plan.empty || plan.text).toBe(true);
 });
@@ -122,7 +125,7 @@ test("after an autoscaler and a company's policies, and with a new role path, a 
 test("tags of the app's own plan updates to what AWS can tag, and nothing else", async () => {
   await edit({ tags: { team: "platform ${x}" } });
 
-  const plan = await s.project.plan({ env: planner });
+  const plan = await s.project.plan({ env: planner.env });
 
   expect(plan.changes.filter(({ action, address }) => action !== "update" || !address.startsWith("aws_"))).toEqual([]);
   expect(changesOf(plan)).toEqual(

@@ -3,8 +3,9 @@ import { type App, TerraformStack } from "cdktf";
 import { Karpenter } from "../../lib/controllers";
 import { EksCluster } from "../../lib/eks";
 import { startCommand } from "../eks/program";
-import { Project } from "../sandbox";
-import { AwsError, AwsSandbox } from "../sandbox/aws";
+import { startScenario } from "../eks/scenario";
+import type { Project } from "../sandbox";
+import { AwsError, type AwsSandbox } from "../sandbox/aws";
 
 // Only the marked resources are deployed, which needs no cluster.
 
@@ -14,6 +15,7 @@ const NAMED = { ...ROLES, aws_launch_template: /./, aws_sqs_queue: /./, aws_clou
 const NETWORK = { aws_kms_key: /./, aws_vpc: /./, aws_internet_gateway: /./, aws_eip: /./ };
 let aws: AwsSandbox;
 let project: Project;
+let stop: () => Promise<unknown>;
 let whole: any;
 
 function build(app: App) {
@@ -63,8 +65,8 @@ async function forgetAll() {
 }
 
 beforeAll(async () => {
-  aws = await AwsSandbox.start();
-  project = await Project.create({ build, env: aws.env });
+  ({ aws, project, stop } = await startScenario());
+  await project.synth(build);
   whole = structuredClone(project.stack().config);
 });
 // What a test leaves has another ID than the next test's, which must not name it.
@@ -72,7 +74,7 @@ afterEach(() => {
   aws.intercept = undefined;
   aws.takeAsGiven(aws.leftovers());
 });
-afterAll(() => Promise.all([project?.stop(), aws?.stop()]));
+afterAll(() => stop?.());
 
 test("a role kept with state rm survives, and is named with its command, whatever old state permits", async () => {
   const old = only(ROLES);

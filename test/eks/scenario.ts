@@ -1,18 +1,20 @@
 import type { App } from "cdktf";
 import type { EksCluster, EksClusterProps, EksNodeGroupOptions } from "../../lib/eks";
 import { type PlanResult, Project, type ProjectOptions, Timeline } from "../sandbox";
-import { AwsSandbox, type EksStandIn } from "../sandbox/aws";
+import { AwsSandbox, type EksStandIn, residentProvider } from "../sandbox/aws";
 
 export const ACCOUNT = "/api/v1/namespaces/kube-system/serviceaccounts/aws-node";
 export const BACKUP = "/api/v1/namespaces/kube-system/configmaps/kube-lifecycle-aws-node";
 export const ROLE = "eks.amazonaws.com/role-arn";
 
-/** An AWS account and a project that deploys into it. */
+/** An AWS account and a project that deploys into it, through a resident provider. */
 export async function startScenario(options: Parameters<typeof AwsSandbox.start>[0] = {}, more: ProjectOptions = {}) {
   const timeline = new Timeline();
   const aws = await AwsSandbox.start({ timeline, ...options });
   const project = await Project.create({ timeline, env: aws.env, path: [aws.bin], ...more });
-  return { aws, project, timeline, stop: () => Promise.all([project.stop(), aws.stop()]) };
+  const provider = await residentProvider(project);
+  Object.assign(project.env, provider.env);
+  return { aws, project, timeline, stop: () => Promise.all([provider.stop(), project.stop(), aws.stop()]) };
 }
 
 export type Scenario = Awaited<ReturnType<typeof startScenario>>;

@@ -5,3 +5,4 @@ export * from "../../../lib/rehearsal/sandbox/aws/sandbox";
 export { govern } from "./governance";
 export { configureProviders } from "./providers";
 export { ACCOUNT_ID, type AwsState } from "../../../lib/rehearsal/sandbox/aws/state";
+export { residentProvider } from "./resident-provider";

@@ -1,6 +1,7 @@
 import { AwsSandbox, type AwsSandboxOptions } from "../../../lib/rehearsal/sandbox/aws/sandbox";
 import { Timeline } from "../../../lib/rehearsal/sandbox/support/timeline";
 import { waitFor } from "../../../lib/rehearsal/sandbox/support/wait";
+import { residentProvider } from "../aws/resident-provider";
 import { type Build, Project, type ProjectOptions } from "../terraform/project";
 import { argoApplication, argoApplicationSet } from "./argo-cd";
 import { StandInCharts } from "./charts";
@@ -39,13 +40,22 @@ export class ControllersOnEks {
   /** The latest cluster's. */
   site!: Site;
   readonly charts = new StandInCharts();
+  private stopProvider?: () => Promise<void>;
 
   private constructor(
     readonly timeline: Timeline,
     readonly knobs: Knobs,
   ) {}
 
+  /** Not for runs under faults, where the provider must end with Terraform. */
+  async useResidentProvider(): Promise<void> {
+    const { env, stop } = await residentProvider(this.project);
+    Object.assign(this.project.env, env);
+    this.stopProvider = stop;
+  }
+
   async stop(): Promise<void> {
+    await this.stopProvider?.();
     await this.project?.stop();
     await Promise.all([this.aws?.stop(), this.charts.remove()]);
   }
