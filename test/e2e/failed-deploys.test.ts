@@ -117,7 +117,7 @@ story("a secret is in no output: not from the notes, a failed upgrade, or a list
   for (const { text } of [stuck, repeated]) expect(text).toContain("with helm_release.quiet_");
 });
 
-// By itself, so that it is the last chart to be rendered. renamed-port.test.ts has one among others.
+// By itself, so that it is the last chart to be rendered. like-helm.test.ts has one among others.
 test("a renamed chart gets the port that its old objects hold, and a failed install runs no delete hook", async () => {
   const app = await site().app();
   const spec = { type: "NodePort", ports: [{ port: 80, nodePort: 30080 }] };

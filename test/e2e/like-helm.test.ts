@@ -1,12 +1,16 @@
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { Fn } from "cdktf";
 import { crd, listen } from "../sandbox";
 import { startRegistry } from "./edits/registry";
 import { helm } from "./edits/releases";
 import { type Code, useSite, writeChart } from "./edits/site";
-import { useStories } from "./edits/stories";
-import { configMap, object, withFields } from "./teardown/objects";
+import { type Share, useStories } from "./edits/stories";
+import { AWKWARD_SPECS } from "./edits/yaml";
+import { configMap, namespace, object, withFields } from "./teardown/objects";
+
+// Charts give what Helm alone would make of them, and manifests what kubectl would.
 
 const site = useSite();
 const story = useStories(site);
@@ -164,5 +168,112 @@ describe("an upgrade", () => {
 
     expect((await site().live(definition)).spec.names.shortNames).toEqual(["two"]);
     expect(app.printed).not.toContain("-password");
+  });
+
+  story("that renames a chart frees its port for it, and keeps what a later chart takes over", async (app) => {
+    const service = (name: string, nodePort?: number) =>
+      object("v1", "Service", `default/${name}`, { spec: { type: "NodePort", ports: [{ port: 80, nodePort }] } });
+    const edit = (name: string, isFirst: boolean) => (code: Code) => {
+      const web = writeChart(app, "web", [
+        service("{{ .Release.Name }}", 30080),
+        ...(isFirst ? [service("moves")] : []),
+      ]);
+      const other = writeChart(app, "other", [configMap("other"), ...(isFirst ? [] : [service("moves")])]);
+      const { resource } = code.chart(name, web, { wait: false });
+      code.chart("other", other, { wait: false, dependsOn: [resource] });
+    };
+    await app.deploy(edit("one", true));
+    const unchanged = await site().watch(service("moves"));
+
+    await app.deploy(edit("two", false));
+
+    await unchanged();
+    await site().expectGone(service("one"));
+    expect((await site().live(service("two"))).spec.ports[0].nodePort).toBe(30080);
+  });
+});
+
+describe("a manifest's YAML", () => {
+  const kubectl = async (app: Share, ...args: string[]) =>
+    (await app.project.run("kubectl", ["--kubeconfig", site().kubeconfig, ...args])).stdout;
+  const custom = (kind: string, name: string, spec: string) =>
+    `apiVersion: example.com/v1\nkind: ${kind}\nmetadata:\n  name: ${name}\nspec:\n${spec}`;
+
+  story("gives the same objects as kubectl apply, as text, through a token and from a file", async (app) => {
+    const ways = ["kubectl", "text", "token", "windows", "file"];
+    await site().plant(crd("example.com/v1", "Sample"), ...ways.map(namespace));
+    const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData:\n  key: |+\n    hunter2\n\n";
+    const yaml = [secret, ...AWKWARD_SPECS.map((one, index) => custom("Sample", `s${index}`, one))].join(
+      "--- # next\n",
+    );
+    const path = app.project.writeFile("objects.yaml", yaml);
+    const windows = app.project.writeFile("windows.yaml", `\ufeff${yaml.replaceAll("\n", "\r\n")}`);
+    await kubectl(app, "apply", "-n", "kubectl", "-f", path);
+
+    const { text } = await app.deploy((code) => {
+      code.manifest("text", undefined, { namespace: "text", yaml });
+      code.manifest("token", undefined, { namespace: "token", yaml: Fn.file(path) });
+      code.manifest("windows", undefined, { namespace: "windows", yaml: Fn.file(windows) });
+      code.manifest("file", undefined, { namespace: "file", files: ["windows.yaml"] });
+    });
+
+    // As text, since JSON.parse would round what is being compared.
+    const fields = 'jsonpath={range .items[*]}{.metadata.name} {.spec}{.data}{"\\n"}{end}';
+    const live = async (way: string) =>
+      (await kubectl(app, "get", "samples,secrets", "-l", "owner!=helm", "-n", way, "-o", fields)).trim().split("\n");
+    const expected = await live("kubectl");
+    expect(expected).toHaveLength(AWKWARD_SPECS.length + 1);
+    expect(expected[0]).toContain(":1234567890123456789");
+    for (const way of ways.slice(1)) expect({ [way]: await live(way) }).toEqual({ [way]: expected });
+    expect(text).not.toContain("hunter2");
+  });
+
+  story("installs and upgrades as a CRD and its object behind one token, and as a kustomization", async (app) => {
+    app.project.writeFile("base/map.yaml", JSON.stringify(configMap("map", { a: "b" })));
+    const edit = (id: string, password: string) => {
+      const yaml = `${JSON.stringify(crd("example.com/v1", "Token"))}\n---\n${custom("Token", "one", `  id: ${id}\n`)}`;
+      const path = app.project.writeFile("bundle.yaml", yaml);
+      const generator = { name: "login", literals: [`password=${password}`], options: { disableNameSuffixHash: true } };
+      const kustomization = { namePrefix: "built-", resources: ["map.yaml"], secretGenerator: [generator] };
+      app.project.writeFile("base/kustomization.yaml", JSON.stringify(kustomization));
+      return (code) => {
+        code.manifest("bundle", undefined, { yaml: Fn.file(path) });
+        code.manifest("built", undefined, { kustomization: "base" });
+      };
+    };
+    for (const [id, password] of [
+      ["1234567890123456789", "first-password"],
+      ["2234567890123456789", "second-password"],
+    ]) {
+      const { text } = await app.deploy(edit(id, password));
+
+      const stack = app.project.stack();
+      expect(await kubectl(app, "get", "tokens.example.com/one", "-o", "jsonpath={.spec.id}")).toContain(id);
+      expect((await site().live(object("v1", "Secret", "built-login"))).data).toEqual({ password: btoa(password) });
+      expect(text + JSON.stringify(stack.config)).not.toContain(btoa(password));
+    }
+    expect((await site().live(configMap("built-map"))).data).toEqual({ a: "b" });
+  });
+
+  test("behind a token is refused for what text is refused for, and no error quotes it", async () => {
+    const app = await site().app();
+    const map = (name: string, metadata = {}) => JSON.stringify(configMap(name, { key: "hunter2" }, metadata));
+    const cases = {
+      "Document 1 of yaml (ConfigMap) is a Helm hook": map("hook", { annotations: { "helm.sh/hook": "pre-install" } }),
+      "Document 2 of yaml (ConfigMap) repeats the name twin": `---\n${map("twin")}\n---\n${map("twin")}`,
+      "Document 1 of yaml is not one valid YAML object": `${map("first")}\n${map("second")}`,
+      "Document 2 of yaml is not one valid YAML object (at its line 2)": `${map("fine")}\n---\na: b\n\tkey: hunter2`,
+      "has no apiVersion, kind or metadata.name": "key: hunter2",
+      "a long integer that would be rounded": custom("Sample", "hex", "  id: 0x1234567890abcdef\n"),
+      "yaml holds no object": "apiVersion: v1\nkind: List\nitems: []\n",
+    };
+    const paths = Object.values(cases).map((yaml, index) => app.project.writeFile(`${index}.yaml`, yaml));
+
+    const { text } = await app.tryDeploy((code) =>
+      paths.forEach((path, index) => code.manifest(`m${index}`, undefined, { yaml: Fn.file(path) })),
+    );
+
+    for (const message of Object.keys(cases)) expect(text.replace(/\s+/g, " ")).toContain(message);
+    expect(text).not.toContain("hunter2");
   });
 });
