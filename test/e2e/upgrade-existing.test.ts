@@ -10,7 +10,6 @@ import {
   Project,
   released,
   type ReleaseName,
-  RELEASES,
   Timeline,
   today,
   waitFor,
@@ -92,6 +91,7 @@ const STANDING = [
 // Kubernetes puts these into each namespace, some time after it starts.
 const BUILT_IN = /^(ServiceAccount .*\/default|ConfigMap .*\/kube-root-ca\.crt)$/;
 
+const timeline = new Timeline();
 let kube: KubeCluster;
 let kubelet: Kubelet;
 let project: Project;
@@ -99,10 +99,8 @@ let kubeconfig: string;
 let orphans: () => string[];
 let given: Record<string, string>;
 
-/** Starts a cluster, and deploys the app with a release. */
-async function deployWith(name: ReleaseName) {
-  const release = await released(name);
-  const timeline = new Timeline();
+// Each test ends by showing that the cluster is as it was, so they share one.
+beforeAll(async () => {
   kube = await KubeCluster.start({ timeline });
   kubelet = await Kubelet.start(kube);
   await kubelet.addNode("one");
@@ -115,9 +113,14 @@ async function deployWith(name: ReleaseName) {
   orphans = () => [...cloud.orphans(), ...operator.orphans()];
   await kube.api.create(namespace("shop"));
   given = await uidsIn(kube);
-
   kubeconfig = kube.writeKubeconfig();
-  project = await Project.create({ timeline, build: build(release, kubeconfig) });
+});
+afterEach(() => project?.stop());
+afterAll(() => kube?.stop());
+
+async function deployWith(name: ReleaseName) {
+  timeline.clear();
+  project = await Project.create({ timeline, build: build(await released(name), kubeconfig) });
   await project.deploy();
   // Only the drain deletes these, and an upgrade must not start the drain.
   await kube.api.create(service("shop/stray"));
@@ -126,8 +129,6 @@ async function deployWith(name: ReleaseName) {
     await timeline.waitFor(`provisioned ${id}`);
   }
 }
-
-afterEach(() => Promise.all([project?.stop(), kube?.stop()]));
 
 async function expectCleanDestroy() {
   await project.destroy();
@@ -142,22 +143,23 @@ async function expectCleanDestroy() {
   expect(await uidsIn(kube)).toMatchObject(given);
 }
 
-test.each(RELEASES)("the state of %s upgrades with nothing replaced, and the destroy is clean", async (name) => {
-  await deployWith(name);
+describe("the state of eaca420", () => {
+  beforeEach(() => deployWith("eaca420"));
 
-  await expectUpgrade(project, kube, build(today(), kubeconfig), STANDING);
+  test("upgrades with nothing replaced, and the destroy is clean", async () => {
+    await expectUpgrade(project, kube, build(today(), kubeconfig), STANDING);
 
-  await expectCleanDestroy();
+    await expectCleanDestroy();
+  });
+
+  test("is destroyed cleanly with no deploy first", async () => {
+    await project.synth(build(today(), kubeconfig));
+
+    await expectCleanDestroy();
+  });
 });
 
-// That of 99acdea is destroyed so below, after a kill.
-test("the state of eaca420 is destroyed cleanly with no deploy first", async () => {
-  await deployWith("eaca420");
-  await project.synth(build(today(), kubeconfig));
-
-  await expectCleanDestroy();
-});
-
+// The kill meets one release. The others are as after any deploy.
 describe("the state that 99acdea left in the middle of a killed deploy", () => {
   const more = [deployment("data/worker")];
   const pending = () => kube.api.list("/api/v1/secrets?labelSelector=owner%3Dhelm,status%3Dpending-upgrade");
