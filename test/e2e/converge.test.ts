@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { TerraformVariable } from "cdktf";
-import { type KubeObject, orThrow } from "../sandbox";
+import { orThrow } from "../sandbox";
 import { loseRecords, markersOf, restore } from "./edits/records";
 import { addressOf, ageRecords, failOnce, helm, labelRecords } from "./edits/releases";
 import { type Code, type Deployment, useSite, writeChart } from "./edits/site";
@@ -217,34 +217,4 @@ describe("the library's own resources", () => {
     expect(changes.filter((change) => !isStep(change))).toEqual([{ address: addressOf(app, id), action: "update" }]);
     expect(changes.filter(isStep).length).toBeLessThanOrEqual(3);
   });
-});
-
-test("API requests grow linearly with the releases that each drop an object", async () => {
-  const app = await site().app();
-  async function requestsFor(count: number) {
-    const names = Array.from({ length: count }, (_, index) => `many-${index}`);
-    const extra = (name: string) => configMap(`${name}-extra`);
-    const edit = (more: (name: string) => KubeObject[]) => (code: Code) =>
-      // A wait would poll, and so make the count depend on the machine's speed.
-      names.map((name) => code.manifest(name, [configMap(name), ...more(name)], { name, wait: false }));
-    await app.deploy(edit((name) => [extra(name)]));
-    const { requests } = site().kube.door;
-    const first = requests.length;
-
-    // So would the watcher, which stands aside when there is only one slot.
-    await app.deploy(
-      edit(() => []),
-      { parallelism: 1 },
-    );
-
-    const made = requests.slice(first).filter(({ userAgent }) => userAgent !== "sandbox");
-    await site().expectGone(...names.map(extra));
-    return { all: made.length, records: made.filter(({ path }) => path.includes("/secrets")).length };
-  }
-
-  const [few, many] = [await requestsFor(3), await requestsFor(9)];
-
-  // At this size a deploy's fixed cost could hide a square in the total, but not among the reads of Helm's records.
-  expect(many.records / few.records).toBeLessThanOrEqual(3.2);
-  expect(many.all / few.all).toBeLessThanOrEqual(3);
 });

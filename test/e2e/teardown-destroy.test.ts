@@ -5,6 +5,8 @@ import { charts, type Project, waitFor, Webhook } from "../sandbox";
 import { claim, deployment } from "./teardown/objects";
 import { CLEANUP, cloudChart, FINALIZES, OwnedCluster, World } from "./teardown/world";
 
+// controllers-controls.test.ts shows a late webhook and a load balancer going wrong without the library.
+
 let world: World;
 
 beforeAll(async () => {
@@ -139,24 +141,5 @@ describe("destroy after a deploy that did not finish", () => {
     await world.addStray();
     await project.destroy();
     await expectNothingLeft(project);
-  });
-});
-
-describe("controls", () => {
-  test("without the contract a late webhook breaks the next chart, and without the drain a load balancer is orphaned", async () => {
-    const { url, caBundle } = await Webhook.start(world.kube, { open: false });
-    const project = await world.project((app) => {
-      const stack = new TerraformStack(app, "app");
-      const cluster = new OwnedCluster(stack, "cluster", world.connection(), { drain: { enabled: false } });
-      const rules = [{ apiGroups: ["apps"], apiVersions: ["v1"], operations: ["CREATE"], resources: ["deployments"] }];
-      const chart = { cluster, stage: cluster.stages.controllers, namespace: "kube-system" };
-      const values = { crd: { enabled: false }, webhook: { url, caBundle, rules } };
-      const { resource } = new HelmChart(stack, "cloud", { ...chart, chart: charts.controller, values });
-      new HelmChart(stack, "ingress", { ...chart, chart: charts.app, dependsOn: [resource] });
-    });
-    expect((await project.tryDeploy()).text).toContain("failed calling webhook");
-    await world.addStray();
-    await project.destroy();
-    expect(world.cloud.orphans()).toEqual(["Service shop/stray"]);
   });
 });
