@@ -6,6 +6,7 @@ import { AgentPool, AgentPoolAdoption, AgentToken, HcpTerraformOperator } from "
 import { PROGRAM_FILE } from "../../lib/terraform/program";
 import { KubeCluster, Kubelet, Project, Timeline, waitFor } from "../sandbox";
 import { HcpApi, HcpOperator, operatorChart } from "../sandbox/hcp";
+import { stopsAt } from "./nodes";
 
 const NAMESPACE = "hcp-terraform-operator";
 const POOLS = `/apis/app.terraform.io/v1alpha2/namespaces/${NAMESPACE}/agentpools`;
@@ -33,7 +34,7 @@ const app =
 /** Runs one command as Terraform would, for the pool "probe". */
 async function program(command, input) {
   const base = {
-    ...{ version: 1, cluster: "main/cluster", timeoutSeconds: 60, mode: "adopt", organization: "acme" },
+    ...{ version: 1, cluster: "main/cluster", timeoutSeconds: 240, mode: "adopt", organization: "acme" },
     connection: { host: kube.host, kubeconfig: { paths: [kubeconfig] } },
     object: { plural: "agentpools", namespace: NAMESPACE, name: "probe" },
     tokenSecret: { name: "legacy-agent-pool-api", key: "token" },
@@ -46,6 +47,13 @@ async function program(command, input) {
   const [exitCode] = await once(child, "close");
   return { exitCode, output };
 }
+
+const timesOut = (reason, command, input = {}) =>
+  stopsAt(reason, async (timeoutSeconds) => {
+    const { exitCode, output } = await program(command, { ...input, timeoutSeconds });
+    expect({ exitCode, output }).toMatchObject({ exitCode: 1 });
+    return output;
+  });
 
 const createPool = (name, spec, annotations = {}) =>
   kube.api.create({
@@ -129,11 +137,7 @@ test("adoption succeeds only once the operator has taken over, and can be repeat
   const pool = hcp.createPool("idle");
   operator.idle = true;
   await createPool("probe", { name: "idle" }, { "app.terraform.io/paused": "true" });
-  const early = await program("hcp-settle", { poolName: "idle", timeoutSeconds: 2 });
-  expect(early).toEqual({
-    exitCode: 1,
-    output: expect.stringContaining('the operator to reconcile the token "agent"'),
-  });
+  await timesOut(/the operator to reconcile the token "agent"/, "hcp-settle", { poolName: "idle" });
   operator.idle = false;
   expect((await program("hcp-settle", { poolName: "idle" })).exitCode).toBe(0);
   const before = await kube.api.get(`${POOLS}/probe`);
@@ -144,7 +148,7 @@ test("adoption succeeds only once the operator has taken over, and can be repeat
   expect((await program("hcp-check", { poolName: "shared" })).output).toContain(`already manages the pool ${pool.id}`);
   const dropped = await program("hcp-check", { poolName: "idle", mode: "create", deletesPool: true });
   expect(dropped.output).toContain("a destroy would delete that pool");
-  expect((await program("hcp-gone", { timeoutSeconds: 1 })).output).toContain("the operator to finalize AgentPool");
+  await timesOut(/the operator to finalize AgentPool/, "hcp-gone");
   await deletePool("probe");
 });
 

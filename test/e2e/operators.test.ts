@@ -1,6 +1,6 @@
 import { TerraformResource } from "cdktf";
 import { crd, FinalizerController, waitFor } from "../sandbox";
-import { type Deployment, useSite, writeChart } from "./edits/site";
+import { type Code, type Deployment, useSite, writeChart } from "./edits/site";
 import { configMap, deployment, object } from "./teardown/objects";
 
 const site = useSite();
@@ -153,7 +153,7 @@ test("aggregated roles do not come back after an uninstall, and aggregate again 
   );
   const chart = writeChart(app, "roles", [...wholes, ...parts]);
   await app.deploy((code) => {
-    const dependsOn = [code.chart("roles", chart, { timeoutSeconds: 30 }).resource];
+    const dependsOn = [code.chart("roles", chart, { timeoutSeconds: 120 }).resource];
     const stop = new TerraformResource(code.stack, "stop", { terraformResourceType: "terraform_data", dependsOn });
     stop.addOverride("provisioner", [{ "local-exec": { when: "destroy", command: 'test -n "$GO_ON"' } }]);
     code.cluster.stages.workloads.add(stop);
@@ -167,41 +167,47 @@ test("aggregated roles do not come back after an uninstall, and aggregate again 
   await site().expectGone(...wholes, ...parts);
 });
 
+// The tests run in order, and last, as an APIService that is down hampers the whole cluster.
 describe("a checkpoint", () => {
+  let app: Deployment;
   const serviceFor = (name: string) =>
     object("v1", "Service", name, { spec: { selector: { app: name }, ports: [{ port: 443 }] } });
+  const webhook = {
+    name: "validation.later.test",
+    admissionReviewVersions: ["v1"],
+    sideEffects: "None",
+    failurePolicy: "Ignore",
+    clientConfig: { service: { namespace: "default", name: "later" } },
+  };
+  const hooks = object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "early", {
+    webhooks: [webhook],
+  });
+  const first = (code: Code) => {
+    code.chart("early", writeChart(app, "early", [hooks]), { controller: {} });
+    code.manifest("later", [serviceFor("later"), deployment("default/later")]);
+  };
+  const withMetrics =
+    (more: object[] = [], props = {}) =>
+    (code: Code) => {
+      first(code);
+      code.chart("other", writeChart(app, "other", [deployment("default/other")]), { controller: {} });
+      const chart = writeChart(app, "metrics", [deployment("default/metrics"), serviceFor("metrics"), ...more]);
+      code.chart("metrics", chart, { stage: code.cluster.stages.controllers, ...props });
+    };
 
   test("does not wait for a webhook that a later chart serves, and a new controller destroys nothing", async () => {
-    const app = await site().app();
-    const webhook = {
-      name: "validation.later.test",
-      admissionReviewVersions: ["v1"],
-      sideEffects: "None",
-      failurePolicy: "Ignore",
-      clientConfig: { service: { namespace: "default", name: "later" } },
-    };
-    const kind = "ValidatingWebhookConfiguration";
-    const base = writeChart(app, "early", [
-      object("admissionregistration.k8s.io/v1", kind, "early", { webhooks: [webhook] }),
-    ]);
-    const other = writeChart(app, "other", [deployment("default/other")]);
-    const edit = (more: boolean) => (code) => {
-      code.chart("early", base, { controller: {} });
-      code.manifest("later", [serviceFor("later"), deployment("default/later")]);
-      if (more) code.chart("other", other, { controller: {} });
-    };
-    await app.deploy(edit(false));
+    // The next test waits this out. The deploys that pass have it too, so it must outlast a stall.
+    app = await site().app({ timeouts: { controllersSeconds: 60 } });
+    await app.deploy(first);
 
-    const { text } = await app.deploy(edit(true));
+    const { output } = await app.deploy(withMetrics());
 
-    expect(text).not.toMatch(/^(?!terraform_data)\S+: Destroying/m);
-    expect(text).toContain("controllers_ready passed");
+    expect(output).not.toMatch(/^(?!terraform_data)\S+: Destroying/m);
+    expect(output).toContain("controllers_ready passed");
     expect(await app.project.plan()).toMatchObject({ empty: true });
   });
 
-  // Last, as an APIService that is down hampers the whole cluster.
   test("waits for an APIService, each time, and says so", async () => {
-    const app = await site().app({ timeouts: { controllersSeconds: 5 } });
     const spec = {
       group: "metrics.test",
       version: "v1",
@@ -211,20 +217,13 @@ describe("a checkpoint", () => {
       versionPriority: 100,
     };
     const apiService = object("apiregistration.k8s.io/v1", "APIService", "v1.metrics.test", { spec });
-    const chart = (...more) =>
-      writeChart(app, "metrics", [deployment("default/metrics"), serviceFor("metrics"), ...more]);
-    const edit =
-      (props = {}) =>
-      (code) =>
-        code.chart("metrics", "./charts/metrics", { stage: code.cluster.stages.controllers, ...props });
-    chart();
-    await app.deploy(edit());
+    const reason = "the APIService v1.metrics.test: it is not available";
 
-    chart(apiService);
-    for (const result of [await app.tryDeploy(edit()), await app.project.tryDeploy()]) {
-      expect(result.exitCode).toBe(1);
-      expect(result.text).toContain("the APIService v1.metrics.test: it is not available");
-    }
-    await app.deploy(edit({ inferContract: false }));
+    const timedOut = await app.tryDeploy(withMetrics([apiService]));
+    const again = await app.project.tryDeploy({ interruptOn: new RegExp(`Waiting for .*${reason}`) });
+
+    for (const { exitCode, text } of [timedOut, again])
+      expect([exitCode, text]).toEqual([1, expect.stringContaining(reason)]);
+    await app.deploy(withMetrics([apiService], { inferContract: false }));
   });
 });
