@@ -12,7 +12,8 @@ const { bin } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 // tsc would leave the output of a source file that has gone, and npm would pack it.
 for (const name of readdirSync(dist)) if (name !== "program") rmSync(join(dist, name), { recursive: true });
 
-const status = run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json"]);
+// Checking would more than double the time, in every install from git too. `npm run typecheck` does that.
+const status = run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json", "--noCheck"]);
 if (status !== 0) process.exit(status);
 bundleLibrary();
 for (const file of Object.values(bin)) chmodSync(join(root, file), 0o755);

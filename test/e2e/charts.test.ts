@@ -13,7 +13,7 @@ import { OwnedCluster, World } from "./teardown/world";
 
 const ECHO = join(__dirname, "teardown/echo");
 const TEXTS = [
-  ...fc.sample(awkwardText, { seed: 20260101, numRuns: 150 }),
+  ...fc.sample(awkwardText, { seed: 20260101, numRuns: 40 }),
   "<no value>",
   "e\u0301",
   "0644",

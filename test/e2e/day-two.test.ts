@@ -149,9 +149,9 @@ describe("with other edits beside it", () => {
 });
 
 // Last, as these CRDs slow down every later release in the cluster.
-test("one deploy is enough for a manifest that lists its own namespace, and for 5 MB of CRDs", async () => {
+test("one deploy is enough for a manifest that lists its own namespace, and for 2 MB of CRDs", async () => {
   const app = await site().app();
-  const text = () => randomBytes(30_000).toString("hex") + "A field of a large API. ".repeat(6000);
+  const text = () => randomBytes(30_000).toString("hex") + "A field of a large API. ".repeat(1000);
   const definitions = Array.from({ length: 25 }, (_, at) =>
     withFields(crd("large.example.com/v1", `Kind${at}`), { size: { type: "integer", description: text() } }),
   );

@@ -51,34 +51,6 @@ test("after an interrupted destroy, a targeted one drains nothing, and a deploy 
   expect(await site().live(service("cut-web"))).toBeDefined();
 });
 
-test("the drain leaves an object whose controller would delete a dependent that has to stay", async () => {
-  const apiVersion = "external-secrets.io/v1";
-  const app = await site().app({ drain: { namespaces: ["synced"] } });
-  await site().plant(namespace("synced"), crd(apiVersion, "ExternalSecret"));
-  const [deleting, retaining] = ["Delete", "Retain"].map((deletionPolicy) =>
-    object(apiVersion, "ExternalSecret", `synced/${deletionPolicy.toLowerCase()}`, {
-      spec: { target: { deletionPolicy } },
-    }),
-  );
-  await site().plant(deleting, retaining);
-  for (const owner of [deleting, retaining]) {
-    const { name, uid } = (await site().live(owner)).metadata;
-    const ownerReferences = [{ apiVersion, kind: "ExternalSecret", name, uid }];
-    await site().plant(configMap(`synced/${name}`, {}, { ...KEEP, ownerReferences }));
-  }
-  await app.deploy((code) => {
-    const rule = { step: code.lib.DrainStep.VOLUMES, apiGroup: "external-secrets.io", kind: "ExternalSecret" };
-    const controller = { drains: [{ ...rule, orphanDependents: true }] };
-    code.chart("secrets", writeChart(app, "secrets", [configMap("secrets")]), { controller });
-  });
-  const unchanged = await site().watch(deleting, configMap("synced/delete"), configMap("synced/retain"));
-
-  await app.project.destroy();
-
-  await unchanged();
-  await site().expectGone(retaining);
-});
-
 describe("preview-destroy", () => {
   const preview = (app: Deployment, ...args: string[]) => runCli(app, "preview-destroy", ...args);
 

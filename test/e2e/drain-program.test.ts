@@ -24,8 +24,7 @@ const WIDGETS = "/apis/example.com/v1/namespaces/shop/widgets";
 const CLEANUP = "service.kubernetes.io/load-balancer-cleanup";
 const CASCADE = "test.example.com/resources";
 const HELD = { finalizers: ["test.example.com/held"] };
-/** For runs that are meant to time out. */
-// For runs that must time out. On a busy machine, one look at the cluster can take several seconds.
+/** For runs that must time out. On a busy machine, one look at the cluster can take several seconds. */
 const SHORT = { timeoutSeconds: 12 };
 
 const argo = { step: "gitops", apiGroup: "argoproj.io" };
@@ -76,6 +75,7 @@ beforeAll(async () => {
     ["karpenter.sh/v1", "NodePool", { scope: "Cluster" }],
     ["karpenter.sh/v1", "NodeClaim", { scope: "Cluster" }],
     ["example.com/v1", "Widget"],
+    ["external-secrets.io/v1", "ExternalSecret"],
   );
   await api.create(retainClass);
   kubelet = await Kubelet.start(program.kube);
@@ -327,6 +327,21 @@ describe("volumes", () => {
     const { metadata } = await api.get(`${CLAIMS}/data-db-0`);
     expect([metadata.deletionTimestamp, metadata.ownerReferences]).toEqual([undefined, undefined]);
     await api.delete("/api/v1/namespaces/shop/pods/db-0");
+  });
+
+  test("a rule's object stays if its controller would delete a dependent that has to stay", async () => {
+    for (const deletionPolicy of ["Delete", "Retain"]) {
+      const id = `shop/${deletionPolicy.toLowerCase()}`;
+      const spec = { target: { deletionPolicy } };
+      const owner = await program.create(object("external-secrets.io/v1", "ExternalSecret", id, { spec }));
+      await program.create(configMap(id, {}, { ...KEEP, ...ownedBy(owner) }));
+    }
+    const rule = { step: "volumes", apiGroup: "external-secrets.io", kind: "ExternalSecret", orphanDependents: true };
+    await program.teardown({ rules: [rule] }).passes();
+    expect(await program.standing("/apis/external-secrets.io/v1/externalsecrets")).toEqual(["delete"]);
+    expect(await program.standing("/api/v1/namespaces/shop/configmaps")).toEqual(
+      expect.arrayContaining(["delete", "retain"]),
+    );
   });
 
   test("a rule for namespaces is refused", async () => {

@@ -3,8 +3,10 @@ import { chmodSync } from "node:fs";
 import { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
+import { Resource } from "@cdktf/provider-null/lib/resource";
 import { App, DataResource, TerraformStack, TerraformVariable } from "cdktf";
 import { ClusterConnection, ExistingCluster, SecretValue } from "cdktf-kube-lifecycle";
+import { run } from "../../lib/cli/run";
 import { KubeCluster, kubeconfig, Project, Timeline } from "../sandbox";
 import { createProject, helmObject, markersIn, objectsIn, typedObject } from "./existing/helpers";
 
@@ -47,10 +49,13 @@ describe("two clusters in one stack, and members in a second", () => {
       west: ClusterConnection.fromToken({ host: west.host, caCertificate: west.caCertificate, token }),
     };
     for (const [name, connection] of Object.entries(connections)) {
-      const cluster = new ExistingCluster(base, name, { connection, minReadyNodes: 0 });
+      const drain = name === "east" ? { namespaces: ["default"] } : undefined;
+      const cluster = new ExistingCluster(base, name, { connection, minReadyNodes: 0, drain });
       typedObject(base, cluster, `${name}-typed`);
       helmObject(base, cluster, `${name}-helm`);
-      if (name === "east") typedObject(apps, cluster, "east-app");
+      if (name !== "east") continue;
+      cluster.stages.workloads.add(new Resource(base, "bucket"));
+      typedObject(apps, cluster, "east-app");
     }
   }
 
@@ -85,10 +90,24 @@ describe("two clusters in one stack, and members in a second", () => {
     expect((await project.stack("apps").tryPlan()).text).toMatch(/no context "north".*east, west/);
   });
 
-  test("destroy empties both", async () => {
+  test("once one is gone, the commands that forget prints let the destroy finish, which empties the other", async () => {
     project.writeFile("config", kubeconfig([east.context()]));
-    await project.destroy();
-    for (const kube of [east, west]) expect([await objectsIn(kube), await markersIn(kube)]).toEqual([[], []]);
+    await east.door.close();
+    try {
+      const { stdout } = run(["forget", "east"], project.dir);
+      expect(await project.stack("base").stateList()).toContainEqual(expect.stringMatching(/^helm_release\.east/));
+      await project.run("/bin/sh", ["-ec", stdout]);
+      await project.stack("apps").destroy();
+      // Tools that delete a cluster often remove its context too.
+      project.writeFile("config", "");
+      await project.stack("base").destroy({ env: shellOf(east) });
+    } finally {
+      await east.door.open();
+    }
+
+    expect([await objectsIn(west), await markersIn(west)]).toEqual([[], []]);
+    expect(timeline.has("destroyed null_resource.bucket")).toBe(true);
+    for (const stack of project.stacks) expect(stack.state.resources).toEqual([]);
   });
 });
 
@@ -195,7 +214,9 @@ describe("an ordering-only cluster whose address is unknown, as while it is repl
   );
 
   test("is destroyed with its state intact", async () => {
+    const before = await objectsIn(east);
     await chained.destroy();
-    expect(await objectsIn(east)).toEqual(["plain"]);
+    const after = await objectsIn(east);
+    expect(before.filter((name) => !after.includes(name))).toEqual(["first", "second"]);
   });
 });

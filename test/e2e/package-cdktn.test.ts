@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import {
+  A_WHOLE_LIFE,
   createApp,
   deployAndDestroy,
   install,
@@ -40,11 +41,7 @@ test("it type-checks, and so do the package's declarations", () => {
 });
 
 test("it deploys and destroys, and has the command", async () => {
-  expect(await deployAndDestroy(app)).toEqual({
-    output: expect.stringContaining("passed after"),
-    deployed: { from: "package" },
-    destroyed: undefined,
-  });
+  expect(await deployAndDestroy(app)).toEqual(A_WHOLE_LIFE);
   expect(app.stack().config["//"].metadata.version).toMatch(/^0\.24\./);
   expect((await app.run("kube-lifecycle", ["order"])).output).toMatch(/workloads[^]*settings/);
 });

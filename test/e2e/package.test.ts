@@ -1,8 +1,10 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { join } from "node:path";
 import ts from "typescript";
 import {
+  A_WHOLE_LIFE,
+  commitSource,
   createApp,
   deployAndDestroy,
   install,
@@ -23,7 +25,9 @@ const CLOUDS = [
   { entry: "gke", provider: "google", example: "gke-basic" },
 ];
 
-const source = tempDir("source");
+const TOOLS = locked("typescript", "@types/node", "tsx", "ts-node");
+
+const [source, repository] = [tempDir("source"), tempDir("repository")];
 let tarball: string;
 let app: Project;
 let installed: string;
@@ -33,12 +37,12 @@ beforeAll(async () => {
   app = await createApp();
   installed = join(app.dir, "node_modules", NAME);
   // The peers are left out: npm must bring them.
-  const dependencies = { [NAME]: `file:${tarball}`, ...locked("typescript", "@types/node", "tsx", "ts-node") };
-  await install(app, { dependencies });
+  await install(app, { dependencies: { [NAME]: `file:${tarball}`, ...TOOLS } });
 });
-afterAll(() => Promise.all([app?.stop(), source.remove()]));
+afterAll(() => Promise.all([app?.stop(), source.remove(), repository.remove()]));
 
 const filesOfPackage = () => readdirSync(installed, { recursive: true, encoding: "utf8" });
+const command = async (...args: string[]) => (await app.run("kube-lifecycle", args)).output;
 const synthExamples = (...names: string[]) =>
   synthesize(app, "node", "--preserve-symlinks", "synth-examples.cjs", ...names);
 
@@ -101,20 +105,13 @@ describe("an app with no cloud's bindings", () => {
     }
   });
 
-  test("runs kube-lifecycle on what cdktf synth wrote", async () => {
-    await app.cdktf("synth");
-    const run = async (...args: string[]) => (await app.run("kube-lifecycle", args)).output;
-    expect(await run("--version")).toContain(readJson(installed, "package.json").version);
-    expect(await run("order")).toMatch(/workloads[^]*settings/);
+  test("deploys with cdktf, and destroys", async () => {
+    expect(await deployAndDestroy(app, { withCli: true })).toEqual(A_WHOLE_LIFE);
   });
 
-  test("deploys and destroys", async () => {
-    const result = await deployAndDestroy(app, { withCli: true });
-    expect(result).toEqual({
-      output: expect.stringContaining("passed after"),
-      deployed: { from: "package" },
-      destroyed: undefined,
-    });
+  test("runs kube-lifecycle on what cdktf wrote", async () => {
+    expect(await command("--version")).toContain(readJson(installed, "package.json").version);
+    expect(await command("order")).toMatch(/workloads[^]*settings/);
   });
 });
 
@@ -126,3 +123,28 @@ test.each(CLOUDS)("an app for $entry needs only the $provider bindings", ({ entr
     expect(JSON.stringify((await synthExamples(example)).stacks)).toContain(`"${provider}_`);
   }),
 );
+
+// Last, as it takes the tarball's place in the app.
+describe("from a git URL", () => {
+  const declarations = () =>
+    filesOfPackage().flatMap((file) => (file.endsWith(".d.ts") ? readFileSync(join(installed, file), "utf8") : []));
+  const contents = () => ({ files: filesOfPackage(), declarations: declarations() });
+  let ofTarball: object;
+
+  beforeAll(async () => {
+    ofTarball = contents();
+    rmSync(installed, { recursive: true });
+    await commitSource(repository.path);
+    await install(app, { dependencies: { [NAME]: `git+file://${repository.path}`, ...TOOLS } });
+  });
+
+  test("npm builds a package with the tarball's files and declarations", () => {
+    expect(readJson(app.dir, "package-lock.json").packages[`node_modules/${NAME}`].resolved).toMatch(/^git\+file:/);
+    expect(contents()).toEqual(ofTarball);
+  });
+
+  test("the app deploys and destroys, and has the command", async () => {
+    expect(await deployAndDestroy(app)).toEqual(A_WHOLE_LIFE);
+    expect(await command("order")).toMatch(/workloads[^]*settings/);
+  });
+});

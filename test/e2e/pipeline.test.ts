@@ -33,7 +33,8 @@ function bareRunner({ project }: Deployment) {
 test("a plan that was made with read access applies with other credentials, wherever they come from", async () => {
   const { kube, library } = site();
   const { ClusterConnection, ExistingCluster, SecretValue } = library.root;
-  const app = await site().app();
+  const connection = ClusterConnection.fromKubeconfig({ paths: [join(kube.dir, "login")] });
+  const app = await site().app({ connection } as never);
   const server = { host: kube.host, caCertificate: kube.caCertificate };
   const signIn = (user: string, token: string) => {
     kube.writeKubeconfig({ file: "login", context: `${user}@cluster`, user: { token } });
@@ -43,11 +44,11 @@ test("a plan that was made with read access applies with other credentials, wher
   const code = (version: string) => (code: Code) => {
     const variable = new TerraformVariable(code.stack, "declared", { sensitive: true });
     const connections = {
-      kubeconfig: ClusterConnection.fromKubeconfig({ paths: [join(kube.dir, "login")] }),
       file: ClusterConnection.fromToken({ ...server, token: SecretValue.fromFile("token") }),
       exported: ClusterConnection.fromToken({ ...server, token: SecretValue.fromEnvironment("TF_VAR_exported") }),
       declared: ClusterConnection.fromToken({ ...server, token: SecretValue.fromVariable(variable) }),
     };
+    code.manifest("of-kubeconfig", [configMap("default/kubeconfig", { version })]);
     for (const [name, connection] of Object.entries(connections)) {
       const cluster = new ExistingCluster(code.stack, `by-${name}`, { connection });
       code.manifest(`of-${name}`, [configMap(`default/${name}`, { version })], { cluster });

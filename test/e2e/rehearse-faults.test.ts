@@ -1,5 +1,6 @@
 // Apps without the library, each with a true fault. They run at once, as they mostly wait for what never comes.
 import { join } from "node:path";
+import { once } from "es-toolkit";
 import { crd } from "../sandbox";
 import { BALANCER, UserProject } from "./rehearse/user";
 
@@ -57,10 +58,12 @@ const failure = (phase: string, cause: RegExp, remedy: RegExp) => ({
   remedy: expect.stringMatching(remedy),
 });
 
+const failuresOfDeploy = once(() => failuresOf("faults of a deploy"));
+
 test.concurrent(
   "an object before its CRD or its namespace, and pods with no ServiceAccount, each get their remedy",
   async () => {
-    expect(await failuresOf("out of order")).toMatchObject({
+    expect(await failuresOfDeploy()).toMatchObject({
       "bare/widget": failure("deploy", /no matches for kind "Widget"/, /chart that brings the CRD/),
       "bare/settings": failure("deploy", /namespaces "shop" not found/, /depend on the namespace/),
       "bare/shop": failure("deploy", /serviceaccount "web" not found/, /ServiceAccount is not/),
@@ -69,9 +72,9 @@ test.concurrent(
 );
 
 test.concurrent("a pod does not start without its Secret, or with more CPU than any node has", async () => {
-  const { cause } = (await failuresOf("pods that cannot start"))["bare/shop"];
-  expect(cause).toMatch(/pod shop\/secretive-\S+ cannot start: secret "absent" not found/);
-  expect(cause).toMatch(/pod shop\/greedy-\S+ could not be scheduled: [^.]*Insufficient cpu/);
+  const { cause } = (await failuresOfDeploy())["bare/pods"];
+  expect(cause).toMatch(/pod pods\/secretive-\S+ cannot start: secret "absent" not found/);
+  expect(cause).toMatch(/pod pods\/greedy-\S+ could not be scheduled: [^.]*Insufficient cpu/);
 });
 
 test.concurrent("an operator that is destroyed before its object fails the destroy", async () => {

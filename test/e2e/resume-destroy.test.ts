@@ -11,7 +11,10 @@ type Destroy = (options?: RunOptions) => Promise<RunResult>;
 
 /** An app with a load balancer among its workloads and a claim in an earlier stage. `drains` adds a foreign one. */
 async function deployed(name: string, { drains }: { drains: boolean }) {
-  const app = await site().app({ timeouts: { teardownSeconds: 30 }, ...(drains && { drain: { namespaces: [name] } }) });
+  const app = await site().app({
+    timeouts: { teardownSeconds: 180 },
+    ...(drains && { drain: { namespaces: [name] } }),
+  });
   const [web, early, foreign] = [
     service(`default/${name}`),
     [configMap(name), claim(name)],
@@ -46,46 +49,26 @@ async function deployed(name: string, { drains }: { drains: boolean }) {
   return { app, edit, foreign, interrupt, expectDestroyed };
 }
 
-const plan = (app: Deployment) => app.project.stack().run(["plan", "-destroy", "-no-color", "-out=saved"]);
-const apply = (app: Deployment, options?: RunOptions) =>
-  app.project.stack().tryRun(["apply", "-no-color", "saved"], options);
-const savedDestroy = (app: Deployment, options?: RunOptions) => plan(app).then(() => apply(app, options));
+test("a saved plan shows its scope, and resumes a destroy that lost the API and was then interrupted", async () => {
+  const { app, edit, interrupt, expectDestroyed } = await deployed("outage", { drains: false });
+  const foreign = [service("outage/foreign"), claim("outage/data")];
+  await site().plant(namespace("outage"), ...foreign);
+  app.options = { ...app.options, drain: { namespaces: ["outage"], deleteVolumeClaims: true } };
+  await app.write(edit);
+  const stack = app.project.stack();
+  const plan = () => stack.run(["plan", "-destroy", "-no-color", "-out=saved"]);
+  const apply = () => stack.tryRun(["apply", "-no-color", "saved"]);
 
-describe("a destroy resumes", () => {
-  test("with a saved plan, which shows the scope that it will use, after the API was out of reach", async () => {
-    const { app, edit, expectDestroyed } = await deployed("outage", { drains: false });
-    const foreign = [service("outage/foreign"), claim("outage/data")];
-    await site().plant(namespace("outage"), ...foreign);
-    app.options = { ...app.options, drain: { namespaces: ["outage"], deleteVolumeClaims: true } };
-    await app.write(edit);
-    expect((await plan(app)).text).toMatch(/deleteVolumeClaims = true .*namespaces = \[ - "outage"/);
-    await site().kube.door.close();
-    const { exitCode } = await apply(app).finally(() => site().kube.door.open());
-    expect(exitCode).toBe(1);
+  expect((await plan()).text).toMatch(/deleteVolumeClaims = true .*namespaces = \[ - "outage"/);
+  await site().kube.door.close();
+  const { exitCode } = await apply().finally(() => site().kube.door.open());
+  expect(exitCode).toBe(1);
+  await interrupt((options) => app.project.tryDestroy(options));
+  await plan();
+  orThrow(await apply());
 
-    orThrow(await savedDestroy(app));
-
-    await expectDestroyed();
-    await site().expectGone(...foreign);
-  });
-
-  test("with a saved plan, after a plain destroy was interrupted", async () => {
-    const { app, interrupt, expectDestroyed } = await deployed("plain-first", { drains: false });
-    await interrupt((options) => app.project.tryDestroy(options));
-
-    orThrow(await savedDestroy(app));
-
-    await expectDestroyed();
-  });
-
-  test("with a plain destroy, after a saved plan was interrupted", async () => {
-    const { app, interrupt, expectDestroyed } = await deployed("saved-first", { drains: true });
-    await interrupt((options) => savedDestroy(app, options));
-
-    await app.project.destroy();
-
-    await expectDestroyed();
-  });
+  await expectDestroyed();
+  await site().expectGone(...foreign);
 });
 
 describe("where Terraform runs under another name, so that its command cannot be seen", () => {

@@ -1,8 +1,7 @@
-import { TerraformOutput } from "cdktf";
 import type { KubeObject } from "../sandbox";
 import { runCli } from "./edits/cli";
 import { Code, useSite, writeChart } from "./edits/site";
-import { claim, configMap, deployment, object, service, statefulSet } from "./teardown/objects";
+import { claim, configMap, deployment, object, statefulSet } from "./teardown/objects";
 
 const site = useSite();
 
@@ -124,38 +123,4 @@ test("status names what was changed by hand, and a deploy repairs it on request"
   ]);
   expect(after.stdout).toContain("spec.replicas: 2, but was deployed as 1");
   expect(after.stdout).toMatch(/If a deploy failed or was cut off, run it again\.\n.*kube-lifecycle repair/);
-});
-
-test("a live value is waited for, and its object's loss stops neither a repair nor a destroy", async () => {
-  const app = await site().app();
-  const front = service("default/front");
-  await app.deploy(({ lib, stack, cluster }) => {
-    const { resource } = new lib.Manifest(stack, "front", { cluster, objects: [front], wait: false });
-    const options = { cluster, target: { apiVersion: "v1", kind: "Service", name: "front" }, dependsOn: [resource] };
-    const host = lib.LiveValue.loadBalancerHostname(stack, "host", options);
-    const port = new lib.LiveValue(stack, "port", { ...options, field: "spec.ports[0].port" }).numberValue;
-    new lib.Manifest(stack, "user", { cluster, objects: [configMap("user", { host })] });
-    new TerraformOutput(stack, "number", { value: port });
-  });
-  const expectFollowed = async () => {
-    const { hostname } = (await site().live(front)).status.loadBalancer.ingress[0];
-    expect((await site().live(configMap("user"))).data).toEqual({ host: expect.stringContaining(hostname) });
-  };
-  const lose = async () => {
-    await remove(front);
-    await site().kube.api.waitFor(await site().kube.api.pathOf(front), (found) => !found);
-  };
-  await expectFollowed();
-  expect(await app.project.stack().output()).toEqual({ number: 80 });
-  expect((await app.project.plan()).empty).toBe(true);
-
-  await lose();
-  expect((await app.project.tryPlan()).text).toContain("Service front has gone");
-  await runCli(app, "repair");
-  await app.project.deploy();
-  await expectFollowed();
-
-  await lose();
-  await app.project.destroy();
-  await site().expectGone(configMap("user"));
 });

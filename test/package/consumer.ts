@@ -1,6 +1,7 @@
 /** An app outside the checkout that gets the package as a user does. */
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { omitBy } from "es-toolkit";
 import { buildSync } from "esbuild";
 import ts from "typescript";
 import { parsePage } from "../docs/pages";
@@ -19,11 +20,27 @@ export async function shell(cwd: string, command: string, ...args: string[]): Pr
 }
 
 /** The working tree as a fresh clone would have it, so that a build there disturbs no other test. */
-export async function copySource(to: string): Promise<void> {
+async function copySource(to: string): Promise<void> {
   const files = await shell(repositoryRoot, "git", "ls-files", "--cached", "--others", "--exclude-standard");
   for (const file of files.trim().split("\n")) {
     if (existsSync(join(repositoryRoot, file))) cpSync(join(repositoryRoot, file), join(to, file));
   }
+}
+
+/** The largest of the devDependencies that only the tests and the other packages' builds use. */
+const NOT_FOR_THE_BUILD =
+  /^(cdktf-cli|jsii|jest|@swc\/|(typescript-)?eslint|aws-iam-|@cloud-copilot\/|kubernetes-models)/;
+
+/** Makes an empty folder a git repository of the source. npm installs every devDependency to build it, so some go. */
+export async function commitSource(folder: string): Promise<void> {
+  await copySource(folder);
+  const manifest = readJson(folder, "package.json");
+  manifest.devDependencies = omitBy(manifest.devDependencies, (_, name) => NOT_FOR_THE_BUILD.test(String(name)));
+  writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
+  const git = (...args: string[]) => shell(folder, "git", ...args);
+  await git("init");
+  await git("add", "--all");
+  await git("-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--no-gpg-sign", "-m", "Source");
 }
 
 /** Runs npm in a copy of the source, which borrows the checkout's packages. `folder` is empty. */
@@ -120,6 +137,13 @@ export async function synthesize(app: Project, command: string, ...args: string[
   return { output, stacks };
 }
 
+/** What `deployAndDestroy` gives if all is well. */
+export const A_WHOLE_LIFE = {
+  output: expect.stringContaining("passed after"),
+  deployed: { from: "package" },
+  destroyed: undefined,
+};
+
 /** Deploys main.ts with Terraform or with cdktf-cli, and destroys it. Gives the deploy's output, and what each left. */
 export async function deployAndDestroy(app: Project, { withCli = false } = {}) {
   const kube = await KubeCluster.start();
@@ -130,7 +154,7 @@ export async function deployAndDestroy(app: Project, { withCli = false } = {}) {
     if (!withCli) await synthesize(app, "tsx", "main.ts");
     const { output } = await (withCli ? app.cdktf("deploy") : app.deploy());
     const deployed = await settings();
-    await (withCli ? app.cdktf("destroy") : app.destroy());
+    await app.destroy();
     return { output, deployed, destroyed: await settings() };
   } finally {
     await kube.stop();

@@ -4,7 +4,7 @@
  * asked for it, on the code of all stories together. So no command runs while a story looks at the cluster.
  */
 import type { ClusterOptions } from "cdktf-kube-lifecycle";
-import { orThrow, type PlanResult, type Project, type RunResult } from "../../sandbox";
+import { orThrow, type PlanResult, type Project, type RunOptions, type RunResult } from "../../sandbox";
 import type { Deployment, Edit, Site } from "./site";
 
 /** What runs next, if the stories ask for different things. A retry is the deploy after a story's failed one. */
@@ -15,6 +15,7 @@ interface Request {
   readonly share: Share;
   readonly verb: Verb;
   readonly edit?: Edit;
+  readonly on?: RunOptions["on"];
   readonly settle: (result: Promise<RunResult | undefined>) => void;
 }
 
@@ -35,8 +36,8 @@ export class Share {
     return this.shared.printed;
   }
 
-  deploy(edit: Edit): Promise<RunResult> {
-    return this.ask(this.hasFailed ? "retry" : "deploy", edit);
+  deploy(edit: Edit, { on }: Pick<RunOptions, "on"> = {}): Promise<RunResult> {
+    return this.ask(this.hasFailed ? "retry" : "deploy", edit, on);
   }
 
   /** Others may fail in the same deploy, so look for this story's own error. */
@@ -57,9 +58,9 @@ export class Share {
     return this.ask("destroy");
   }
 
-  private ask<T>(verb: Verb, edit?: Edit): Promise<T> {
+  private ask<T>(verb: Verb, edit?: Edit, on?: RunOptions["on"]): Promise<T> {
     this.hasFailed = verb === "fail";
-    return new Promise((settle) => this.shared.add({ share: this, verb, edit, settle } as Request));
+    return new Promise((settle) => this.shared.add({ share: this, verb, edit, on, settle } as Request));
   }
 }
 
@@ -105,7 +106,7 @@ class SharedApp {
     const edits = shares.map((share) => round.find((request) => request.share === share)?.edit ?? share.deployed);
     await app.write((code) => edits.forEach((edit) => edit?.(code)));
     const command = verb === "plan" ? "tryPlan" : verb === "destroy" ? "tryDestroy" : "tryDeploy";
-    const result = await app.project[command]();
+    const result = await app.project[command]({ on: round.flatMap(({ on }) => on ?? []) });
     this.printed += result.output;
     if (verb === "fail") {
       if (result.exitCode !== 1) throw new Error(`The deploy was to fail:\n${result.output.slice(-8000)}`);

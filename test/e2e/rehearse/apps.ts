@@ -138,8 +138,8 @@ const APPS: Record<string, (app: App, parameters: any) => void> = {
     const stack = new TerraformStack(app, "app");
     for (const [section, content] of Object.entries(config)) stack.addOverride(section, content);
   },
-  /** Three faults that have nothing to do with each other. */
-  "out of order"(app, { charts, widgets, unaccounted }) {
+  /** Four faults that have nothing to do with each other. */
+  "faults of a deploy"(app, { charts, widgets, unaccounted, unstartable }) {
     const stack = onKubeconfig(app);
     const widget = add(stack, "helm_release", "widget", { name: "widget", chart: widgets });
     add(stack, "helm_release", "operator", { name: "operator", chart: `${charts}/controller` }, [widget]);
@@ -148,14 +148,7 @@ const APPS: Record<string, (app: App, parameters: any) => void> = {
     });
     add(stack, "kubernetes_namespace_v1", "namespace", { metadata: { name: "shop" } }, [map]);
     add(stack, "helm_release", "shop", { name: "shop", chart: unaccounted });
-  },
-  "pods that cannot start"(app, { unstartable }) {
-    add(onKubeconfig(app), "helm_release", "shop", {
-      name: "shop",
-      chart: unstartable,
-      namespace: "shop",
-      create_namespace: true,
-    });
+    add(stack, "helm_release", "pods", { name: "pods", chart: unstartable, namespace: "pods", create_namespace: true });
   },
   "operator destroyed before its object"(app, { charts, definition, widgets }) {
     const stack = onKubeconfig(app);

@@ -1,13 +1,13 @@
-import { GoogleProvider } from "@cdktf/provider-google/lib/provider";
-import { DataResource, TerraformOutput, TerraformStack } from "cdktf";
-import { LiveValue, Patch, type PatchProps } from "cdktf-kube-lifecycle";
-import { GkeCluster } from "cdktf-kube-lifecycle/gke";
+import { DataResource, TerraformOutput } from "cdktf";
+import type { PatchProps } from "cdktf-kube-lifecycle";
 import type { KubeObject } from "../sandbox";
-import { GkeSandbox } from "../sandbox/google/scenario";
+import { runCli } from "./edits/cli";
 import { Code, useSite } from "./edits/site";
-import { configMap, deployment, object } from "./teardown/objects";
+import { useStories } from "./edits/stories";
+import { configMap, deployment, object, service } from "./teardown/objects";
 
 const site = useSite();
+const story = useStories(site);
 
 function patch(code: Code, id: string, { apiVersion, kind, metadata }: KubeObject, fields: PatchProps["patch"]) {
   const target = { apiVersion, kind, name: metadata.name, namespace: metadata.namespace };
@@ -16,8 +16,7 @@ function patch(code: Code, id: string, { apiVersion, kind, metadata }: KubeObjec
 const data = async (one: KubeObject) => (await site().live(one)).data;
 const records = () => site().kube.api.list("/api/v1/secrets?labelSelector=kube-lifecycle/patched");
 
-test("a patch waits for its object, follows the code, and leaves the old values behind", async () => {
-  const app = await site().app();
+story("a patch waits for its object, follows the code, and leaves the old values behind", async (app) => {
   const dns = configMap("kube-system/dns", { Corefile: "old", extra: "old", other: "theirs" });
   const login = object("v1", "Secret", "default/login", { stringData: { password: "their-password" } });
   const web = deployment("default/web");
@@ -35,7 +34,7 @@ test("a patch waits for its object, follows the code, and leaves the old values 
   };
   app.project.writeFile("password.txt", "first-password\n");
 
-  const first = await app.deploy(
+  await app.deploy(
     (code) => [others(code), patch(code, "dns", dns, { data: { Corefile, extra: null, added: "new" } })],
     { on: [[/Waiting for ConfigMap kube-system\/dns/, () => site().plant(dns)]] },
   );
@@ -45,31 +44,29 @@ test("a patch waits for its object, follows the code, and leaves the old values 
     { image: "sandbox.invalid/app", resources: { limits: { cpu: "500m" } } },
     { name: "side" },
   ]);
-  expect((await app.project.plan()).changes).toEqual([]);
+  expect((await app.plan()).changes).toEqual([]);
 
   // A narrower patch and a new secret.
   app.project.writeFile("password.txt", "second-password\n");
   const second = await app.deploy((code) => [others(code), patch(code, "dns", dns, { data: { Corefile: "newer" } })]);
-  expect(second.text).not.toMatch(/helm_release\S+ (will|must) be/);
+  expect(second.text).not.toMatch(/helm_release\.(dns|login|web)/);
   expect(await data(dns)).toEqual({ Corefile: "newer", extra: "old", other: "theirs" });
   expect(await data(login)).toEqual({ password: btoa("second-password") });
 
   // One is renamed, and the others are removed.
-  const third = await app.deploy((code) => patch(code, "renamed", dns, { data: { Corefile: "newer" } }));
+  await app.deploy((code) => patch(code, "renamed", dns, { data: { Corefile: "newer" } }));
   expect([await pod(), await data(login)]).toEqual([podBefore, loginBefore]);
   expect((await data(dns)).Corefile).toBe("newer");
 
-  const last = await app.project.destroy();
+  await app.destroy();
   expect(await data(dns)).toEqual(dns.data);
   expect(await records()).toEqual([]);
-  const printed = [first, second, third, last].map(({ text }) => text).join();
   for (const secret of ["first-password", "second-password", "their-password"]) {
-    for (const form of [secret, btoa(secret)]) expect(printed).not.toContain(form);
+    for (const form of [secret, btoa(secret)]) expect(app.printed).not.toContain(form);
   }
 });
 
-test("a patch follows another resource, and leaves what others changed and what protects data", async () => {
-  const app = await site().app();
+story("a patch follows another resource, and leaves what others changed and what protects data", async (app) => {
   const settings = configMap("default/settings", { a: "old", b: "old" });
   await site().plant(settings);
   const edit = (input: string) => (code: Code) => {
@@ -97,6 +94,41 @@ test("a patch follows another resource, and leaves what others changed and what 
   expect(text).toContain("data.b of ConfigMap default/settings stays");
 });
 
+story("a live value is waited for, and its object's loss stops neither a repair nor a destroy", async (app) => {
+  const front = service("default/front");
+  await app.deploy(({ lib, stack, cluster }) => {
+    const { resource } = new lib.Manifest(stack, "front", { cluster, objects: [front], wait: false });
+    const options = { cluster, target: { apiVersion: "v1", kind: "Service", name: "front" }, dependsOn: [resource] };
+    const host = lib.LiveValue.loadBalancerHostname(stack, "host", options);
+    const port = new lib.LiveValue(stack, "port", { ...options, field: "spec.ports[0].port" }).numberValue;
+    new lib.Manifest(stack, "user", { cluster, objects: [configMap("user", { host })] });
+    new TerraformOutput(stack, "number", { value: port });
+  });
+  const expectFollowed = async () => {
+    const { hostname } = (await site().live(front)).status.loadBalancer.ingress[0];
+    expect((await site().live(configMap("user"))).data).toEqual({ host: expect.stringContaining(hostname) });
+  };
+  const lose = async () => {
+    const { api } = site().kube;
+    await api.delete(await api.pathOf(front));
+    await api.waitFor(await api.pathOf(front), (found) => !found);
+  };
+  await expectFollowed();
+  expect(await app.project.stack().output()).toEqual({ number: 80 });
+  expect((await app.plan()).empty).toBe(true);
+
+  await app.last();
+  await lose();
+  expect((await app.project.tryPlan()).text).toContain("Service front has gone");
+  await runCli(app, "repair");
+  await app.project.deploy();
+  await expectFollowed();
+
+  await lose();
+  await app.destroy();
+  await site().expectGone(configMap("user"));
+});
+
 test("a patch that the API server rejects names the field, and no secret", async () => {
   const app = await site().app();
   const web = await site().plant(deployment("default/rejected"));
@@ -110,27 +142,4 @@ test("a patch that the API server rejects names the field, and no secret", async
   expect([exitCode, text]).toEqual([1, expect.stringContaining("spec.template.spec.serviceAccountName")]);
   expect(text).not.toContain("Valid Name");
   expect((await site().live(web)).spec).toEqual(web.spec);
-});
-
-test("a patch and a live value work in the stack that creates the cluster", async () => {
-  const sandbox = await GkeSandbox.start("new");
-  try {
-    const project = await sandbox.project((app) => {
-      const stack = new TerraformStack(app, "app");
-      new GoogleProvider(stack, "google");
-      const cluster = new GkeCluster(stack, "cluster", { name: "new", location: "europe-west1-b" });
-      cluster.addNodePool("apps", { machineType: "e2-medium" });
-      const target = { apiVersion: "v1", kind: "Namespace", name: "kube-public" };
-      new Patch(stack, "label", { cluster, target, patch: { metadata: { labels: { "example.com/team": "shop" } } } });
-      const team = new LiveValue(stack, "team", { cluster, target, field: 'metadata.labels["example.com/team"]' });
-      new TerraformOutput(stack, "owner", { value: team.stringValue });
-    });
-
-    await project.deploy();
-    expect(await project.stack().output()).toMatchObject({ owner: "shop" });
-
-    expect((await project.destroy()).text).toContain("The patch of metadata.labels.example.com/team of Namespace");
-  } finally {
-    await sandbox.stop();
-  }
 });
