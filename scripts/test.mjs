@@ -28,36 +28,14 @@ const CORE = inE2e([
   "sandbox",
   "what-stays",
 ]);
-// With these too, CI would take over 60 minutes there, so `npm run soak` runs them.
-const BEYOND_CI = inE2e([
-  "aks-layouts",
-  "aks-modes",
-  "controllers-cilium",
-  "controllers-portable",
-  "eject-and-forget",
-  "eks-auto-mode",
-  "eks-existing",
-  "eks-fargate",
-  "eks-migration",
-  "eks-single-stack",
-  "eks-strays",
-  "existing-credentials",
-  "existing-isolation",
-  "forget",
-  "gke-layouts",
-  "package-git",
-  "ports",
-  "provider-schemas",
-  "tutorial",
-]);
 const filesIn = (folder) =>
   readdirSync(join(root, folder), { recursive: true })
     .filter((file) => file.endsWith(".test.ts"))
     .map((file) => `${folder}/${file}`);
 const SCENARIOS = {
   e2e: CORE,
-  long: filesIn("test/e2e").filter((file) => ![...CORE, ...BEYOND_CI].includes(file)),
-  soak: [...BEYOND_CI, ...filesIn("test/soak")],
+  long: filesIn("test/e2e").filter((file) => !CORE.includes(file)),
+  soak: filesIn("test/soak"),
 };
 // By itself jest leaves one core free, which on two cores means no workers at all.
 const UNIT = [

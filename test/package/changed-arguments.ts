@@ -43,7 +43,8 @@ export function changedArguments(before: Configs, now: Configs, stackName: strin
   // Of a local that is a map, only the key that is read matters.
   const key = /^local\.[\w-]+\.(\w+)$/.exec(address)?.[1];
   const isRead = (path: string) => !key || path === "value" || isUnder(path, `value.${key}`);
-  const counts = (path: string) => isRead(path) && !NO_ARGUMENT.test(path) && !ignored.some((one) => isUnder(path, one));
+  const counts = (path: string) =>
+    isRead(path) && !NO_ARGUMENT.test(path) && !ignored.some((one) => isUnder(path, one));
   const [was, is] = [JSON.parse(moved(JSON.stringify(old))), block].map((one) => new Map(leaves(one)));
   const readsAChange = (path: string) =>
     [...new Set(JSON.stringify(was.get(path)).match(REFERENCE))].some(

@@ -31,7 +31,8 @@ const IN_PLACE: Record<string, string> = {
   "helm_release.metadata": "It is only marked as sensitive.",
   "helm_release.postrender.args": "They name the code that a revision is made from.",
   "helm_release.values": "The changelog has the controllers' new values.",
-  "kubernetes_annotations.count": "It is 1 for a cluster that was there before, and Terraform moves the resource to [0].",
+  "kubernetes_annotations.count":
+    "It is 1 for a cluster that was there before, and Terraform moves the resource to [0].",
   "null_resource.triggers.ca": "A file in UTF-8 reads as it did.",
   "null_resource.triggers.host": "A kubeconfig's host is the same, but is read through a data source.",
 };

@@ -32,7 +32,9 @@ interface Conflict {
 
 interface Pod extends PodSpec {
   readonly hostNetwork?: boolean;
-  readonly containers?: { ports?: { containerPort?: number; hostPort?: number; hostIP?: string; protocol?: string }[] }[];
+  readonly containers?: {
+    ports?: { containerPort?: number; hostPort?: number; hostIP?: string; protocol?: string }[];
+  }[];
 }
 
 /** Removes the left-over objects that no chart can want, before they hold up `docs`, which are new or changed. */
@@ -42,7 +44,8 @@ export async function clearTheWay(rendering: Rendering, docs: Doc[], run: RunFil
   if (!run.leftBehind && !readRendered(stack.id).some((one) => one.drops && one.fingerprint !== fingerprint)) return;
   const progress = await progressOf(stack, run);
   // The last chart to be rendered leaves no doubt about any of them.
-  if (progress.unrendered.length === 0 && run.unrendered?.includes(fingerprint)) return void (await pruneEarly(stack, progress));
+  if (progress.unrendered.length === 0 && run.unrendered?.includes(fingerprint))
+    return void (await pruneEarly(stack, progress));
 
   // A refusal names only the first conflict.
   for (let hasRemoved = true; hasRemoved;) {
@@ -68,7 +71,8 @@ async function refused({ stack, namespace }: Rendering, docs: Doc[]): Promise<Co
     // Several objects may share a host name, each with its own paths.
     const holders: string[] | null = refusal.message.match(HOLDER);
     conflicts.push({
-      mayBeWith: (item) => kindOf(item) === groupKind(doc) && holders?.includes(`${item.namespace}/${item.name}`) !== false,
+      mayBeWith: (item) =>
+        kindOf(item) === groupKind(doc) && holders?.includes(`${item.namespace}/${item.name}`) !== false,
       isWith: ({ spec }) => intersection(claimsIn(spec), values).length > 0,
     });
   });
@@ -88,7 +92,9 @@ function onNodes(doc: Doc): Conflict[] {
   const isWith = (live: KubeObject): boolean =>
     isDeepStrictEqual(nodesOf(podOf(live)), nodesOf(pod)) &&
     intersection(hostPortsOf(podOf(live)), hostPortsOf(pod)).length > 0;
-  return [{ mayBeWith: ({ resource }) => isWorkload(resource) && [doc.kind, resource.kind].includes("DaemonSet"), isWith }];
+  return [
+    { mayBeWith: ({ resource }) => isWorkload(resource) && [doc.kind, resource.kind].includes("DaemonSet"), isWith },
+  ];
 }
 
 function hostPortsOf({ containers, hostNetwork }: Pod): string[] {

@@ -115,12 +115,7 @@ export async function needsRecreating(
   }
 }
 
-export function rejection(
-  declared: Secrecy,
-  doc: Head,
-  error: ApiError,
-  remedy: string,
-): Failure {
+export function rejection(declared: Secrecy, doc: Head, error: ApiError, remedy: string): Failure {
   const mayBeSecret = mayHoldSecrets(declared);
   const said = (message: string = ""): string =>
     mayBeSecret || message.length > 300 ? (message.match(SAFE)?.join(" ") ?? "not accepted") : excerpt(message);

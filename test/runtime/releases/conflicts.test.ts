@@ -5,7 +5,9 @@ import { readDocs } from "../../../lib/runtime/releases/documents";
 import { pruneEarly } from "../../../lib/runtime/releases/prune";
 
 jest.mock("../../../lib/runtime/releases/apply", () => ({ apply: jest.fn() }));
-jest.mock("../../../lib/runtime/releases/dropped", () => ({ progressOf: async () => ({ unrendered: mockUnrendered }) }));
+jest.mock("../../../lib/runtime/releases/dropped", () => ({
+  progressOf: async () => ({ unrendered: mockUnrendered }),
+}));
 jest.mock("../../../lib/runtime/releases/run-file", () => ({ readRendered: () => mockRendered }));
 jest.mock("../../../lib/runtime/releases/prune", () => ({ pruneEarly: jest.fn() }));
 
@@ -40,8 +42,7 @@ async function removedFor(object: object, ...refusals: string[]): Promise<string
   });
   jest.mocked(pruneEarly).mockImplementation(async (_, __, isInTheWay) => {
     const before = removed.length;
-    for (const left of LEFT)
-      {
+    for (const left of LEFT) {
       const { name } = left.metadata;
       const item = { resource: left, namespace: "default", name } as any;
       if (!removed.includes(name) && (!isInTheWay || (await isInTheWay(item)))) removed.push(name);
@@ -84,7 +85,10 @@ test("a number that two Services can share costs no Service its life", async () 
 
 test("nothing is asked unless an uninstall or another release's upgrade may have left something", async () => {
   leftBehind = false;
-  mockRendered = [{ fingerprint: "this", drops: true }, { fingerprint: "other", drops: false }];
+  mockRendered = [
+    { fingerprint: "this", drops: true },
+    { fingerprint: "other", drops: false },
+  ];
   expect(await removedFor(service("new", 30080), allocated(30080))).toEqual([]);
   mockRendered.push({ fingerprint: "third", drops: true });
   expect(await removedFor(service("new", 30080), allocated(30080))).toEqual(["a"]);

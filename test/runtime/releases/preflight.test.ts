@@ -18,7 +18,11 @@ async function examined(declared: object, namespace: string, field = "metadata.l
     waiter: { until: (look) => look() },
     input: { marker: { namespace: "kube-system" } },
   };
-  const rendering = { stack: { session, live: async () => undefined }, declared: { chart: "x", ...declared }, namespace };
+  const rendering = {
+    stack: { session, live: async () => undefined },
+    declared: { chart: "x", ...declared },
+    namespace,
+  };
   return examine(rendering as any, { doc: docOf("v1", "Pod") }, false, true).catch((error) => error.problem);
 }
 

@@ -31,7 +31,7 @@ function fieldAt(bytes, start) {
 /** Each type is a field of the message, and starts with its name. Before the message come a flag and its length. */
 function only(types, frame) {
   const kept = [Buffer.alloc(5)];
-  for (let at = 5; at < frame.length; ) {
+  for (let at = 5; at < frame.length;) {
     const { contents, end } = fieldAt(frame, at);
     const name = fieldAt(contents, 0).contents.toString("latin1", 0, 200);
     if (!name.startsWith("aws_") || types.has(name)) kept.push(frame.subarray(at, end));

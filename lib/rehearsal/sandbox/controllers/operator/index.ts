@@ -9,7 +9,6 @@ import { runningPodsOf } from "./pods";
 import { operatorOf } from "./releases";
 
 export { collectionOf, operatorFinalizer, servedVersion } from "./kind";
-export { DEFINITIONS } from "./ownership";
 export { mayChange } from "./permissions";
 export { releaseOf } from "./releases";
 
