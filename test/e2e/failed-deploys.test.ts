@@ -1,3 +1,4 @@
+import { TerraformVariable } from "cdktf";
 import { charts } from "../sandbox";
 import { type Code, useSite, writeChart } from "./edits/site";
 import { useStories } from "./edits/stories";
@@ -9,6 +10,21 @@ const story = useStories(site);
 // Each story's second deploy times out. They wait side by side, and long enough for the library to look on.
 const SOON = { timeoutSeconds: 30 };
 const NOWHERE = { nodeSelector: { no: "where" } };
+
+story("a sensitive token that the API server rejects is not quoted, even in a new namespace", async (app) => {
+  const chart = writeChart(app, "label", [configMap("hushed/label", {}, { labels: { key: "{{ .Values.key }}" } })]);
+  const edit = (key: string) => (code: Code) => {
+    const { stringValue } = new TerraformVariable(code.stack, "key", { sensitive: true, default: key });
+    code.chart("label", chart, { namespace: "hushed", createNamespace: true, values: { key: stringValue } });
+  };
+  await app.deploy(() => {});
+
+  const { text } = await app.failToDeploy(edit("not a valid secret"));
+  await app.deploy(edit("valid"));
+
+  expect(text).toContain("The API server rejects ConfigMap label: metadata.labels: Invalid value");
+  expect(text).not.toContain("valid secret");
+});
 
 story("a failure names the one of two Deployments that cannot be scheduled", async (app) => {
   const fine = deployment("default/fine");

@@ -56,7 +56,8 @@ export async function examine(
     plan.takeOver = doc.kind === "Namespace" && doc.metadata.name === namespace;
   }
   if (!isChanged(plan) && !plan.takeOver) return;
-  if (mayHoldSecrets(declared) && plan.live && before) refuseRepeatedNames(doc, before);
+  // Helm can often change such a list, so a token, which is seldom secret, is no reason to refuse.
+  if (declared.holdsSecrets && plan.live && before) refuseRepeatedNames(doc, before);
   if (hasSchema && (mayHoldSecrets(declared) || !declared.chart)) await checkValid(rendering, doc);
   plan.recreate =
     !!plan.live && (await needsRecreating(rendering, doc, plan.live.object, plan.takeOver ? undefined : before));
