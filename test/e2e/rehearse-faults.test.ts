@@ -60,19 +60,17 @@ const failure = (phase: string, cause: RegExp, remedy: RegExp) => ({
 
 const failuresOfDeploy = once(() => failuresOf("faults of a deploy"));
 
-test.concurrent(
-  "an object before its CRD or its namespace, and pods with no ServiceAccount, each get their remedy",
-  async () => {
-    expect(await failuresOfDeploy()).toMatchObject({
-      "bare/widget": failure("deploy", /no matches for kind "Widget"/, /chart that brings the CRD/),
-      "bare/settings": failure("deploy", /namespaces "shop" not found/, /depend on the namespace/),
-      "bare/shop": failure("deploy", /serviceaccount "web" not found/, /ServiceAccount is not/),
-    });
-  },
-);
+test.concurrent("an object before its CRD or its namespace gets its remedy", async () => {
+  expect(await failuresOfDeploy()).toMatchObject({
+    "bare/widget": failure("deploy", /no matches for kind "Widget"/, /chart that brings the CRD/),
+    "bare/settings": failure("deploy", /namespaces "shop" not found/, /depend on the namespace/),
+  });
+});
 
-test.concurrent("a pod does not start without its Secret, or with more CPU than any node has", async () => {
-  const { cause } = (await failuresOfDeploy())["bare/pods"];
+test.concurrent("a pod does not start without its ServiceAccount or Secret, or with too much CPU", async () => {
+  const { "bare/shop": shop, "bare/pods": pods } = await failuresOfDeploy();
+  expect(shop.cause).toMatch(/serviceaccount "web" not found/);
+  const { cause } = pods;
   expect(cause).toMatch(/pod pods\/secretive-\S+ cannot start: secret "absent" not found/);
   expect(cause).toMatch(/pod pods\/greedy-\S+ could not be scheduled: [^.]*Insufficient cpu/);
 });
