@@ -4,8 +4,8 @@ const Sequencer = require("@jest/test-sequencer").default;
 // These deploy often, or spend minutes in a cloud provider's own polling.
 // A fresh clone has no timings that would tell jest so.
 const SLOWEST_FIRST = [
-  /rehearse|tutorial|aks|eject|upgrade|eks-two-stacks/,
-  /eks|aws|package|python|operators|engines/,
+  /rehearse|tutorial|aks|eject|upgrade|eks-two-stacks|eks-full|resume-destroy/,
+  /eks|aws|package|python|operators|engines|controllers|differential|pipeline|credentials|nodes/,
   /gke|day-two|converge|failed-deploys|moves|ownership|recovery|teardown/,
 ];
 
