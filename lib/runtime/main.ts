@@ -49,6 +49,7 @@ const withArguments: Record<string, () => Promise<Command>> = {
   leave: async () => ({ run: (await import("./releases/query.js")).leave }),
   "eks-addon-versions": () => import("./eks/addon-versions.js"),
   "earlier-pools": () => import("./old-state/pools.js"),
+  disarm: () => import("./releases/disarm.js"),
   "forget-run": () => import("./releases/run-file.js"),
   "preview-destroy": () => import("./teardown/preview-destroy.js"),
   diff: () => import("./diff/command.js"),

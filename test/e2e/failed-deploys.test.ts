@@ -1,4 +1,4 @@
-import { TerraformVariable } from "cdktf";
+import { DataResource, TerraformVariable } from "cdktf";
 import { charts } from "../sandbox";
 import { type Code, useSite, writeChart } from "./edits/site";
 import { useStories } from "./edits/stories";
@@ -146,10 +146,30 @@ test("a renamed chart gets the port that its old objects hold, and a failed inst
   await app.deploy((code) => code.chart("port-a", chart));
   const release = site().kubelet.hold({ labels: { app: "port-b" } });
 
-  const { text } = await app.tryDeploy((code) => code.chart("port-b", chart, SOON)).finally(release);
+  // No step runs beside it then, just as none does beside a release that has waited long for what it depends on.
+  const { text } = await app
+    .tryDeploy((code) => code.chart("port-b", chart, SOON), { parallelism: 1 })
+    .finally(release);
   expect(text).toContain("deadline");
   await app.deploy((code) => code.chart("port-b", chart));
 
   await site().expectGone(service("port-a"), hook);
   expect((await site().live(service("port-b"))).spec.ports[0].nodePort).toBe(30080);
+});
+
+test("a release that starts after another was refused is still explained, and runs no delete hook", async () => {
+  const app = await site().app();
+  const hook = configMap("late-hook-ran", {}, { annotations: { "helm.sh/hook": "pre-delete" } });
+  const chart = writeChart(app, "late", [deploymentWith("default/late", {}, NOWHERE), hook]);
+  const command = "until [ -e .kube-lifecycle-*.refused ]; do sleep 0.1; done";
+
+  const { text } = await app.tryDeploy((code) => {
+    code.manifest("early", [configMap("early", {}, { labels: { key: "not valid" } })]);
+    const refusal = new DataResource(code.stack, "refusal", { provisioners: [{ type: "local-exec", command }] });
+    code.chart("late", chart, { ...SOON, dependsOn: [refusal] });
+  });
+
+  expect(text).toContain("The API server rejects ConfigMap early");
+  await site().expectGone(hook);
+  expect(text).toMatch(/default\/late failed, while it waited for: - Deployment default\/late/);
 });

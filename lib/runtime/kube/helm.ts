@@ -56,6 +56,10 @@ export function secretsIn(namespace: string): string {
   return `/api/v1/namespaces/${encodeURIComponent(namespace)}/secrets`;
 }
 
+export function statusOf(secret: HelmSecret | undefined): string {
+  return secret?.metadata.labels?.status ?? "";
+}
+
 export function newestFirst(secrets: HelmSecret[]): HelmSecret[] {
   return secrets.toSorted((a, b) => Number(b.metadata.labels?.version) - Number(a.metadata.labels?.version));
 }

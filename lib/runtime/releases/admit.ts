@@ -12,6 +12,7 @@ import { awaitKinds } from "./await-kinds";
 import { chartFilesOf } from "./chart-files";
 import { clearTheWay } from "./conflicts";
 import { upgradeCrds } from "./crds";
+import { startDisarming } from "./disarm";
 import { Doc, keyOfDoc, marked } from "./documents";
 import { judgeDropped } from "./dropped";
 import { examine, isChanged, Planned, recreate } from "./examine";
@@ -36,7 +37,9 @@ export async function admit(
   const keys = docs.map((doc) => keyOfDoc(doc, namespace));
   const stored = new Map(history?.current.docs.map((doc) => [keyOfDoc(doc, namespace), doc]));
   const dropped = difference([...stored.keys()], keys);
-  noteRendered(stack.id, { fingerprint, path, keys, drops: dropped.length > 0 });
+  const installs = !history && declared.runsHooks ? { namespace, name: rendering.name } : undefined;
+  noteRendered(stack.id, { fingerprint, path, keys, drops: dropped.length > 0, installs });
+  if (installs) startDisarming(stack.id, installs);
   const files = declared.chart ? chartFilesOf(declared, manifest) : undefined;
   if (declared.runsHooks) await refuseHookLoss(rendering, docs, files);
   if (declared.upgradeCrds && history) await upgradeCrds(rendering, files);

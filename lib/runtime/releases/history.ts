@@ -7,7 +7,17 @@ import { Session } from "../cluster/session";
 import { ignoring, Transient } from "../errors";
 import { hashOf } from "../hash";
 import { KubeClient } from "../kube/client";
-import { crdFilesIn, DISARMED, HelmSecret, newestFirst, pack, secretsIn, StoredRelease, unpack } from "../kube/helm";
+import {
+  crdFilesIn,
+  DISARMED,
+  HelmSecret,
+  newestFirst,
+  pack,
+  secretsIn,
+  statusOf,
+  StoredRelease,
+  unpack,
+} from "../kube/helm";
 import { Doc, hooksIn, keyOfDoc, readDocs } from "./documents";
 import { Stamp, stampOf, withoutStamp, writeManifest } from "./stamp";
 
@@ -181,7 +191,7 @@ export class History implements ReleaseInput {
   }
 
   get wasEverDeployed(): boolean {
-    return this.secrets.some(({ metadata }) => ["deployed", "superseded"].includes(metadata.labels?.status ?? ""));
+    return this.secrets.some((secret) => ["deployed", "superseded"].includes(statusOf(secret)));
   }
 
   get isParked(): boolean {
@@ -203,7 +213,7 @@ export class History implements ReleaseInput {
 
   /** The revision that was deployed before the latest. */
   async previous(): Promise<Revision | undefined> {
-    const secret = this.visible.slice(1).find(({ metadata }) => metadata.labels?.status === "superseded");
+    const secret = this.visible.slice(1).find((one) => statusOf(one) === "superseded");
     return secret && this.revision(secret);
   }
 
@@ -237,7 +247,7 @@ export class History implements ReleaseInput {
 
   private async load(whole: Map<string | undefined, HelmSecret>): Promise<void> {
     const shown = this.visible.length > 0 ? this.visible : this.secrets;
-    const deployed = shown.find(({ metadata }) => metadata.labels?.status === "deployed");
+    const deployed = shown.find((secret) => statusOf(secret) === "deployed");
     for (const secret of new Set([shown[0], deployed])) {
       const known = secret && whole.get(secret.metadata.uid);
       const revision = known ? new Revision(this.session.client, known) : secret && (await this.revision(secret));

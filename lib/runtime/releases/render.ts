@@ -62,7 +62,7 @@ export async function run([
     const keys = carried.length > 0 ? carried.map((doc) => keyOfDoc(doc, namespace)) : undefined;
     process.stdout.write(writeManifest({ ...stamp, carried: keys }, [...admitted, ...carried, ...hooks]));
   } catch (error) {
-    noteRefusal(stackId);
+    noteRefusal(stackId, fingerprint);
     throw error instanceof Failure ? new Failure(`[${declared.path}] ${error.problem}`, error.remedy) : error;
   }
 }

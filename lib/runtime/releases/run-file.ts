@@ -6,6 +6,7 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { ReleaseInput } from "../../protocol/input";
 import { StackInput } from "../../protocol/release-input";
 import { terraformProcess } from "../terraform-run";
 
@@ -26,6 +27,8 @@ interface Rendered {
   readonly keys: string[];
   /** Whether objects leave its release. */
   readonly drops: boolean;
+  /** The release, if this is its first install and Helm runs its hooks. */
+  readonly installs?: ReleaseInput;
 }
 
 const VARIABLES = ["KUBE_LIFECYCLE_PLAN", "KUBE_LIFECYCLE_SECRETS"];
@@ -41,10 +44,14 @@ export function writeRunFile(run: RunFile): void {
   writeFileSync(draft, JSON.stringify({ ...run, env }), { mode: 0o600, flag: "wx" });
   for (const file of [logOf(id), refusalOf(id)]) rmSync(file, { force: true });
   renameSync(draft, fileOf(id));
-  if (!process.env.KUBE_LIFECYCLE_SECRETS) return;
   // A plan, or a deploy that fails, never reaches the step that removes it.
-  const args = [process.argv[1], "forget-run", id, String(terraformProcess()?.pid ?? process.ppid)];
-  spawn(process.execPath, args, { detached: true, stdio: "ignore", env: {} }).unref();
+  if (process.env.KUBE_LIFECYCLE_SECRETS) startBesideTerraform("forget-run", id, {});
+}
+
+/** Starts a command that outlives this process. It is told Terraform's process, and has to end when that does. */
+export function startBesideTerraform(command: string, stackId: string, env: NodeJS.ProcessEnv): void {
+  const args = [process.argv[1], command, stackId, String(terraformProcess()?.pid ?? process.ppid)];
+  spawn(process.execPath, args, { detached: true, stdio: "ignore", env }).unref();
 }
 
 export function readRunFile(stackId: string): (RunFile & { env: Record<string, string> }) | undefined {
@@ -61,20 +68,21 @@ export function noteRendered(stackId: string, rendered: Rendered): void {
 }
 
 export function readRendered(stackId: string): Rendered[] {
-  // The last line is empty, or is still being written.
-  return readFileSync(logOf(stackId), "utf8")
-    .split("\n")
-    .slice(0, -1)
-    .map((line) => JSON.parse(line));
+  return linesOf(logOf(stackId)).map((line) => JSON.parse(line));
 }
 
 /** Helm writes no record of a release that its post-renderer refuses, so `watch` would wait for one. */
-export function noteRefusal(stackId: string): void {
-  writeFileSync(refusalOf(stackId), "");
+export function noteRefusal(stackId: string, fingerprint: string): void {
+  appendFileSync(refusalOf(stackId), `${fingerprint}\n`);
 }
 
-export function wasRefused(stackId: string): boolean {
-  return existsSync(refusalOf(stackId));
+export function readRefusals(stackId: string): string[] {
+  return existsSync(refusalOf(stackId)) ? linesOf(refusalOf(stackId)) : [];
+}
+
+/** The last line is empty, or is still being written. */
+function linesOf(file: string): string[] {
+  return readFileSync(file, "utf8").split("\n").slice(0, -1);
 }
 
 /** `forget-run`: removes the file once Terraform has ended, unless a later step has written another. */

@@ -4,13 +4,13 @@ import { WATCHED, WatchInput } from "../../protocol/release-input";
 import { inParallel, insist } from "../cluster/calls";
 import { Session } from "../cluster/session";
 import { Failure, isTransient } from "../errors";
-import { HelmSecret, secretsIn } from "../kube/helm";
+import { HelmSecret, secretsIn, statusOf } from "../kube/helm";
 import { log } from "../output";
 import { run as probe } from "../probe/command";
 import { terraformProcess } from "../terraform-run";
-import { Edit, History, Revision, withData } from "./history";
+import { History, Revision, withData } from "./history";
 import { releasesOf } from "./releases";
-import { wasRefused } from "./run-file";
+import { readRefusals } from "./run-file";
 import { Stack } from "./stack";
 import { troublesOf } from "./troubles";
 
@@ -71,7 +71,7 @@ async function watchStage(stack: Stack, stage: string): Promise<boolean> {
 
   for (let busyAt = performance.now(); due.size + running.size > 0 && performance.now() - busyAt < IDLE_MS;) {
     await sleep(POLL_MS);
-    hasFailed ||= wasRefused(stack.id);
+    for (const fingerprint of readRefusals(stack.id)) hasFailed = due.delete(fingerprint) || hasFailed;
     const options = { labelSelector: "owner=helm,status!=superseded", metadataOnly: true };
     const lists = [...namespaces].map((namespace) =>
       insist(() => session.client.list<HelmSecret>(secretsIn(namespace), options)),
@@ -105,7 +105,6 @@ async function watchStage(stack: Stack, stage: string): Promise<boolean> {
     for (const [uid, seen] of running) {
       busyAt = performance.now();
       const status = statusOf(secrets.get(uid));
-      if (status === "pending-install") await seen.revision.rewrite(disarm);
       if (status.startsWith("pending-")) await look(session, seen);
       if (!status.startsWith("pending-") || (await hasHelmLeft(stack, seen, secrets.get(uid)!))) running.delete(uid);
       if (status.startsWith("pending-") || status === "deployed") continue;
@@ -113,14 +112,10 @@ async function watchStage(stack: Stack, stage: string): Promise<boolean> {
       if (seen.troubles.length > 0)
         failures.push([`${nameOfRelease(seen)} failed, while it waited for:`, ...seen.troubles].join("\n"));
     }
-    // What depends on it will never start.
-    if (hasFailed) due.clear();
   }
   if (failures.length > 0) throw new Failure(failures.join("\n"), "Fix that, and deploy again.");
   return !hasFailed && due.size === 0;
 }
-
-const statusOf = (secret: HelmSecret | undefined): string => secret?.metadata.labels?.status ?? "";
 
 function nameOfRelease({ secret: { metadata } }: Seen): string {
   return `The release ${metadata.namespace}/${metadata.labels?.name}`;
@@ -140,14 +135,6 @@ async function hasHelmLeft(stack: Stack, seen: Seen, { metadata }: HelmSecret): 
   return (
     !!whole && !new Revision(session.client, whole).stored.hooks?.some((hook) => hook.last_run?.phase === "Running")
   );
-}
-
-/**
- * Helm uninstalls a first install that fails. Its objects stay, and may have been another release's, so its delete hooks
- * must not run. Helm writes them back when the install succeeds.
- */
-function disarm({ status }: Revision): Edit {
-  return status === "pending-install" ? { armed: false } : {};
 }
 
 async function look(session: Session, seen: Seen): Promise<void> {
