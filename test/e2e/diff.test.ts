@@ -218,6 +218,21 @@ test("diff follows an object from one stack to the next, and renders for a clust
   );
 });
 
+test("diff names what a cut-off deploy has left with no release, but not what an earlier one has kept", async () => {
+  const { api } = site().kube;
+  const app = await site().app();
+  const only = (names: string[]) => (code: Code) =>
+    names.map((name) => code.manifest(name, [name === "stays" ? configMap(name) : claim(name)], { name }));
+  await app.deploy(only(["stays", "cut-off", "earlier"]));
+  await app.deploy(only(["stays", "cut-off"]));
+  // As Helm's uninstall does, before the deploy's last step.
+  await api.delete("/api/v1/namespaces/default/secrets/sh.helm.release.v1.cut-off.v1");
+
+  await app.write(only(["stays"]));
+
+  expect(linesOf(await diffOf(app))).toEqual(["keep PersistentVolumeClaim default/cut-off"]);
+});
+
 test("the fields that diff takes for immutable are those that the API server refuses to change", async () => {
   const { kube } = site();
   const rbac = "rbac.authorization.k8s.io";

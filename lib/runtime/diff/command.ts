@@ -8,7 +8,7 @@ import { Preview } from "../cluster/preview";
 import { loadStoredStep } from "../cluster/stored-step";
 import { Failure } from "../errors";
 import { CLAIM, isAmbient, isPart } from "../gate/kinds";
-import { releaseOf } from "../gate/marks";
+import { releaseOf, RETENTION } from "../gate/marks";
 import { labelOf } from "../kube/helm";
 import { muteLog } from "../output";
 import { HOOK } from "../releases/documents";
@@ -112,7 +112,9 @@ class ClusterDiff {
     const objects = await stack.objects();
     const listings = await stack.listings();
     for (const item of objects) if (listings.of(item).length > 0) this.listedBefore.add(item.uid);
-    for (const { uid } of await findOrphans(stack, objects)) if (!this.preview.actionOn(uid)) this.keptBefore.add(uid);
+    // One that is still held was left by a deploy that did not get to its last step.
+    for (const { uid, annotations } of await findOrphans(stack, objects))
+      if (!this.preview.actionOn(uid) && annotations[RETENTION] !== "held") this.keptBefore.add(uid);
     for (const entry of stack.record.entries) this.constructs.set(labelOf(entry), entry.path);
     const installed = await stack.installed();
     if (orders) await this.report.unlessRefused({ name: "the removal of releases" }, () => leave(stack, orders));
